@@ -1,0 +1,1 @@
+//! What the scan reports, and how a project tunes it.

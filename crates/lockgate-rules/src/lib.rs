@@ -1,0 +1,1 @@
+//! Checklist rules learned from corrections, and the folder that holds them.

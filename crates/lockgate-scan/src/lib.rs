@@ -1,0 +1,1 @@
+//! Finds weakened tests, softened checks and secrets in a change.

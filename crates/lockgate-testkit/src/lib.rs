@@ -1,0 +1,1 @@
+//! Real agent hosts and scripted models for lockgate's end-to-end tests.
