@@ -1,1 +1,233 @@
-//! Secrets of well-known formats.
+//! Secrets of well-known formats. Nothing is compiled and the text is read once, so a hook can afford it.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+/// Where a secret stands in a text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Secret {
+    /// Such as `GitHub token`.
+    pub name: &'static str,
+    /// In bytes.
+    pub range: Range<usize>,
+}
+
+/// A name, the prefixes, the signs allowed after one besides letters and digits, and the least and most that follow.
+type Format = (&'static str, &'static [&'static str], &'static str, usize, usize);
+
+const FORMATS: &[Format] = &[
+    ("GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], "", 36, 255),
+    ("GitHub token", &["github_pat_"], "_", 60, 255),
+    ("GitLab token", &["glpat-", "gldt-", "glrt-"], "_-", 20, 255),
+    ("AWS access key", &["AKIA", "ASIA"], "", 16, 16),
+    ("Anthropic key", &["sk-ant-"], "_-", 32, 255),
+    ("OpenAI key", &["sk-proj-", "sk-svcacct-", "sk-admin-"], "_-", 32, 255),
+    ("OpenRouter key", &["sk-or-v1-"], "", 64, 64),
+    ("API key", &["sk-"], "", 32, 64),
+    ("Stripe key", &["sk_live_", "rk_live_"], "", 20, 255),
+    ("Slack token", &["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"], "-", 24, 255),
+    ("Slack webhook", &["hooks.slack.com/services/"], "/", 40, 80),
+    ("Google API key", &["AIza"], "_-", 35, 35),
+    ("Google client secret", &["GOCSPX-"], "_-", 28, 28),
+    ("npm token", &["npm_"], "", 36, 36),
+    ("PyPI token", &["pypi-AgE"], "_-", 50, 1000),
+    ("RubyGems key", &["rubygems_"], "", 48, 48),
+    ("Hugging Face token", &["hf_"], "", 34, 40),
+    ("SendGrid key", &["SG."], "._-", 66, 67),
+    ("Shopify token", &["shpat_", "shpss_", "shpca_"], "", 32, 32),
+    ("DigitalOcean token", &["dop_v1_", "doo_v1_"], "", 64, 64),
+    ("Vault token", &["hvs."], "_-", 24, 255),
+    ("Azure storage key", &["AccountKey="], "+/=", 88, 88),
+    ("age key", &["AGE-SECRET-KEY-1"], "", 58, 58),
+];
+
+const SHORTEST_TOKEN: usize = 20;
+
+/// Whether a byte begins one of the prefixes.
+const BEGINS: [bool; 256] = {
+    let (mut table, mut format) = ([false; 256], 0);
+    while format < FORMATS.len() {
+        let mut prefix = 0;
+        while prefix < FORMATS[format].1.len() {
+            table[FORMATS[format].1[prefix].as_bytes()[0] as usize] = true;
+            prefix += 1;
+        }
+        format += 1;
+    }
+    table
+};
+
+/// The tokens of well-known formats and the private keys in `text`, in order and never overlapping.
+pub fn find(text: &str) -> Vec<Secret> {
+    let mut found = private_keys(text);
+    let bytes = text.as_bytes();
+    for start in 0..bytes.len().saturating_sub(SHORTEST_TOKEN - 1) {
+        if BEGINS[usize::from(bytes[start])] && begins_a_word(&bytes[..start]) {
+            found.extend(token_at(bytes, start));
+        }
+    }
+    disjoint(found)
+}
+
+/// `text` without what [`find`] finds, and without what only looks like a credential: a password in a URL, a JSON web
+/// token, a bearer token, the value given to a name such as `API_KEY`.
+pub fn redact(text: &str) -> String {
+    let mut found = find(text);
+    found.extend(likely_credentials(text));
+    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    for Secret { name, range } in disjoint(found) {
+        result.extend([&text[done..range.start], "[redacted ", name, "]"]);
+        done = range.end;
+    }
+    result + &text[done..]
+}
+
+/// Sorts, and joins secrets that overlap under the name of the first.
+fn disjoint(mut found: Vec<Secret>) -> Vec<Secret> {
+    found.sort_by_key(|secret| secret.range.start);
+    found.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        if overlaps {
+            kept.range.end = kept.range.end.max(next.range.end);
+        }
+        overlaps
+    });
+    found
+}
+
+fn begins_a_word(before: &[u8]) -> bool {
+    matches!(before, [.., b'\\', b'n' | b't']) || !before.last().is_some_and(u8::is_ascii_alphanumeric)
+}
+
+fn token_at(bytes: &[u8], start: usize) -> Option<Secret> {
+    FORMATS.iter().find_map(|&(name, prefixes, signs, least, most)| {
+        let prefix = prefixes.iter().map(|prefix| prefix.as_bytes());
+        let prefix = prefix.filter(|prefix| prefix[0] == bytes[start]).find(|it| bytes[start..].starts_with(it))?;
+        let rest = &bytes[start + prefix.len()..];
+        let allowed = |byte: &&u8| byte.is_ascii_alphanumeric() || signs.as_bytes().contains(byte);
+        let body = &rest[..rest.iter().take(most + 1).take_while(allowed).count()];
+        // An identifier such as `glpat-is-the-prefix-of-a-token` has neither a digit nor a capital.
+        let random = body.iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
+        let cased = name != "AWS access key" || !body.iter().any(u8::is_ascii_lowercase);
+        let range = start..start + prefix.len() + body.len();
+        ((least..=most).contains(&body.len()) && random && cased).then_some(Secret { name, range })
+    })
+}
+
+/// PEM blocks with key material in them. Code that only names the header has none.
+fn private_keys(text: &str) -> Vec<Secret> {
+    let bytes = text.as_bytes();
+    let base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+    let dashes = |from: usize| memmem::find(&bytes[from..], b"-----").map(|at| from + at);
+    let key = |start: usize| {
+        let header_end = dashes(start + 5)?;
+        let header = &text[start..header_end];
+        if !header.ends_with("PRIVATE KEY") && !header.ends_with("PRIVATE KEY BLOCK") {
+            return None;
+        }
+        let body = header_end + 5;
+        let footer = dashes(body).filter(|at| bytes[*at..].starts_with(b"-----END"));
+        let limit = dashes(body).unwrap_or(bytes.len());
+        let material = |run: &[u8]| run.len() >= 40 && run.iter().any(u8::is_ascii_digit);
+        if !bytes[body..limit.min(body + 300)].split(|byte| !base64(byte)).any(material) {
+            return None;
+        }
+        let end = match footer {
+            Some(at) => dashes(at + 5).filter(|end| end - at < 50).map_or(at, |end| end + 5),
+            None => memmem::find(&bytes[(body + 100).min(limit)..limit], b"\n\n").map_or(limit, |at| body + 100 + at),
+        };
+        Some(Secret { name: "private key", range: start..end })
+    };
+    memmem::find_iter(bytes, b"-----BEGIN ").filter_map(key).collect()
+}
+
+fn likely_credentials(text: &str) -> Vec<Secret> {
+    let range_of = |part: &str| {
+        let start = part.as_ptr() as usize - text.as_ptr() as usize;
+        start..start + part.len()
+    };
+    let mut found = Vec::new();
+    for word in text.split_ascii_whitespace() {
+        let login = word.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
+        if let Some((_, password)) = login.and_then(|(login, _)| login.split_once(':')) {
+            found.push(Secret { name: "password", range: range_of(password) });
+        }
+    }
+    let separates = |c: char| c.is_ascii_whitespace() || matches!(c, '"' | '\'' | '`' | '=' | ':' | ',' | ';');
+    let mut previous = &text[..0];
+    for word in text.split(separates).filter(|word| !word.is_empty()) {
+        let assigned = || text[range_of(previous).end..range_of(word).start].contains(['=', ':']);
+        let opaque = word.len() >= 8 && word.contains(|c: char| c.is_ascii_digit());
+        if word.starts_with("eyJ") && word.len() >= 30 && word.split('.').count() >= 3 {
+            found.push(Secret { name: "web token", range: range_of(word) });
+        } else if opaque && (previous.eq_ignore_ascii_case("bearer") || (names_a_credential(previous) && assigned())) {
+            found.push(Secret { name: "credential", range: range_of(word) });
+        }
+        previous = word;
+    }
+    found
+}
+
+fn names_a_credential(word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
+    ["password", "passwd", "secret", "token", "_key", "-key", "apikey"].iter().any(|end| word.ends_with(end))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn noise(length: usize) -> String {
+        "Q7X2M9K4ZP".chars().cycle().take(length).collect()
+    }
+
+    #[test]
+    fn every_format_is_found_whole() {
+        for (name, prefixes, _, least, _) in FORMATS {
+            for prefix in *prefixes {
+                let token = format!("{prefix}{}", noise(*least));
+                assert_eq!(find(&token), [Secret { name, range: 0..token.len() }], "{prefix}");
+                assert_eq!(redact(&format!("é \"{token}\" é")), format!("é \"[redacted {name}]\" é"));
+                assert_eq!(find(&token[..token.len() - 1]), [], "{prefix}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_private_key_needs_its_material() {
+        let (begin, end) = (concat!("-----BEGIN RSA ", "PRIVATE KEY-----"), "-----END RSA PRIVATE KEY-----");
+        for newline in ["\n", "\\n"] {
+            let key = [begin, &noise(64), &noise(64), end].join(newline);
+            assert_eq!(redact(&format!("a {key} b")), "a [redacted private key] b");
+        }
+        let cut_short = format!("{begin}\n{}\n{}\n\nWhy?", noise(64), noise(64));
+        assert_eq!(redact(&cut_short), "[redacted private key]\n\nWhy?");
+        assert_eq!(find(&format!("if pem.starts_with(\"{begin}\") && pem.ends_with(\"{end}\")")), []);
+    }
+
+    #[test]
+    fn redaction_also_takes_what_only_looks_like_a_credential() {
+        for (text, expected) in [
+            ("use postgres://app:s3cret@db/shop", "use postgres://app:[redacted password]@db/shop"),
+            ("DB_PASSWORD=hunter2hunter2 now", "DB_PASSWORD=[redacted credential] now"),
+            ("{\"apiKey\": \"0123abcd4567\"}", "{\"apiKey\": \"[redacted credential]\"}"),
+            ("Authorization: Bearer 0123abcd4567", "Authorization: Bearer [redacted credential]"),
+            ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln", "[redacted web token]"),
+        ] {
+            assert_eq!(redact(text), expected);
+            assert_eq!(find(text), []);
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        for text in [
+            "the token expires after 24 hours; password: required",
+            "task-0123456789012345678901234567890123 at http://localhost:3000/a@b",
+            "glpat-is-the-prefix-of-such-a-token",
+        ] {
+            assert_eq!(redact(text), text);
+        }
+    }
+}
