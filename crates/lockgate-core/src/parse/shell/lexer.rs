@@ -1,0 +1,145 @@
+//! Splits shell text into commands and words, in one pass.
+
+/// How deep substitutions are followed. Deeper ones are read as text.
+const DEPTH: usize = 32;
+
+/// The words of each command in `line`. A substitution's commands come before the command that holds it.
+pub fn split(line: &str) -> Vec<Vec<String>> {
+    let mut lexer = Lexer { rest: line, commands: Vec::new(), depth: 0 };
+    lexer.list(None);
+    lexer.commands
+}
+
+struct Lexer<'a> {
+    rest: &'a str,
+    commands: Vec<Vec<String>>,
+    depth: usize,
+}
+
+impl Lexer<'_> {
+    fn peek(&self) -> Option<char> {
+        self.rest.chars().next()
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let c = self.peek()?;
+        self.rest = &self.rest[c.len_utf8()..];
+        Some(c)
+    }
+
+    fn eat(&mut self, text: &str) -> bool {
+        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// Takes the text up to `end`, and drops `end`.
+    fn until(&mut self, end: &str) -> &str {
+        let (taken, rest) = self.rest.split_once(end).unwrap_or((self.rest, ""));
+        self.rest = rest;
+        taken
+    }
+
+    /// Reads commands up to `closer`, or to the end.
+    fn list(&mut self, closer: Option<char>) {
+        let (mut words, mut here_documents, mut parentheses) = (Vec::new(), Vec::new(), 0_usize);
+        while let Some(c) = self.peek() {
+            match c {
+                _ if Some(c) == closer && (c == '`' || parentheses == 0) => {
+                    self.next();
+                    break;
+                }
+                ' ' | '\t' | '\r' => self.rest = &self.rest[1..],
+                '\\' if self.eat("\\\n") => {}
+                '#' => self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..],
+                '<' | '>' if self.eat("<(") || self.eat(">(") => words.push(self.substitution(')').to_owned()),
+                '<' | '>' => here_documents.extend(self.redirection(closer)),
+                '&' if self.eat("&>") => here_documents.extend(self.redirection(closer)),
+                '(' if self.eat("((") => self.arithmetic(),
+                ';' | '&' | '|' | '\n' | '(' | ')' => {
+                    self.next();
+                    self.finish(&mut words);
+                    match c {
+                        '(' => parentheses += 1,
+                        ')' => parentheses = parentheses.saturating_sub(1),
+                        '\n' => here_documents.drain(..).for_each(|end: String| self.skip_body(&end)),
+                        _ => {}
+                    }
+                }
+                _ => {
+                    let word = self.word(closer);
+                    let is_descriptor = self.rest.starts_with(['<', '>']) && word.bytes().all(|b| b.is_ascii_digit());
+                    words.extend((!is_descriptor).then_some(word));
+                }
+            }
+        }
+        self.finish(&mut words);
+    }
+
+    fn finish(&mut self, words: &mut Vec<String>) {
+        if !words.is_empty() {
+            self.commands.push(std::mem::take(words));
+        }
+    }
+
+    /// Drops a redirection and its target. Gives the word that ends a here-document.
+    fn redirection(&mut self, closer: Option<char>) -> Option<String> {
+        let here_document = !self.eat("<<<") && (self.eat("<<-") || self.eat("<<"));
+        self.rest = self.rest.trim_start_matches(['<', '>']);
+        self.rest = self.rest.strip_prefix(['&', '|']).unwrap_or(self.rest).trim_start_matches([' ', '\t']);
+        Some(self.word(closer)).filter(|_| here_document)
+    }
+
+    fn skip_body(&mut self, end: &str) {
+        while !self.rest.is_empty() && self.until("\n").trim_matches(['\t', '\r']) != end {}
+    }
+
+    /// Drops what follows `((`, where `<<` is a shift.
+    fn arithmetic(&mut self) {
+        let mut open = 2_usize;
+        while open > 0 {
+            match self.next() {
+                Some('(') => open += 1,
+                Some(')') => open -= 1,
+                Some(_) => {}
+                None => break,
+            }
+        }
+    }
+
+    fn substitution(&mut self, closer: char) -> &'static str {
+        if self.depth < DEPTH {
+            self.depth += 1;
+            self.list(Some(closer));
+            self.depth -= 1;
+        }
+        "$()"
+    }
+
+    fn word(&mut self, closer: Option<char>) -> String {
+        let (mut word, mut quoted) = (String::new(), false);
+        while let Some(c) = self.peek().filter(|c| quoted || !(" \t\r\n;&|()<>".contains(*c) || Some(*c) == closer)) {
+            self.next();
+            match c {
+                '"' => quoted = !quoted,
+                '\'' if !quoted => word.push_str(self.until("'")),
+                '\\' => match self.next() {
+                    Some('\n') | None => {}
+                    Some(next) if quoted && !"\"\\$`".contains(next) => word.extend([c, next]),
+                    Some(next) => word.push(next),
+                },
+                '`' => word.push_str(self.substitution('`')),
+                '$' if self.eat("((") => {
+                    self.arithmetic();
+                    word.push_str("$()");
+                }
+                '$' if self.eat("(") => word.push_str(self.substitution(')')),
+                '$' if !quoted && self.eat("'") => {
+                    while let Some(c) = self.next().filter(|c| *c != '\'') {
+                        word.extend(if c == '\\' { self.next() } else { Some(c) });
+                    }
+                }
+                _ => word.push(c),
+            }
+        }
+        word
+    }
+}
