@@ -1,0 +1,136 @@
+//! `config.json`, which is the person's, and `state.json`, which is lockgate's.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Library, files};
+
+/// The person's `config.json`. Keys that lockgate does not know are kept.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    pub auto_learn: bool,
+    pub auto_learn_min_corrections: usize,
+    pub auto_learn_min_prompts: usize,
+    /// `false` means that lockgate is paused in every project.
+    pub stop_gate: bool,
+    pub feature_nudge: bool,
+    pub correction_nudge: bool,
+    pub log_prompts: bool,
+    pub review_after_days: f64,
+    /// Zero keeps the logs for good.
+    pub log_retention_days: f64,
+    pub duplicate_threshold: f64,
+    pub kb_budget_kb: f64,
+    pub rule_max_chars: usize,
+    pub learn_from_automated: bool,
+    pub last_learn_ts: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            auto_learn: true,
+            auto_learn_min_corrections: 2,
+            auto_learn_min_prompts: 40,
+            stop_gate: true,
+            feature_nudge: true,
+            correction_nudge: true,
+            log_prompts: true,
+            review_after_days: 90.0,
+            log_retention_days: 180.0,
+            duplicate_threshold: 0.5,
+            kb_budget_kb: 12.0,
+            rule_max_chars: 250,
+            learn_from_automated: false,
+            last_learn_ts: 0.0,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn file_budget(&self) -> usize {
+        (self.kb_budget_kb * 1024.0) as usize
+    }
+
+    /// Whether a prompt that came through `entrypoint` is one to learn from.
+    pub(crate) fn accepts(&self, entrypoint: Option<&str>) -> bool {
+        let automated = |name: &str| name.starts_with("sdk") || name.contains("github-action") || name == "mcp";
+        self.learn_from_automated || !entrypoint.is_some_and(automated)
+    }
+}
+
+/// Times are seconds since the epoch.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// The starter checklists were copied, so one that is missing was deleted on purpose.
+    pub seeded: bool,
+    /// Fingerprints of the patterns that a person confirmed.
+    pub confirmed: BTreeSet<String>,
+    /// Fingerprints of the patterns that the person was asked to confirm.
+    pub announced: BTreeSet<String>,
+    /// `last_learn_ts`, and how many prompts of that very second were learned from.
+    pub learned_to: Option<(f64, usize)>,
+    /// For each transcript, how many of its prompts were mined.
+    pub mined: BTreeMap<String, usize>,
+    /// Ids that a person dropped, which neither learning nor import brings back.
+    pub dropped: BTreeSet<String>,
+    /// What the latest run that learned anything learned.
+    pub last_learned: Vec<String>,
+    /// Rules learned in the background that the person has yet to hear of.
+    pub untold: Vec<String>,
+    pub failure: Option<Failure>,
+    pub tidied_at: f64,
+    pub shortened_at: f64,
+    /// The ids that the model was already asked to shorten.
+    pub offered: BTreeSet<String>,
+    pub reminded_at: f64,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub why: String,
+    pub at: f64,
+    pub in_a_row: u32,
+    pub told: bool,
+}
+
+impl Library {
+    pub fn settings(&self) -> Result<Settings> {
+        files::read_json(&self.data.join("config.json"))
+    }
+
+    /// Sets `stop_gate`, which pauses or unpauses lockgate in every project.
+    pub fn set_paused(&self, paused: bool) -> Result<()> {
+        self.configure(|config| drop(config.insert("stop_gate".into(), (!paused).into())))
+    }
+
+    pub(crate) fn configure(&self, edit: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
+        let _lock = files::lock(&self.data, "state")?;
+        let path = self.data.join("config.json");
+        let before: Map<String, Value> = files::read_json(&path)?;
+        let mut config = before.clone();
+        edit(&mut config);
+        if config == before { Ok(()) } else { files::write_json(&path, &config) }
+    }
+
+    pub(crate) fn state(&self) -> Result<State> {
+        files::read_json(&self.data.join("state.json"))
+    }
+
+    pub(crate) fn update_state<T>(&self, edit: impl FnOnce(&mut State) -> T) -> Result<T> {
+        let _lock = files::lock(&self.data, "state")?;
+        let before = self.state()?;
+        let mut state = before.clone();
+        let result = edit(&mut state);
+        if state != before {
+            files::write_json(&self.data.join("state.json"), &state)?;
+        }
+        Ok(result)
+    }
+}
