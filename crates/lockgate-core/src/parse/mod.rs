@@ -6,9 +6,13 @@ use serde::{Deserialize, Serialize};
 
 pub mod agent;
 pub mod document;
+pub mod junit;
+pub mod legacy;
 pub(crate) mod markdown;
+pub mod output;
 pub mod shell;
 pub mod slices;
+pub mod stack;
 pub mod tasks;
 pub mod verdict;
 mod words;

@@ -1,0 +1,101 @@
+//! JUnit XML, as the many runners that write it do.
+
+use std::collections::HashSet;
+
+use quick_xml::events::{BytesStart, Event};
+use serde::{Deserialize, Serialize};
+
+use super::Problem;
+use crate::text;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The test cases listed, skipped ones included.
+    pub tests: u64,
+    /// As `classname::name`, each once.
+    pub failed: Vec<String>,
+}
+
+pub fn parse(xml: &str) -> Result<Report, Problem> {
+    let problem = |at: u64, cause: &str| {
+        let line = 1 + xml.bytes().take(at as usize).filter(|byte| *byte == b'\n').count();
+        Problem::new(
+            line,
+            format!("not a JUnit report ({}); check the file that the runner writes", text::line(cause, 100)),
+        )
+    };
+    let mut reader = quick_xml::Reader::from_str(xml);
+    reader.config_mut().expand_empty_elements = true;
+    reader.config_mut().allow_dangling_amp = true;
+    let (mut report, mut case, mut depth, mut has_suite) = (Report::default(), None, 0_usize, false);
+    loop {
+        match reader.read_event().map_err(|error| problem(reader.error_position(), &error.to_string()))? {
+            Event::Start(element) => {
+                depth += 1;
+                match element.local_name().as_ref() {
+                    "testsuite" | "testsuites" => has_suite = true,
+                    "testcase" => (case, report.tests) = (Some(case_name(&element)), report.tests + 1),
+                    "failure" | "error" => report.failed.extend(case.take()),
+                    _ => {}
+                }
+            }
+            Event::End(element) => {
+                depth = depth.saturating_sub(1);
+                case.take_if(|_| element.local_name().as_ref() == "testcase");
+            }
+            Event::Eof if depth > 0 => return Err(problem(xml.trim_end().len() as u64, "it is cut short")),
+            Event::Eof if !has_suite => return Err(problem(0, "it has no <testsuite>")),
+            Event::Eof => break,
+            _ => {}
+        }
+    }
+    let mut seen = HashSet::new();
+    report.failed.retain(|name| seen.insert(name.clone()));
+    Ok(report)
+}
+
+fn case_name(element: &BytesStart) -> String {
+    let attribute = |key: &str| {
+        let value = element.try_get_attribute(key).ok().flatten().map(|found| found.value).unwrap_or_default();
+        text::line(quick_xml::escape::unescape(&value).as_deref().unwrap_or(&value), 500)
+    };
+    let (class, name) = (attribute("classname"), attribute("name"));
+    if class.is_empty() || class == name { name } else { format!("{class}::{name}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cases_are_counted_and_failures_named() {
+        let xml = r#"<?xml version="1.0" encoding="UTF-16"?><testsuites><testsuite tests="9"><testsuite>
+            <testcase classname="Cart" name="a &lt; b"><failure/><error>x & y</error></testcase>
+            <testcase name="bare"><error message="m"><![CDATA[<testcase name="no"/>]]></error></testcase>
+            <testcase name="flaky"><flakyFailure/></testcase><testcase name="later"><skipped/></testcase>
+            <testcase name="fine"/><error/></testsuite></testsuite></testsuites>"#;
+        assert_eq!(parse(xml), Ok(Report { tests: 5, failed: vec!["Cart::a < b".into(), "bare".into()] }));
+        assert_eq!(parse("<testsuite/>"), Ok(Report::default()));
+    }
+
+    #[test]
+    fn a_broken_report_is_never_an_empty_one() {
+        let broken = ["", "<html/>", "<testsuite>\n<testcase/>\n", "<testsuite>\n\n</testcase>"];
+        insta::assert_snapshot!(broken.map(|xml| parse(xml).unwrap_err().to_string()).join("\n"), @r"
+        line 1: not a JUnit report (it has no <testsuite>); check the file that the runner writes
+        line 1: not a JUnit report (it has no <testsuite>); check the file that the runner writes
+        line 2: not a JUnit report (it is cut short); check the file that the runner writes
+        line 3: not a JUnit report (ill-formed XML); check the file that the runner writes
+        ");
+    }
+
+    #[test]
+    fn any_text_gives_a_report_or_a_line() {
+        const PIECES: &[&str] =
+            &["<testcase name='", "'>", "</testcase>", "<failure/>", "<", ">", "&", "<!--", "<![CDATA["];
+        crate::parse::for_any_text(PIECES, |text| match parse(&format!("<testsuite>{text}</testsuite>")) {
+            Ok(report) => assert!(report.failed.len() as u64 <= report.tests),
+            Err(problem) => assert!(problem.line <= text.lines().count() + 1),
+        });
+    }
+}

@@ -1,0 +1,80 @@
+//! A digest of how a check failed, less all that changes from one run to the next.
+
+use std::collections::BTreeSet;
+
+use super::lines::Kind;
+use crate::text;
+
+const TEMPORARY: &[&str] = &["/tmp/", "/var/folders/", "\\Temp\\", "/.tmp"];
+const TIME_UNITS: &[&str] = &["ns", "µs", "us", "ms", "s", "sec", "secs", "second", "seconds", "m", "min"];
+/// A number after one of these is a place or an accident of the run.
+const COUNTERS: &[&str] =
+    &["line ", "ok ", "pid ", "pid=", "PID ", "seed ", "seed=", "Seed: ", "port ", "goroutine ", "' (", "@", "[gw"];
+
+pub fn of(lines: &[&str], kinds: &[Kind], failed: &[String]) -> String {
+    let telling = if kinds.contains(&Kind::Cause) { Kind::Cause } else { Kind::Plain };
+    let lines = lines.iter().zip(kinds).filter(|(_, kind)| **kind == telling).map(|(line, _)| *line);
+    let steady: BTreeSet<String> = lines.chain(failed.iter().map(String::as_str)).map(steady).collect();
+    text::digest(steady.into_iter().collect::<Vec<_>>().join("\n"))
+}
+
+/// `line` without its timings, addresses, ids, temporary paths, ordinals and line numbers. Other numbers stay, for
+/// `expected 3, got 2` and `expected 3, got 4` are two failures.
+fn steady(line: &str) -> String {
+    let words = line.split_whitespace().filter(|word| !TEMPORARY.iter().any(|sign| word.contains(sign)));
+    let line = words.collect::<Vec<_>>().join(" ");
+    let (mut kept, mut rest) = (String::new(), line.as_str());
+    while let Some(start) = rest.find(|c: char| c.is_ascii_hexdigit()) {
+        let before = &line[..line.len() - rest.len() + start];
+        kept.push_str(&rest[..start]);
+        rest = &rest[start..];
+        let id = run(rest, |c| c.is_ascii_hexdigit() || c == '-');
+        let number = run(rest, |c| c.is_ascii_digit() || c == '.');
+        let is_id = id.len() >= 8 && id.contains(|c: char| c.is_ascii_digit());
+        let (length, varies) = match rest.strip_prefix("0x") {
+            Some(address) => (2 + run(address, |c| c.is_ascii_hexdigit()).len(), true),
+            None if is_id && (id.len() >= 10 || id != number) => (id.len(), true),
+            None if number.is_empty() => (run(rest, |c| c.is_ascii_alphabetic()).len(), false),
+            None => (number.len(), number_varies(before, &rest[number.len()..])),
+        };
+        let (token, after) = rest.split_at(length);
+        kept.push_str(if varies { "" } else { token });
+        rest = if varies { past_time_unit(after).unwrap_or(after) } else { after };
+    }
+    // A runner prints a time only for a slow test, so the brackets around one go too.
+    (kept + rest).replace([' ', '(', ')', '[', ']', '_'], "")
+}
+
+fn run(text: &str, belongs: impl Fn(char) -> bool) -> &str {
+    &text[..text.find(|c| !belongs(c)).unwrap_or(text.len())]
+}
+
+fn past_time_unit(text: &str) -> Option<&str> {
+    let text = text.strip_prefix(' ').unwrap_or(text);
+    let unit = run(text, char::is_alphabetic);
+    TIME_UNITS.contains(&unit).then(|| &text[unit.len()..])
+}
+
+fn number_varies(before: &str, after: &str) -> bool {
+    let digit = |c: char| c.is_ascii_digit();
+    let word = &before[before.floor_char_boundary(before.len().saturating_sub(32))..];
+    let word = word.rsplit(' ').next().unwrap_or_default();
+    // `cart.rs:12:5`, `cart.ts(12,5)`, `localhost:8080`
+    let holder = word.trim_end_matches(|c: char| digit(c) || ":(,".contains(c));
+    let extension = holder.rsplit_once('.').is_some_and(|(_, end)| {
+        !end.is_empty() && end.chars().all(char::is_alphanumeric) && (end.len() <= 4 || word.ends_with(':'))
+    });
+    let is_place = word.ends_with([':', '(', ',']) && (extension || holder.ends_with("localhost"));
+    let joined_by = |sign: char| {
+        after.strip_prefix(sign).is_some_and(|next| next.starts_with(digit))
+            || before.strip_suffix(sign).is_some_and(|last| last.ends_with(digit))
+    };
+    let is_ordinal = before.is_empty() && after.starts_with(')');
+    is_place
+        || is_ordinal
+        || word.contains(".java:[")
+        || joined_by(':')
+        || joined_by('/')
+        || past_time_unit(after).is_some()
+        || COUNTERS.iter().any(|sign| before.ends_with(sign))
+}
