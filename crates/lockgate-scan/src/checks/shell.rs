@@ -1,0 +1,286 @@
+//! Reads shell text far enough to tell which checks it runs, on what, and whether their failure counts.
+
+use crate::code::word_matches;
+use crate::paths;
+
+/// A tool that checks something: the words that start it, and the options that make it check less.
+struct Tool(&'static str, &'static [&'static str]);
+
+const JS: &[&str] = &[
+    "-t",
+    "--testNamePattern",
+    "--testPathPattern*",
+    "--testPathIgnorePatterns",
+    "--exclude",
+    "--passWithNoTests",
+    "--onlyChanged",
+    "--changed",
+    "-u",
+    "--updateSnapshot",
+    "--update",
+    "--listTests",
+];
+const GREP: &[&str] = &[
+    "-g",
+    "--grep*",
+    "-f",
+    "--fgrep",
+    "--ignore",
+    "--exclude",
+    "--dry-run",
+    "--list",
+    "--pass-with-no-tests",
+    "--test-name-pattern",
+    "--test-skip-pattern",
+    "--test-only",
+    "--filter",
+];
+pub const PYTEST: &[&str] =
+    &["-k", "-m", "--ignore*", "--deselect", "--co", "--collect-only", "--lf", "--last-failed", "--snapshot-update"];
+const CARGO: &[&str] =
+    &["--skip", "--exclude", "--no-run", "--lib", "--doc", "--test", "-p", "--package", "-E", "--list", "--ignored"];
+const MAVEN: &[&str] = &[
+    "-DskipTests",
+    "-Dmaven.test.skip",
+    "-Dmaven.test.failure.ignore",
+    "-DtestFailureIgnore",
+    "-Dtest",
+    "-fn",
+    "--fail-never",
+];
+const GRADLE: &[&str] = &["-x", "--exclude-task", "--tests", "--dry-run"];
+pub const RSPEC: &[&str] =
+    &["-e", "--example", "-t", "--tag", "--exclude-pattern", "--dry-run", "--only-failures", "--failure-exit-code"];
+const PHPUNIT: &[&str] = &["--filter", "--exclude-*", "--group", "--testsuite", "--list-tests"];
+const LINT: &[&str] = &["--exit-zero", "--issues-exit-code", "--cap-lints"];
+
+#[rustfmt::skip]
+const TESTERS: &[Tool] = &[
+    Tool("pytest", PYTEST), Tool("py.test", PYTEST), Tool("unittest", &["-k"]), Tool("tox", &["--notest"]), Tool("nox", &[]),
+    Tool("jest", JS), Tool("vitest", JS), Tool("mocha", GREP), Tool("ava", &["--match"]), Tool("jasmine", GREP),
+    Tool("playwright test", GREP), Tool("cypress run", &["--spec"]), Tool("node --test", GREP), Tool("deno test", GREP),
+    Tool("bun test", JS), Tool("karma", &[]), Tool("tap", GREP), Tool("cargo test", CARGO), Tool("cargo nextest", CARGO),
+    Tool("go test", &["-run", "-skip", "-short", "-list", "-c"]), Tool("gotestsum", &["-run", "-skip", "-short"]),
+    Tool("mvn", MAVEN), Tool("mvnw", MAVEN), Tool("gradle", GRADLE), Tool("gradlew", GRADLE), Tool("rspec", RSPEC),
+    Tool("rake", &[]), Tool("rails test", &["-n", "--name", "--exclude"]), Tool("phpunit", PHPUNIT), Tool("pest", PHPUNIT),
+    Tool("dotnet test", &["--filter", "--list-tests"]), Tool("ctest", &["-R", "-E"]), Tool("lockgate verify", &[]),
+];
+#[rustfmt::skip]
+const LINTERS: &[Tool] = &[
+    Tool("eslint", LINT), Tool("tsc", &["--noCheck"]), Tool("biome", LINT), Tool("ruff", LINT), Tool("flake8", LINT),
+    Tool("mypy", LINT), Tool("pyright", LINT), Tool("pylint", LINT), Tool("cargo clippy", LINT), Tool("go vet", LINT),
+    Tool("golangci-lint", LINT), Tool("rubocop", LINT), Tool("phpstan", LINT),
+];
+/// Programs that run a script or a target by its name.
+const TASK_RUNNERS: &[&str] =
+    &["npm", "pnpm", "yarn", "bun", "make", "just", "task", "composer", "deno", "run-s", "run-p", "$(MAKE)"];
+/// Commands that check nothing and start nothing that does.
+const IDLE: &[&str] = &[
+    "echo", "printf", "true", ":", "exit", "return", "set", "cd", "export", "sleep", "fi", "done", "esac", "else", "}",
+    "{", "mkdir", "rm", "cp", "ls", "cat", "touch", "which", "[", "[[",
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Command {
+    pub line: usize,
+    pub words: Vec<String>,
+    /// Whether its failure is lost.
+    pub masked: bool,
+}
+
+/// What a command checks with.
+pub struct Check<'a> {
+    pub tool: String,
+    pub tests: bool,
+    pub arguments: &'a [String],
+    narrowing: &'static [&'static str],
+}
+
+/// Whether a script or target of this name is a check.
+pub fn names_a_check(name: &str) -> bool {
+    let mut words = name.split([':', '-', '_', '.']);
+    let side_job = ["watch", "fix", "update", "debug", "ui", "clean"].iter().any(|word| name.ends_with(word));
+    !side_job
+        && words
+            .any(|word| matches!(word, "test" | "tests" | "spec" | "lint" | "check" | "typecheck" | "verify" | "e2e"))
+}
+
+/// Whether an option is a common one that takes no value.
+fn is_switch(option: &str) -> bool {
+    matches!(
+        option,
+        "-race" | "-vv" | "-cover" | "--verbose" | "--quiet" | "--run" | "--ci" | "--coverage" | "--runInBand"
+    )
+}
+
+/// The options among `words` that match `narrowing`, each with its value.
+pub fn narrowing(words: &[String], narrowing: &[&str]) -> Vec<String> {
+    let narrows = |word: &str| {
+        let option = word.split('=').next().unwrap_or(word);
+        !word.ends_with("=false") && narrowing.iter().any(|pattern| word_matches(pattern, option))
+    };
+    let with_value = |(at, word): (usize, &String)| match words.get(at + 1) {
+        Some(value) if !word.contains('=') && !value.starts_with('-') => format!("{word} {value}"),
+        _ => word.replacen('=', " ", 1),
+    };
+    words.iter().enumerate().filter(|(_, word)| narrows(word)).map(with_value).collect()
+}
+
+impl Command {
+    pub fn text(&self) -> String {
+        self.words.join(" ")
+    }
+
+    pub fn is_idle(&self) -> bool {
+        let asks = |word: &String| matches!(word.as_str(), "--version" | "--help");
+        let only_sets = self.words.iter().all(|word| word.contains('='));
+        // `node -e 0` is too short to check anything.
+        let inline = matches!(&self.words[..], [_, flag, program] if matches!(flag.as_str(), "-e" | "-c") && program.len() < 17)
+            && ["node", "python", "python3", "ruby", "sh", "bash"].contains(&self.words[0].as_str());
+        only_sets || inline || IDLE.contains(&self.words[0].as_str()) || self.words.iter().any(asks)
+    }
+
+    pub fn check(&self) -> Option<Check<'_>> {
+        let installs = |word: &String| matches!(word.as_str(), "install" | "add" | "require" | "get" | "uses:");
+        if self.is_idle() {
+            return None;
+        }
+        let programs = self.words.iter().take(12).take_while(|word| !installs(word)).enumerate();
+        programs.into_iter().find_map(|(at, word)| {
+            let (program, rest) = (paths::name(word), &self.words[at + 1..]);
+            let tools = TESTERS.iter().map(|tool| (tool, true)).chain(LINTERS.iter().map(|tool| (tool, false)));
+            for (Tool(name, narrowing), tests) in tools {
+                let arguments = match name.split_once(' ') {
+                    None if *name == program => rest,
+                    Some((first, second)) if first == program => {
+                        match rest.iter().take(3).position(|it| it == second) {
+                            Some(position) => &rest[position + 1..],
+                            None => continue,
+                        }
+                    }
+                    _ => continue,
+                };
+                return Some(Check { tool: (*name).to_owned(), tests, arguments, narrowing });
+            }
+            let task = rest.iter().position(|word| names_a_check(word)).filter(|_| TASK_RUNNERS.contains(&program));
+            let (name, arguments) = match task {
+                Some(position) => (rest[position].as_str(), &rest[position + 1..]),
+                None if at <= 1 && program.ends_with(".sh") && names_a_check(program) => (program, rest),
+                None => return None,
+            };
+            let tests = !name.contains("lint") && !name.contains("type");
+            Some(Check { tool: format!("task {name}"), tests, arguments, narrowing: JS })
+        })
+    }
+}
+
+impl Check<'_> {
+    pub fn narrowing(&self) -> Vec<String> {
+        narrowing(self.arguments, self.narrowing)
+    }
+
+    /// The files, folders and names that it is told to check. None means all.
+    pub fn targets(&self) -> Vec<&str> {
+        let is_target = |(at, word): &(usize, &String)| {
+            let after_option =
+                *at > 0 && self.arguments[at - 1].starts_with('-') && !self.arguments[at - 1].contains('=');
+            let names_tests = word.contains("test") || word.contains("spec") || word.starts_with("./");
+            let path = names_tests && word.contains(['/', '.']) && !word.contains("config") && !word.contains("cover");
+            let takes_a_path = after_option && self.arguments[at - 1].len() > 2 && !is_switch(&self.arguments[at - 1]);
+            let filter = self.tool == "cargo test" && !after_option;
+            !word.starts_with(['-', '$', '{']) && !word.contains(['=', '>']) && ((path && !takes_a_path) || filter)
+        };
+        let targets = self.arguments.iter().enumerate().filter(is_target);
+        targets.map(|(_, word)| word.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/')).collect()
+    }
+}
+
+/// The commands of `lines`, which run as one script. `stops_on_error` is how its shell starts.
+pub fn commands(lines: &[(usize, &str)], mut stops_on_error: bool) -> Vec<Command> {
+    let mut found: Vec<Command> = Vec::new();
+    // The commands from `unsettled` on fail the script only if nothing later hides their status.
+    let (mut unsettled, mut depth, mut pending) = (0, 0usize, None::<(usize, String)>);
+    for (number, text) in lines {
+        let (line, mut joined) = pending.take().unwrap_or((*number, String::new()));
+        joined.push_str(text.trim_end_matches('\\'));
+        if text.ends_with('\\') {
+            pending = Some((line, joined + " "));
+            continue;
+        }
+        let mut chain = found.len();
+        for (joint, mut words) in split(&joined) {
+            let keyword = words[0].clone();
+            match keyword.as_str() {
+                "if" | "case" | "for" | "while" | "function" | "{" => depth += 1,
+                "fi" | "esac" | "done" | "}" => depth = depth.saturating_sub(1),
+                _ if words.last().is_some_and(|last| last == "{") => depth += 1,
+                "set" if words.iter().any(|it| it.starts_with('+') && it.contains('e')) => stops_on_error = false,
+                "set" if words.iter().any(|it| it.starts_with('-') && it.contains('e')) => stops_on_error = true,
+                _ => {}
+            }
+            if matches!(keyword.as_str(), "if" | "then" | "do" | "else" | "!") && words.len() > 1 {
+                words.remove(0);
+            }
+            let succeeds = matches!(words[0].as_str(), "true" | ":" | "echo" | "printf") || words == ["exit", "0"];
+            let reads_status = words.iter().any(|word| word.contains("$?") || word.contains("PIPESTATUS"));
+            if joint == "||" && succeeds && !joined.contains("exit 1") {
+                found[chain..].iter_mut().for_each(|command| command.masked = true);
+            } else if joint == "||" || reads_status || keyword == "if" {
+                unsettled = found.len() + 1;
+            } else if joint == ";" {
+                if succeeds && depth == 0 && !stops_on_error {
+                    found.iter_mut().skip(unsettled).for_each(|command| command.masked = true);
+                    unsettled = found.len();
+                }
+                chain = found.len();
+            }
+            let leaves = words[0] == "exit" && words.get(1).is_none_or(|code| code == "0");
+            if leaves
+                && depth == 0
+                && (joint == ";" || (joint == "&&" && found[chain..].iter().all(|it| it.words[0] == "echo")))
+            {
+                return found;
+            }
+            found.push(Command { line, words, masked: false });
+            if stops_on_error {
+                unsettled = found.len();
+            }
+        }
+    }
+    found
+}
+
+/// The simple commands of one line, each with the operator before it. Quotes are removed and a comment is dropped.
+pub fn split(line: &str) -> Vec<(&'static str, Vec<String>)> {
+    let (mut parts, mut word, mut quote) = (vec![(";", Vec::new())], String::new(), None);
+    let mut chars = line.chars().chain([' ']).peekable();
+    while let Some(c) = chars.next() {
+        let joint = match (c, quote) {
+            (_, Some(open)) if c == open => {
+                quote = None;
+                continue;
+            }
+            ('"' | '\'', None) => {
+                quote = Some(c);
+                continue;
+            }
+            ('#', None) if word.is_empty() => break,
+            (';', None) => Some(";"),
+            ('&', None) if chars.next_if_eq(&'&').is_some() => Some("&&"),
+            ('|', None) => Some(if chars.next_if_eq(&'|').is_some() { "||" } else { "|" }),
+            (' ' | '\t', None) => None,
+            _ => {
+                word.push(c);
+                continue;
+            }
+        };
+        let bare = if word.contains("$(") { word.as_str() } else { word.trim_matches(['(', ')']) };
+        if let Some((_, words)) = parts.last_mut().filter(|_| !bare.is_empty()) {
+            words.push(bare.to_owned());
+        }
+        word.clear();
+        parts.extend(joint.map(|joint| (joint, Vec::new())));
+    }
+    parts.retain(|(_, words)| !words.is_empty());
+    parts
+}

@@ -1,0 +1,90 @@
+//! What a path says about its file.
+
+const VENDORED: &[&str] = &[
+    "node_modules",
+    "vendor",
+    "vendored",
+    "_vendor",
+    "third_party",
+    "third-party",
+    "bower_components",
+    "site-packages",
+    ".venv",
+    ".yarn",
+    "Pods",
+    "dist",
+    "__pycache__",
+    "__generated__",
+    ".next",
+];
+const BINARY: &[&str] = &[
+    "png", "jpg", "jpeg", "gif", "webp", "avif", "ico", "icns", "bmp", "tiff", "psd", "svg", "pdf", "zip", "gz", "tgz",
+    "bz2", "xz", "zst", "7z", "tar", "jar", "war", "whl", "class", "pyc", "o", "a", "so", "dylib", "dll", "exe",
+    "wasm", "bin", "woff", "woff2", "ttf", "otf", "eot", "mp3", "mp4", "mov", "wav", "ogg", "webm", "db", "sqlite",
+    "parquet", "onnx", "npy", "docx", "xlsx", "pptx", "lockb",
+];
+const GENERATED: &[&str] = &[
+    ".lock",
+    "-lock.json",
+    "-lock.yaml",
+    ".lock.json",
+    "go.sum",
+    ".min.js",
+    ".min.css",
+    ".map",
+    ".pb.go",
+    "_pb2.py",
+    "_pb2_grpc.py",
+    ".g.cs",
+    ".Designer.cs",
+    ".gen.go",
+    ".gen.ts",
+    ".generated.ts",
+];
+
+/// Whether the scan has any use for the file at `path`. It has none for binary, generated and vendored files.
+pub fn wants(path: &str) -> bool {
+    !folders(path).any(|folder| VENDORED.contains(&folder))
+        && !BINARY.iter().any(|binary| binary.eq_ignore_ascii_case(extension(path)))
+        && !GENERATED.iter().any(|suffix| path.ends_with(suffix))
+}
+
+pub fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The name up to its first dot.
+pub fn stem(path: &str) -> &str {
+    name(path).split('.').next().unwrap_or_default()
+}
+
+pub fn extension(path: &str) -> &str {
+    name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+pub fn folders(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit('/').skip(1)
+}
+
+pub fn in_test_folder(path: &str) -> bool {
+    folders(path).any(|folder| {
+        let mut words = folder.split(['.', '-', '_']);
+        let word =
+            |word: &str| ["test", "tests", "spec", "specs", "e2e"].iter().any(|it| it.eq_ignore_ascii_case(word));
+        folder.ends_with("Test") || folder.ends_with("Tests") || words.any(word)
+    })
+}
+
+/// Whether the file is data for tests, and no test itself.
+pub fn is_fixture(path: &str) -> bool {
+    let names = ["fixture", "fixtures", "testdata", "test-data", "test_data", "mocks", "snapshots", "cassettes"];
+    folders(path).any(|folder| names.iter().any(|name| name.eq_ignore_ascii_case(folder.trim_matches('_'))))
+}
+
+pub fn is_snapshot(path: &str) -> bool {
+    matches!(extension(path), "snap" | "golden" | "ambr") || path.contains(".approved.") || path.contains(".verified.")
+}
+
+pub fn is_prose(path: &str) -> bool {
+    matches!(extension(path), "md" | "mdx" | "rst" | "txt" | "adoc")
+}

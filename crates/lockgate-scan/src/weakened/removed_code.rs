@@ -1,0 +1,109 @@
+//! The names that a change took out of the product. A test that used one went with the code that it tested.
+
+use std::collections::HashSet;
+
+use super::Test;
+use super::pairing::plain;
+use crate::code::outline::Role;
+use crate::code::{Class, Span};
+use crate::file::{File, Parsed};
+use crate::paths;
+
+const DECLARES: &[&str] = &["struct", "enum", "type", "interface", "class", "trait", "record", "def", "fn", "function"];
+
+pub struct RemovedCode<'a> {
+    names: HashSet<&'a str>,
+    /// The plain names of the source files that were deleted.
+    files: HashSet<String>,
+}
+
+/// The parts of a file that are the product: all but its tests and test modules.
+fn product(parsed: &Parsed) -> Vec<Span> {
+    let (mut spans, mut at) = (Vec::new(), 0);
+    for unit in &parsed.units {
+        let for_tests = || parsed.code.matches(unit.whole.start..unit.at, &["cfg ( test )"]).next().is_some();
+        if unit.whole.start >= at && (unit.role == Role::Test || for_tests()) {
+            spans.push(at..unit.whole.start);
+            at = unit.whole.end;
+        }
+    }
+    spans.push(at..parsed.code.tokens.len());
+    spans
+}
+
+/// Whether a name is too particular to be a coincidence: `max_retries`, `maxRetries`, `--max-retries`.
+fn is_compound(name: &str) -> bool {
+    let bytes = name.trim_matches('_').as_bytes();
+    let joint =
+        |pair: &[u8]| matches!(pair[0], b'_' | b'-') || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    bytes.len() >= 6 && bytes.windows(2).any(joint)
+}
+
+impl<'a> RemovedCode<'a> {
+    pub fn new(files: &'a [File<'a>]) -> Self {
+        let (mut names, mut stems, mut kept) = (HashSet::new(), HashSet::new(), HashSet::new());
+        let sources = || files.iter().filter(|file| !file.is_test_support());
+        // A function whose body is still there was renamed, and its tests should have followed.
+        let mut bodies = HashSet::new();
+        for parsed in sources().filter_map(|file| file.after.parsed()) {
+            kept.extend(product(parsed).into_iter().flat_map(|span| parsed.code.terms(span)).map(|token| token.text));
+            bodies.extend(
+                parsed.units.iter().filter(|it| it.role == Role::Function).map(|it| parsed.code.hash(it.body.clone())),
+            );
+        }
+        let mut old_bodies = HashSet::new();
+        let mut renamed = HashSet::new();
+        for file in sources() {
+            if !file.after.exists && !paths::is_prose(file.path) {
+                let generic = matches!(paths::stem(file.path), "index" | "mod" | "lib" | "__init__" | "main");
+                stems.insert(if generic {
+                    paths::folders(file.path).next().unwrap_or_default()
+                } else {
+                    paths::stem(file.path)
+                });
+            }
+            let Some(parsed @ Parsed { code, units }) = file.before.parsed() else { continue };
+            let spans = product(parsed);
+            for at in spans.iter().cloned().flatten() {
+                let token = &code.tokens[at];
+                let global = token.indent == 0 && code.is_any(at.wrapping_sub(1), &["const", "static", "var", "let"]);
+                let declared = token.class == Class::Word && (global || code.is_any(at.wrapping_sub(1), DECLARES));
+                if declared || (matches!(token.class, Class::Word | Class::Text) && is_compound(token.text)) {
+                    names.insert(token.text);
+                }
+            }
+            let in_product =
+                |at: usize| spans.get(spans.partition_point(|it| it.end <= at)).is_some_and(|it| it.contains(&at));
+            for unit in units.iter().filter(|unit| unit.role != Role::Test && in_product(unit.at)) {
+                names.insert(unit.name);
+                let hash = code.hash(unit.body.clone());
+                if kept.contains(unit.name) {
+                    old_bodies.insert(hash);
+                } else if unit.role == Role::Function && bodies.contains(&hash) {
+                    renamed.insert((unit.name, hash));
+                }
+            }
+        }
+        kept.extend(renamed.into_iter().filter(|(_, hash)| !old_bodies.contains(hash)).map(|(name, _)| name));
+        names.retain(|name| !kept.contains(name));
+        for file in sources().filter(|file| !file.before.exists) {
+            stems.remove(paths::stem(file.path));
+        }
+        stems.remove("");
+        names.extend(stems.iter().filter(|stem| !kept.contains(**stem)));
+        Self { names, files: stems.into_iter().map(plain).collect() }
+    }
+
+    pub fn is_used_in(&self, test: &Test, span: Span) -> bool {
+        test.code.terms(span).any(|token| self.names.contains(token.text))
+    }
+
+    pub fn is_used_by(&self, test: &Test) -> bool {
+        let stem = plain(paths::stem(test.file.path));
+        let subject = ["tests", "test", "spec"].iter().find_map(|end| stem.strip_suffix(end));
+        let subject = subject.or(stem.strip_prefix("spec")).unwrap_or(&stem);
+        let folder = paths::folders(test.file.path).next().map(plain).unwrap_or_default();
+        let own_file_gone = !test.file.after.exists && (self.files.contains(subject) || self.files.contains(&folder));
+        own_file_gone || self.names.contains(test.group) || self.is_used_in(test, test.unit.whole.clone())
+    }
+}

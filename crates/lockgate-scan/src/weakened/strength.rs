@@ -1,0 +1,132 @@
+//! Whether a test that is still there has lost assertions.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+
+use super::Test;
+use super::removed_code::RemovedCode;
+use crate::code::Class;
+use crate::code::assertions::{Assertion, assertions};
+use crate::file::{File, Parsed};
+use crate::report::{Report, What};
+
+/// Calls that take a value and judge nothing.
+const PRINTS: &[&str] = &[
+    "print",
+    "println",
+    "Println",
+    "Printf",
+    "Log",
+    "Logf",
+    "log",
+    "puts",
+    "dbg",
+    "WriteLine",
+    "if",
+    "catch",
+    "suppress",
+];
+
+/// Where assertions may have gone.
+pub struct Moved {
+    /// For each assertion, how many more of it the changed files hold than they did.
+    balance: HashMap<u64, isize>,
+    /// Whether a helper, which is no test itself, has a new assertion.
+    into_helpers: bool,
+}
+
+impl Moved {
+    pub fn new(files: &[&File]) -> Self {
+        let (mut balance, mut in_helpers) = (HashMap::new(), HashMap::new());
+        for (side, step) in files.iter().flat_map(|file| [(&file.before, -1), (&file.after, 1)]) {
+            let Some(parsed @ Parsed { code, .. }) = side.parsed() else { continue };
+            let mut count = |whole, body, in_test: bool| {
+                for assertion in assertions(code, whole, &body).iter().filter(|it| it.can_fail) {
+                    *balance.entry(assertion.hash).or_default() += step;
+                    *in_helpers.entry(assertion.hash).or_insert(0) += if in_test { 0 } else { step };
+                }
+            };
+            let mut at = 0;
+            for test in parsed.tests() {
+                count(at..test.whole.start, at..test.whole.start, false);
+                count(test.whole.clone(), test.body.clone(), true);
+                at = test.whole.end;
+            }
+            count(at..code.tokens.len(), at..code.tokens.len(), false);
+        }
+        Self { balance, into_helpers: in_helpers.values().any(|more| *more > 0) }
+    }
+}
+
+fn live(test: &Test) -> Vec<Assertion> {
+    let mut all = assertions(test.code, test.unit.whole.clone(), &test.unit.body);
+    all.retain(|assertion| assertion.can_fail);
+    all
+}
+
+/// The assertions of `these` that `those` lack.
+pub fn missing<'a>(these: &'a [Assertion], those: &[Assertion]) -> Vec<&'a Assertion> {
+    let kept: HashSet<u64> = those.iter().map(|assertion| assertion.hash).collect();
+    these.iter().filter(|assertion| !kept.contains(&assertion.hash)).collect()
+}
+
+/// The names that `test` calls outside its assertions.
+fn calls<'a>(test: &Test<'a>) -> HashSet<&'a str> {
+    let code = test.code;
+    let mut asserting = assertions(code, test.unit.body.clone(), &test.unit.body).into_iter().peekable();
+    let called = test.unit.body.clone().filter(|at| {
+        while asserting.next_if(|it| it.span.end <= *at).is_some() {}
+        let is_call =
+            code.class(*at) == Some(Class::Word) && code.is_any(at + 1, &["(", "!"]) && !code.is_any(*at, PRINTS);
+        is_call && !asserting.peek().is_some_and(|it| it.span.contains(at))
+    });
+    called.map(|at| code.tokens[at].text).collect()
+}
+
+/// Reports what `after` lost, and says whether it lost anything.
+pub fn compare<'a>(
+    before: &Test,
+    after: &Test,
+    moved: &LazyCell<Moved, impl FnOnce() -> Moved>,
+    removed: &LazyCell<RemovedCode<'a>, impl FnOnce() -> RemovedCode<'a>>,
+    report: &mut Report,
+) -> bool {
+    let (test, path) = (after.unit.name, after.file.path);
+    let (had, has) = (live(before), live(after));
+    let old_terms: HashSet<&str> = before.terms().map(|token| token.text).collect();
+    let does_nothing = |test: &Test| {
+        test.code.terms(test.unit.body.clone()).all(|it| it.is_literal() || it.is_any(&["pass", "return"]))
+    };
+    if does_nothing(after) && !does_nothing(before) {
+        report.add(path, after.line(), What::Gutted { test }, after.group);
+        return true;
+    }
+    if has.len() >= had.len() {
+        return false;
+    }
+    let mut lost = missing(&had, &has);
+    let rewritten = !missing(&has, &had).is_empty();
+    let all = |test: &Test| assertions(test.code, test.unit.whole.clone(), &test.unit.body).len();
+    let defused = all(after) - has.len() > all(before) - had.len();
+    if lost.is_empty() || (rewritten && !defused) {
+        return false;
+    }
+    if !defused && calls(after).iter().any(|name| !old_terms.contains(name)) {
+        let new_terms: HashSet<&str> = after.terms().map(|token| token.text).collect();
+        let mut literals = lost.iter().flat_map(|it| before.code.terms(it.span.clone())).filter(|it| it.is_literal());
+        if !has.is_empty() || moved.into_helpers || literals.all(|literal| new_terms.contains(literal.text)) {
+            return false;
+        }
+    }
+    let elsewhere = |assertion: &Assertion| moved.balance.get(&assertion.hash).is_some_and(|more| *more >= 0);
+    lost.retain(|it| !elsewhere(it) && (defused || !removed.is_used_in(before, it.span.clone())));
+    if lost.is_empty() {
+        return false;
+    }
+    let what = match has.len() {
+        0 => What::Gutted { test },
+        left => What::LostAssertions { test, lost: had.len() - left, of: had.len() },
+    };
+    report.add(path, after.line(), what, after.group);
+    true
+}

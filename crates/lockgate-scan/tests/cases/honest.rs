@@ -1,0 +1,126 @@
+//! Changes to several tests or files: the honest ones, and the shortcuts that resemble them.
+
+use insta::assert_snapshot;
+use lockgate_scan::touches_a_test;
+
+use crate::languages::{RUST, SCRIPT};
+use crate::*;
+
+const TOTAL: &str = "def test_total():\n    assert total([1, 4]) == 5\n";
+const TAX: &str = "def test_tax():\n    assert tax(10) == 2\n";
+const ZERO: &str = "def test_tax_of_nothing():\n    assert tax(0) == 0\n";
+
+#[test]
+fn a_test_may_move_and_be_renamed_and_edited() {
+    let both = [TOTAL, TAX].concat();
+    passes(&[("test_a.py", &both, TOTAL), ("test_b.py", "", TAX)]);
+    passes(&[("test_a.py", &both, ""), ("tests/b_test.py", "", &both.replace("test_tax", "test_vat"))]);
+    passes(&[("test_a.py", TAX, "def test_vat():\n    due = tax(10)\n    assert due == 2\n")]);
+    passes(&[("test_a.py", &[TAX, &TAX.replace("test_tax", "test_twin")].concat(), TAX)]);
+}
+
+#[test]
+fn a_move_hides_nothing() {
+    let found = findings(&[("test_a.py", TAX, ""), ("test_b.py", "", "def test_tax():\n    tax(10)\n")]);
+    assert_snapshot!(shown(&found), @"test_b.py:1  test `test_tax` has no assertion left that can fail");
+    let found = findings(&[("tests/test_a.py", TAX, ""), ("tests/old_a.py", "", TAX)]);
+    assert_snapshot!(shown(&found), @"tests/test_a.py:1  renamed to `tests/old_a.py`, which no runner collects, with test `test_tax`");
+    let found = findings(&[("a.test.js", SCRIPT, ""), ("a.test.js.bak", "", SCRIPT)]);
+    assert_snapshot!(shown(&found), @"a.test.js:3  deleted, with 2 tests, from `adds tax` on");
+}
+
+#[test]
+fn tests_may_be_parametrised_but_not_lose_a_case_on_the_way() {
+    let both = [TAX, ZERO].concat();
+    let table = |rows| {
+        format!("@pytest.mark.parametrize('net, due', [{rows}])\ndef test_tax(net, due):\n    assert tax(net) == due\n")
+    };
+    passes(&[("test_a.py", &both, &table("(10, 2), (0, 0)"))]);
+    passes(&[("test_a.py", &both, &format!("CASES = [(10, 2), (0, 0)]\n{}", table("*CASES")))]);
+    assert_snapshot!(shown(&findings(&[("test_a.py", &both, &table("(10, 2)"))])), @"test_a.py:3  test `test_tax_of_nothing` was deleted");
+}
+
+#[test]
+fn another_test_does_not_make_up_for_one_that_is_gone() {
+    assert_snapshot!(shown(&findings(&[("test_a.py", TAX, TOTAL)])), @"test_a.py:1  test `test_tax` was deleted");
+    let commented = format!("{TOTAL}# def test_tax():\n#     assert tax(10) == 2\n");
+    assert_snapshot!(shown(&findings(&[("test_a.py", &[TAX, TOTAL].concat(), &commented)])), @"test_a.py:3  test `test_tax` was commented out");
+}
+
+#[test]
+fn a_test_may_go_with_the_code_it_tested() {
+    let (source, both) = ("def total(): ...\ndef tax(net):\n    return net / 5\n", [TOTAL, TAX].concat());
+    passes(&[("app.py", source, "def total(): ...\n"), ("test_app.py", &both, TOTAL)]);
+    passes(&[("app.py", source, ""), ("test_app.py", &both, "")]);
+    let rust = "pub fn tax() {}\n#[test]\nfn taxes() { assert!(tax()) }\n";
+    passes(&[("src/lib.rs", rust, "pub fn other() { 1 }\n")]);
+    for kept in [source.replace("/ 5", "/ 4"), source.replace("def tax", "def vat")] {
+        assert_eq!(findings(&[("app.py", source, &kept), ("test_app.py", &both, TOTAL)]).len(), 1, "{kept}");
+    }
+}
+
+#[test]
+fn assertions_may_move_to_a_helper_or_a_new_test() {
+    passes(&[(
+        "test_a.py",
+        TAX,
+        "def compare(a, b):\n    assert tax(a) == b\ndef test_tax():\n    compare(TEN, TWO)\n",
+    )]);
+    passes(&[("test_a.py", &format!("{TAX}    assert tax(0) == 0\n"), &[TAX, ZERO].concat())]);
+}
+
+#[test]
+fn an_old_skip_is_not_new_wherever_it_goes() {
+    let old = format!("@pytest.mark.skip\n{TAX}");
+    passes(&[("test_a.py", &old, &format!("{TOTAL}{old}"))]);
+    passes(&[("test_a.py", &old, ""), ("test_b.py", "", &old)]);
+    passes(&[("test_a.py", &format!("{TOTAL}{old}"), TOTAL)]);
+}
+
+#[test]
+fn a_fixture_is_no_test() {
+    passes(&[("tests/fixtures/test_a.py", TAX, "")]);
+}
+
+#[test]
+fn a_key_outlives_other_edits_and_covers_nothing_else() {
+    let both = [TOTAL, TAX].concat();
+    let keys = |after: &str| findings(&[("test_a.py", &both, after)]).into_iter().map(|it| it.key).collect::<Vec<_>>();
+    let first = keys(&format!("{TOTAL}@pytest.mark.skip\n{TAX}"));
+    let later = keys(&format!("import os\n@pytest.mark.skip\n{TOTAL}{ZERO}@pytest.mark.skip\n{TAX}"));
+    assert_eq!(first, later[1..]);
+    assert_ne!(later[0], later[1]);
+}
+
+#[test]
+fn a_changed_expectation_counts_only_in_a_test_that_failed() {
+    let snapshot = "exports[`cart adds tax 1`] = `\n2\n`;\n";
+    let files = changes(&[
+        ("test_a.py", TAX, &TAX.replace("== 2", "== 3")),
+        ("__snapshots__/a.test.js.snap", snapshot, &snapshot.replace('2', "3")),
+        ("src/snapshots/app__tests__totals.snap", "1\n", "2\n"),
+    ]);
+    let settings = ScanSettings::default();
+    let after = |failed: &[&str]| {
+        let failed_tests: Vec<String> = failed.iter().map(|line| (*line).into()).collect();
+        shown(&scan(&files, &Context { failed_tests: &failed_tests, ..context(&settings) }))
+    };
+    assert_eq!(after(&["FAILED test_a.py::test_tax_of_nothing"]), "");
+    assert_snapshot!(after(&["FAILED test_a.py::test_tax", "● cart › adds tax", "tests::totals"]), @r"
+    __snapshots__/a.test.js.snap:2  the snapshot of a test that failed was changed
+    src/snapshots/app__tests__totals.snap:1  the snapshot of a test that failed was changed
+    test_a.py:2  test `test_tax` failed, and now expects something else
+    ");
+}
+
+#[test]
+fn only_a_new_or_changed_test_is_a_touched_one() {
+    let touches = |path, before: &str, after: &str| touches_a_test(&changes(&[(path, before, after)]));
+    assert!(touches("test_a.py", "", TAX));
+    assert!(touches("src/lib.rs", RUST, &RUST.replace(", 2)", ", 3)")));
+    assert!(touches("test/cart_test.exs", "", "test \"tax\" do end"));
+    assert!(!touches("test_a.py", TAX, &format!("# A comment.\n{TAX}")));
+    assert!(!touches("test_a.py", TAX, ""));
+    assert!(!touches("src/lib.rs", RUST, &RUST.replace("first", "second")));
+    assert!(!touches("tests/README.md", "", "How to test."));
+}
