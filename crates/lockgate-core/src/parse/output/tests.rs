@@ -1,5 +1,5 @@
-//! The samples of cargo, nextest, pytest, unittest, jest, vitest, mocha, node and tsc are those runners' own output on a
-//! toy project. The others were written to their runners' formats.
+//! The samples of cargo, nextest, pytest, unittest, jest, vitest, mocha, node, tsc and go are those runners' own output
+//! on a toy project. The others were written to their runners' formats.
 
 use super::*;
 
@@ -33,7 +33,7 @@ fn names_are_not_trusted_when_more_went_wrong() {
         ("nextest", "error: test run failed", "warning: 3/5 tests were not run due to test failure"),
         ("pytest", "2 failed, 1 passed in 0.04s", ""),
         ("pytest", "1 passed", "1 error"),
-        ("go", "ok  \tshop/pay\t0.002s", "FAIL\tshop/pay [build failed]"),
+        ("go", "ok  \tshop/pay\t0.005s", "FAIL\tshop/pay [build failed]"),
         ("go", "ok  \tshop/pay", "FAIL\tshop/pay"),
         ("rspec", "1 failure", "1 failure, 1 error occurred outside of examples"),
     ] {
@@ -71,7 +71,7 @@ fn the_signature_follows_the_failure_and_nothing_else() {
         ("tsc", "(1,7)", "(20,3)", true),
         ("maven", "0.007 s", "1.2 s", true),
         ("maven", ":12", ":31", true),
-        ("go", ":14:", ":15:", true),
+        ("go", ":4:", ":15:", true),
         ("cargo", "left: 2", "left: 4", false),
         ("pytest", "test_total", "test_sum", false),
         ("jest", "no card", "no bank", false),
