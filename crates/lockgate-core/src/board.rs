@@ -1,0 +1,203 @@
+//! All that is open in a repository, as the ledger adds up. It can always be made again from the ledger.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::entry::{Entry, Record};
+use crate::run::{Run, RunId, ScanState};
+use crate::text;
+use crate::workflow::GateId;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Board {
+    /// The runs that have not ended, oldest first.
+    pub runs: Vec<Run>,
+    pub last_run: RunId,
+    /// The open episodes, by the host's id of the conversation.
+    pub episodes: BTreeMap<String, Episode>,
+    /// By worktree, the conversation that `/clear` has just ended.
+    pub cleared: BTreeMap<String, String>,
+    /// By path, the digests of the contents that a person has trusted, oldest first.
+    pub trusted: BTreeMap<String, Vec<String>>,
+    pub paused: bool,
+    pub pipelines_off: bool,
+    pub offered: BTreeSet<String>,
+    /// By worktree.
+    pub lanes: BTreeMap<String, Lane>,
+    pub spawns: Vec<Spawn>,
+    pub reports: Vec<Report>,
+    /// By conversation.
+    pub plans: BTreeMap<String, PlanReview>,
+}
+
+/// One conversation of a host in a worktree.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Episode {
+    pub host: String,
+    pub worktree: String,
+    pub branch: Option<String>,
+    pub opened_at: Timestamp,
+    /// The host's process, by which a conversation that was killed is told from a live one.
+    pub process: Option<String>,
+    pub transcript: Option<String>,
+}
+
+/// What the quick lane remembers.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lane {
+    pub scan: ScanState,
+    /// Failures and findings that the person has been told of.
+    pub told: Vec<String>,
+    /// The failure last held for, which a waiver would cover.
+    pub failing: Vec<String>,
+}
+
+/// A subagent whose result lockgate waits for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Spawn {
+    /// The host's id of the tool call.
+    pub call: String,
+    pub session: String,
+    pub agent: String,
+    pub agent_id: Option<String>,
+    pub role: Role,
+    /// The run and gate it works for. With none it reviews a plan.
+    pub gate: Option<(RunId, GateId)>,
+    /// The fingerprint of what it was given.
+    pub on: String,
+    pub documents: String,
+    /// A person asked for this review, so it spends no round.
+    pub free: bool,
+    pub lost: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Source,
+    Verifier,
+    Fixer,
+    Transformer,
+}
+
+/// A subagent's last message, as the host delivered it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub agent_id: String,
+    pub agent: String,
+    pub model: Option<String>,
+    pub message: String,
+}
+
+/// The plan that was last denied, and how its review stands.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct PlanReview {
+    pub text: String,
+    pub digest: String,
+    pub tries: u32,
+    pub passed: Option<bool>,
+}
+
+/// One conversation's turn in one worktree. It is no evidence, so it lives outside the ledger.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    /// A person's prompt began it, and nothing else has woken the agent since.
+    pub by_person: bool,
+    /// The tree at its first tool call that can write.
+    pub baseline: Option<String>,
+    /// It wrote a file or changed evidence.
+    pub worked: bool,
+    /// It ended with a subagent still running, so the baseline stands for the next turn.
+    pub carries: bool,
+    pub holds: u32,
+    /// How many times in a row it was held at `stuck_at`.
+    pub streak: u32,
+    pub stuck_at: String,
+    /// The paths that it was told it may not edit.
+    pub violations: Vec<String>,
+    /// Why the agent is blocked in the quick lane.
+    pub blocked: Option<String>,
+    pub review_requested: bool,
+    /// The first messages of subagents that were asked once more for a verdict.
+    pub asked_again: Vec<Report>,
+    /// What the person is to hear at the next Stop.
+    pub notices: Vec<String>,
+    /// The digest of the last warning about trust, so that it is given once.
+    pub warned: String,
+}
+
+impl Board {
+    pub fn apply(&mut self, record: &Record) {
+        let session = record.session.clone().unwrap_or_default();
+        match &record.entry {
+            Entry::Trusted { path, text } => self.trusted.entry(path.clone()).or_default().push(text::digest(text)),
+            Entry::Paused { paused } => self.paused = *paused,
+            Entry::Pipelines { on } => self.pipelines_off = !on,
+            Entry::Offered { tool } => drop(self.offered.insert(tool.clone())),
+            Entry::EpisodeOpened { episode } => {
+                self.cleared.remove(&record.worktree);
+                self.episodes.insert(session, episode.clone());
+            }
+            Entry::EpisodeClosed { cleared, .. } => {
+                self.episodes.remove(&session);
+                self.plans.remove(&session);
+                self.end_spawns(|spawn| spawn.session == session);
+                if *cleared {
+                    self.cleared.insert(record.worktree.clone(), session);
+                }
+            }
+            Entry::Lane { lane } => drop(self.lanes.insert(record.worktree.clone(), lane.clone())),
+            Entry::Spawned { spawn } => self.spawns.push(spawn.clone()),
+            Entry::Launched { call, agent_id } => {
+                for spawn in self.spawns.iter_mut().filter(|spawn| spawn.call == *call) {
+                    spawn.agent_id = Some(agent_id.clone());
+                }
+                self.reports.retain(|report| report.agent_id != *agent_id);
+            }
+            Entry::Reported { report } => {
+                self.reports.retain(|old| old.agent_id != report.agent_id);
+                self.reports.push(report.clone());
+            }
+            Entry::SpawnsLost => {
+                self.spawns.iter_mut().filter(|spawn| spawn.session == session).for_each(|spawn| spawn.lost = true);
+            }
+            Entry::SpawnEnded { call } => self.end_spawns(|spawn| spawn.call == *call),
+            Entry::Plan { plan: Some(plan) } => drop(self.plans.insert(session, plan.clone())),
+            Entry::Plan { plan: None } => drop(self.plans.remove(&session)),
+            Entry::Started { start } => {
+                let id = record.run.unwrap_or_default();
+                self.last_run = self.last_run.max(id);
+                self.runs.push(Run::new(id, (**start).clone(), record));
+            }
+            Entry::Ended { .. } => {
+                self.runs.retain(|run| Some(run.id) != record.run);
+                self.end_spawns(|spawn| spawn.gate.is_some_and(|(run, _)| Some(run) == record.run));
+            }
+            _ => {
+                if let Some(run) = self.runs.iter_mut().find(|run| Some(run.id) == record.run) {
+                    run.apply(record);
+                }
+            }
+        }
+    }
+
+    fn end_spawns(&mut self, ended: impl Fn(&Spawn) -> bool) {
+        self.spawns.retain(|spawn| !ended(spawn));
+        if self.spawns.iter().all(|spawn| spawn.agent_id.is_some()) {
+            self.reports.clear();
+        }
+    }
+
+    pub fn run(&self, id: RunId) -> Option<&Run> {
+        self.runs.iter().find(|run| run.id == id)
+    }
+
+    /// Whether a person has trusted `text` as the content of `path`.
+    pub fn trusts(&self, path: &str, text: &str) -> bool {
+        self.trusted.get(path).is_some_and(|digests| digests.contains(&text::digest(text)))
+    }
+}

@@ -1,0 +1,76 @@
+//! What running a check showed, and what that means for a gate.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Check;
+use crate::parse::output::Reading;
+
+/// One check, run on one fingerprint.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub name: String,
+    pub command: String,
+    /// Of the files it judges.
+    pub fingerprint: String,
+    pub exit: Exit,
+    /// It passed after a failure on the same fingerprint.
+    pub flaky: bool,
+    pub reading: Reading,
+    /// Where the whole output is.
+    pub log: String,
+    pub millis: u64,
+}
+
+/// How a check's process ended.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Exit {
+    Passed,
+    Failed,
+    TimedOut,
+    /// It passed, but changed these files, which it judges.
+    ChangedFiles(Vec<String>),
+    CannotStart,
+}
+
+impl CheckResult {
+    /// Whether it meets `check`: it passed and ran tests, or only its known failures failed.
+    pub fn meets(&self, check: &Check) -> bool {
+        match self.exit {
+            Exit::Passed => self.reading.tests != Some(0) || check.allow_no_tests,
+            Exit::Failed => self.fails_only(|test| check.known_failures.iter().any(|known| known == test)),
+            Exit::TimedOut | Exit::ChangedFiles(_) | Exit::CannotStart => false,
+        }
+    }
+
+    /// Equal for the same check failing the same way.
+    pub(crate) fn signature(&self) -> String {
+        let how = match self.exit {
+            Exit::Failed => &self.reading.signature,
+            Exit::Passed => "no tests",
+            Exit::TimedOut => "timed out",
+            Exit::ChangedFiles(_) => "changed files",
+            Exit::CannotStart => "cannot start",
+        };
+        self.tag(how)
+    }
+
+    /// What to remember once the person has been told of this failure.
+    pub(crate) fn tags(&self) -> Vec<String> {
+        self.reading.failed.iter().map(|test| self.tag(test)).chain([self.signature()]).collect()
+    }
+
+    /// Whether the person has been told of all of this failure.
+    pub(crate) fn is_told(&self, check: &Check, told: &[String]) -> bool {
+        let is_known = |test: &String| told.contains(&self.tag(test)) || check.known_failures.contains(test);
+        told.contains(&self.signature()) || (self.exit == Exit::Failed && self.fails_only(is_known))
+    }
+
+    pub(crate) fn tag(&self, what: &str) -> String {
+        format!("check {}: {what}", self.name)
+    }
+
+    fn fails_only(&self, excused: impl Fn(&String) -> bool) -> bool {
+        self.reading.all_named && !self.reading.failed.is_empty() && self.reading.failed.iter().all(excused)
+    }
+}

@@ -1,0 +1,134 @@
+//! The decisions: run state, a host's event or a command, and observed facts in; ledger entries and a reply out.
+
+mod agent_commands;
+mod approve;
+mod lane;
+mod owner;
+mod person_commands;
+mod plan;
+mod progress;
+mod report;
+mod session;
+mod spawn;
+mod start;
+mod stop;
+mod tool;
+
+use jiff::Timestamp;
+
+pub use self::start::Request;
+pub use self::tool::{PERSON_ONLY, permits_itself};
+use crate::board::{Board, Turn};
+use crate::entry::{Entry, Record};
+use crate::event::{Effect, Event, Reply};
+use crate::facts::{Facts, Result};
+use crate::gate::Actor;
+use crate::run::{Run, RunId};
+
+/// Where, when and for whom a decision is made.
+#[derive(Debug, Clone)]
+pub struct Scene {
+    pub now: Timestamp,
+    pub worktree: String,
+    /// The conversation. A terminal has none.
+    pub session: Option<String>,
+    pub actor: Actor,
+}
+
+/// One decision in the making. The board and the turn already reflect the records made so far.
+pub struct Engine<'a> {
+    pub board: Board,
+    pub turn: Turn,
+    pub records: Vec<Record>,
+    pub effects: Vec<Effect>,
+    pub(crate) scene: &'a Scene,
+    pub(crate) facts: &'a dyn Facts,
+}
+
+/// What a command answers.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Said {
+    /// For whoever gave the command.
+    pub text: String,
+    /// What the agent is to do now, if anything.
+    pub to_agent: Option<String>,
+}
+
+impl From<String> for Said {
+    fn from(text: String) -> Self {
+        Self { text, to_agent: None }
+    }
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(board: Board, turn: Turn, scene: &'a Scene, facts: &'a dyn Facts) -> Self {
+        Self { board, turn, records: Vec::new(), effects: Vec::new(), scene, facts }
+    }
+
+    /// Answers one event of a host.
+    pub fn handle(&mut self, event: &Event) -> Result<Reply> {
+        if let Event::Start { how } = event {
+            return self.on_start(*how);
+        }
+        if !matches!(event, Event::End { .. }) {
+            self.open_episode();
+        }
+        match event {
+            Event::Start { .. } | Event::Compacting => {}
+            Event::End { reason, cleared } => self.close_episode(reason, *cleared),
+            Event::Prompt { by_person } => return self.on_prompt(*by_person),
+            Event::Typed { command } => self.note_invoked(command),
+            Event::Tool { name, from_subagent, tool } => return self.on_tool(name, *from_subagent, tool),
+            Event::Launched { call, agent_id } => return self.on_launched(call, agent_id),
+            Event::SpawnFailed { call } => self.on_spawn_failed(call),
+            Event::Finished { report } => return self.on_finished(report),
+            Event::Stop { plan_mode, subagents_running } => return self.on_stop(*plan_mode, *subagents_running),
+        }
+        Ok(Reply::default())
+    }
+
+    /// Adds an entry that belongs to no run.
+    pub fn note(&mut self, entry: Entry) {
+        self.add(self.scene.session.clone(), None, entry);
+    }
+
+    /// Adds an entry for another conversation than the one at hand.
+    pub fn note_for(&mut self, session: &str, entry: Entry) {
+        self.add(Some(session.into()), None, entry);
+    }
+
+    pub(crate) fn record(&mut self, run: RunId, entry: Entry) {
+        self.add(self.scene.session.clone(), Some(run).filter(|id| *id != lane::ID), entry);
+    }
+
+    fn add(&mut self, session: Option<String>, run: Option<RunId>, entry: Entry) {
+        let record = Record { at: self.scene.now, worktree: self.scene.worktree.clone(), session, run, entry };
+        self.board.apply(&record);
+        self.records.push(record);
+    }
+
+    /// An open run as it now stands.
+    pub(crate) fn run(&self, id: RunId) -> Run {
+        self.board.run(id).expect("only an open run is asked for").clone()
+    }
+
+    pub(crate) fn is_paused(&self) -> bool {
+        self.board.paused || self.facts.paused_everywhere()
+    }
+
+    pub(crate) fn code_changed(&self, since: &str) -> Result<bool> {
+        let changed = self.facts.changed(since)?;
+        if changed.is_empty() {
+            return Ok(false);
+        }
+        let policy = self.facts.policy()?;
+        Ok(changed.iter().any(|path| policy.config.is_code(path)))
+    }
+}
+
+/// Whether the agent or command that the host calls `actual` is the one that a workflow calls `wanted`. A plugin's is
+/// `plugin:name`, and may be wanted by its name alone.
+pub(crate) fn is_named(actual: &str, wanted: &str) -> bool {
+    let actual = actual.trim_start_matches('/');
+    actual == wanted || actual.rsplit_once(':').is_some_and(|(_, name)| name == wanted)
+}

@@ -1,0 +1,115 @@
+//! Which conversation a run belongs to, and whether it applies on the branch at hand.
+
+use super::Engine;
+use crate::entry::Entry;
+use crate::facts::{Error, Result};
+use crate::gate::Actor;
+use crate::message::command;
+use crate::run::Run;
+
+impl Engine<'_> {
+    /// The open runs of this worktree, oldest first.
+    pub(crate) fn here(&self) -> impl DoubleEndedIterator<Item = &Run> {
+        self.board.runs.iter().filter(|run| run.worktree == self.scene.worktree)
+    }
+
+    pub(crate) fn owns(&self, run: &Run) -> bool {
+        run.owner.is_some() && run.owner == self.scene.session
+    }
+
+    /// The runs that this conversation owns and that apply now. One that follows to a new branch is moved there.
+    pub(crate) fn owned(&mut self) -> Vec<Run> {
+        let is_off = |run: &Run| run.start.pipeline && self.board.pipelines_off;
+        let mut runs: Vec<Run> =
+            self.here().filter(|run| self.owns(run) && !is_off(run) && !self.rests(run)).cloned().collect();
+        for run in runs.iter_mut().filter(|run| !run.start.pipeline) {
+            let branch = self.facts.head().branch;
+            if run.branch != branch {
+                self.record(run.id, Entry::Moved { branch: branch.clone() });
+                run.branch = branch;
+            }
+        }
+        runs
+    }
+
+    /// A run rests during a merge or a rebase, and on another branch that has none of its documents.
+    pub(crate) fn rests(&self, run: &Run) -> bool {
+        if run.start.pipeline {
+            return false;
+        }
+        let head = self.facts.head();
+        let anchors: Vec<&String> =
+            if run.pinned.is_some() { vec![&run.start.tasks] } else { run.approved.keys().collect() };
+        head.busy
+            || (head.branch != run.branch && !anchors.is_empty() && !anchors.iter().any(|path| self.facts.exists(path)))
+    }
+
+    pub(crate) fn has_live_owner(&self, run: &Run) -> bool {
+        let episode = run.owner.as_ref().and_then(|owner| self.board.episodes.get(owner));
+        episode.is_some_and(|episode| self.facts.is_alive(episode))
+    }
+
+    /// The run that this conversation takes over if it changes code.
+    pub(crate) fn orphan(&self) -> Option<Run> {
+        let mut runs = self.here().rev().filter(|run| !run.start.pipeline && !run.parked);
+        if self.scene.session.is_none()
+            || self.here().any(|run| self.owns(run) && !run.start.pipeline && !self.rests(run))
+        {
+            return None;
+        }
+        runs.find(|run| !self.owns(run) && !self.has_live_owner(run) && !self.rests(run)).cloned()
+    }
+
+    /// Takes the orphan over if `paths` has code, or one of that run's own files. Gives the run that was taken.
+    pub(crate) fn take_over(&mut self, paths: impl FnOnce(&Self) -> Result<Vec<String>>) -> Result<Option<Run>> {
+        let Some(run) = self.orphan() else { return Ok(None) };
+        let policy = self.facts.policy()?;
+        let is_its_own = |path: &String| {
+            crate::glob::matches(&run.dir(), path)
+                || *path == run.start.tasks
+                || (run.current().edit.is_some() && Self::may_edit(&run, path))
+        };
+        if !paths(self)?.iter().any(|path| policy.config.is_code(path) || is_its_own(path)) {
+            return Ok(None);
+        }
+        self.record(run.id, Entry::Taken);
+        Ok(Some(self.run(run.id)))
+    }
+
+    /// The run that a command means, if there is one: the one named, else this conversation's, else the worktree's.
+    /// Among several, those that `fits` are preferred.
+    pub(crate) fn meant(&self, name: Option<&str>, fits: impl Fn(&Run) -> bool) -> Result<Option<Run>> {
+        if let Some(name) = name {
+            let run = self.here().filter(|run| run.name() == name).max_by_key(|run| self.owns(run));
+            return run.cloned().map(Some).ok_or_else(|| Error::Invalid(command::no_such_run(name, &self.names())));
+        }
+        let is_anothers = |run: &Run| self.scene.session.is_some() && !self.owns(run) && self.has_live_owner(run);
+        let mut runs: Vec<&Run> = self.here().filter(|run| !run.parked && !self.rests(run)).collect();
+        runs.retain(|run| self.scene.actor == Actor::Person || !is_anothers(run));
+        let preferences: [&dyn Fn(&Run) -> bool; 3] = [&|run| self.owns(run), &fits, &|run| !run.start.pipeline];
+        for prefers in preferences {
+            if runs.iter().any(|run| prefers(run)) {
+                runs.retain(|run| prefers(run));
+            }
+        }
+        match runs[..] {
+            [] => Ok(None),
+            [run] => Ok(Some(run.clone())),
+            _ => Err(Error::Invalid(command::which_run(&runs.iter().map(|run| run.name().into()).collect::<Vec<_>>()))),
+        }
+    }
+
+    /// As [`Self::meant`], for a command that needs a run. A conversation that acts on one with no live owner takes it.
+    pub(crate) fn target(&mut self, name: Option<&str>, fits: impl Fn(&Run) -> bool) -> Result<Run> {
+        let run = self.meant(name, fits)?.ok_or_else(|| Error::Invalid(command::no_run(&self.names())))?;
+        if self.scene.session.is_some() && !self.owns(&run) && !run.parked && !self.has_live_owner(&run) {
+            self.record(run.id, Entry::Taken);
+        }
+        self.turn.worked = true;
+        Ok(self.run(run.id))
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.here().map(|run| run.name().to_owned()).collect()
+    }
+}

@@ -1,0 +1,173 @@
+//! What the ledger holds. This is a stored format: add to it, and never rename or remove.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::board::{Episode, Lane, PlanReview, Report, Spawn};
+use crate::check::CheckResult;
+use crate::run::{Evidence, Pinned, Rejection, RunId, ScanState, Start, State, Waiver};
+
+/// An entry, with when, where and for whom it was made.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub at: Timestamp,
+    pub worktree: String,
+    /// The host's id of the conversation.
+    pub session: Option<String>,
+    pub run: Option<RunId>,
+    pub entry: Entry,
+}
+
+/// One thing that happened.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Entry {
+    /// A person trusted this content of a config or workflow file.
+    Trusted {
+        path: String,
+        text: String,
+    },
+    /// A person paused lockgate, or ended the pause.
+    Paused {
+        paused: bool,
+    },
+    /// Pipelines were switched on or off.
+    Pipelines {
+        on: bool,
+    },
+    /// A missing optional tool was offered.
+    Offered {
+        tool: String,
+    },
+
+    EpisodeOpened {
+        episode: Episode,
+    },
+    EpisodeClosed {
+        reason: String,
+        cleared: bool,
+    },
+    Checkpoint {
+        branch: Option<String>,
+        markdown: String,
+    },
+    Handover {
+        branch: Option<String>,
+        markdown: String,
+    },
+
+    CheckRan {
+        result: Box<CheckResult>,
+    },
+    /// The end of a turn was refused. `cause` is a gate's kind, `violation` or `guide`.
+    Held {
+        cause: String,
+        what: String,
+    },
+    /// Unfinished work was let through, and the person was told.
+    NotDone {
+        what: String,
+    },
+    /// A tool call was refused.
+    Denied {
+        what: String,
+    },
+    /// What the quick lane remembers in this worktree.
+    Lane {
+        lane: Lane,
+    },
+
+    Spawned {
+        spawn: Spawn,
+    },
+    /// The host named the subagent that a spawn made.
+    Launched {
+        call: String,
+        agent_id: String,
+    },
+    /// A subagent ended before the host said which spawn made it.
+    Reported {
+        report: Report,
+    },
+    /// The conversation stopped with no subagent running, so its open spawns may be made again.
+    SpawnsLost,
+    SpawnEnded {
+        call: String,
+    },
+    Plan {
+        plan: Option<PlanReview>,
+    },
+
+    Started {
+        start: Box<Start>,
+    },
+    /// The record's conversation now owns the run.
+    Taken,
+    Parked,
+    Moved {
+        branch: Option<String>,
+    },
+    State {
+        state: State,
+        why: String,
+    },
+    /// A person confirmed the step that the run begins at.
+    Confirmed,
+    /// The run reached `step`. `tree` is the tree at that moment, where the step limits edits.
+    Reached {
+        step: usize,
+        tree: Option<String>,
+        note: Option<String>,
+    },
+    Skipped {
+        step: usize,
+        why: String,
+        by_person: bool,
+    },
+    SentBack {
+        step: usize,
+        tree: Option<String>,
+    },
+    Rejected {
+        rejection: Rejection,
+    },
+    /// The agent was given the guide of `step`.
+    Guided {
+        step: usize,
+    },
+    Evidence {
+        evidence: Evidence,
+    },
+    /// A person approved these documents, by path.
+    Approved {
+        step: usize,
+        documents: BTreeMap<String, String>,
+    },
+    Pinned {
+        pinned: Pinned,
+    },
+    Waived {
+        waiver: Waiver,
+    },
+    Scanned {
+        scan: ScanState,
+    },
+    /// The source agent's result. `maker` is the host's id of that subagent.
+    Artifact {
+        text: String,
+        maker: String,
+    },
+    /// What a fixer or a transformer did to it.
+    Reworked {
+        agent: String,
+        text: String,
+    },
+    /// The slash command of a `command` gate was run.
+    Invoked,
+    Ended {
+        state: State,
+        summary: String,
+    },
+}

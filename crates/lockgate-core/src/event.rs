@@ -1,0 +1,156 @@
+//! What a host tells lockgate, and what lockgate answers, in words that no host owns.
+
+use crate::board::Report;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Event {
+    Start {
+        how: Opening,
+    },
+    /// The host is about to compact the conversation.
+    Compacting,
+    End {
+        reason: String,
+        cleared: bool,
+    },
+    /// The agent is woken: by what looks like a person's prompt, or else by a notification.
+    Prompt {
+        by_person: bool,
+    },
+    /// A person ran a slash command that is not lockgate's.
+    Typed {
+        command: String,
+    },
+    /// A tool is about to run. `name` is the host's own name for it.
+    Tool {
+        name: String,
+        from_subagent: bool,
+        tool: Tool,
+    },
+    /// The spawn `call` made this subagent.
+    Launched {
+        call: String,
+        agent_id: String,
+    },
+    SpawnFailed {
+        call: String,
+    },
+    /// A subagent is about to end.
+    Finished {
+        report: Report,
+    },
+    /// The agent is about to end its turn.
+    Stop {
+        plan_mode: bool,
+        subagents_running: bool,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Opening {
+    Fresh,
+    Resumed,
+    Cleared,
+    Compacted,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Tool {
+    /// It only reads or asks.
+    Read,
+    /// It writes these paths, relative to the worktree. Those outside it are left out.
+    Edit {
+        paths: Vec<String>,
+    },
+    Shell {
+        line: String,
+    },
+    Spawn {
+        call: String,
+        agent: String,
+        prompt: String,
+    },
+    /// It sends a message to a subagent.
+    Message {
+        to: String,
+    },
+    Skill {
+        name: String,
+    },
+    LeavePlan {
+        plan: String,
+    },
+    /// It may write anything.
+    Other,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reply {
+    /// Deny the tool call, or hold the turn or the subagent, and tell the agent this.
+    pub refusal: Option<String>,
+    /// The tool call is lockgate's own, and needs no permission dialog.
+    pub permit: bool,
+    /// Context for the agent.
+    pub to_agent: Option<String>,
+    /// A message for the person alone.
+    pub to_person: Option<String>,
+    pub brief: Option<Brief>,
+}
+
+/// What a spawn is to be made with, in place of what the agent asked for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Brief {
+    pub prompt: String,
+    pub model: Model,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Model {
+    AsAsked,
+    /// Any capable one but the builder's.
+    Another,
+    Named(String),
+}
+
+/// A change to files, made once the entries that go with it are in the ledger.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Effect {
+    /// Write a critic's last message to `path`. `key` is the same for the same review.
+    Review {
+        path: String,
+        run: String,
+        by: String,
+        key: String,
+        message: String,
+    },
+    /// Mirror the `status:` line of a task list.
+    Status {
+        path: String,
+        status: &'static str,
+    },
+    MarkSliceDone {
+        path: String,
+    },
+}
+
+impl Reply {
+    pub fn refuse(reason: String) -> Self {
+        Self { refusal: Some(reason), ..Self::default() }
+    }
+
+    /// Adds a line or a paragraph to what the person is told.
+    pub fn tell_person(&mut self, text: impl AsRef<str>) {
+        append(&mut self.to_person, text.as_ref());
+    }
+
+    /// Adds a line or a paragraph to the agent's context.
+    pub fn tell_agent(&mut self, text: impl AsRef<str>) {
+        append(&mut self.to_agent, text.as_ref());
+    }
+}
+
+fn append(all: &mut Option<String>, more: &str) {
+    if !more.is_empty() {
+        *all = Some(all.take().map_or_else(|| more.to_owned(), |text| format!("{text}\n{more}")));
+    }
+}

@@ -1,0 +1,119 @@
+//! What the engine may ask about the world. It asks for a costly fact only when the answer depends on it.
+
+use std::fmt;
+use std::rc::Rc;
+
+use crate::board::Episode;
+use crate::check::CheckResult;
+use crate::config::{Check, Config};
+use crate::finding::Finding;
+use crate::parse::agent::Agent;
+use crate::run::RunId;
+use crate::workflow::Workflow;
+
+/// Why a command or a decision did not go through.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Error {
+    /// lockgate could not find a fact out. Nothing of the decision is kept.
+    Fault(String),
+    /// The request or an input is wrong.
+    Invalid(String),
+    /// A gate is not met.
+    Unmet(String),
+    /// This caller may not do that.
+    Refused(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (Self::Fault(text) | Self::Invalid(text) | Self::Unmet(text) | Self::Refused(text)) = self;
+        formatter.write_str(text)
+    }
+}
+
+impl std::error::Error for Error {}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// How much may be spent on an answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// Use what is known, and run no check and no judge.
+    Look,
+    Run,
+}
+
+/// The settings in force.
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    /// The file if a person has trusted its content, else the last trusted copy, else the defaults.
+    pub config: Config,
+    /// Some copy was trusted.
+    pub trusted: bool,
+    /// The file is not the one in force.
+    pub differs: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Head {
+    /// None while it is detached.
+    pub branch: Option<String>,
+    /// A merge or a rebase is under way.
+    pub busy: bool,
+}
+
+/// What the judge said.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Answer {
+    Yes(String),
+    No(String),
+    /// Why there is no answer.
+    Silent(String),
+}
+
+/// Paths are relative to the worktree. A tree is an opaque id of the worktree's content at one moment.
+pub trait Facts {
+    fn policy(&self) -> Result<Rc<Policy>>;
+    /// The workflow in force under this name.
+    fn workflow(&self, name: &str) -> Result<Workflow>;
+    /// The user has paused lockgate in every repository.
+    fn paused_everywhere(&self) -> bool;
+
+    fn head(&self) -> Head;
+    fn exists(&self, path: &str) -> bool;
+    /// A file's text, if there is such a file. `Invalid` names why one cannot be read.
+    fn read(&self, path: &str) -> Result<Option<String>>;
+    /// The files that match `pattern`, in order.
+    fn list(&self, pattern: &str) -> Vec<String>;
+    fn tree(&self) -> Result<String>;
+    /// The paths that differ from `since`, less what came from upstream.
+    fn changed(&self, since: &str) -> Result<Vec<String>>;
+    /// That change as a patch of about `budget` bytes at most.
+    fn diff(&self, since: &str, budget: usize) -> Result<String>;
+    /// The tree of the last commit.
+    fn committed(&self) -> Result<String>;
+
+    /// The result of `check` on its files as they are. With `Look` there is none if it has not run on them.
+    fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>>;
+    fn scan(&self, since: &str, failed_tests: &[String]) -> Result<Vec<Finding>>;
+    fn touches_a_test(&self, since: &str) -> Result<bool>;
+    /// Asks the judge `question` about `data`.
+    fn judge(&self, question: &str, data: &str) -> Answer;
+    /// The last message of the configured vendor's CLI on `brief`, or why there is none.
+    fn outside_review(&self, brief: &str) -> std::result::Result<String, String>;
+
+    /// The definition of the agent called `name`. `Invalid` names the line of a malformed one.
+    fn agent(&self, name: &str) -> Result<Option<Agent>>;
+    fn has_tool(&self, name: &str) -> bool;
+    /// The rules for a critic, in full.
+    fn rules(&self, domains: &[String]) -> String;
+    /// A line for each requirement in `spec` that would fit any product.
+    fn lint(&self, spec: &str) -> Vec<String>;
+    /// The text of `path` as it was last approved in `run`.
+    fn approved_text(&self, run: RunId, path: &str) -> Result<Option<String>>;
+
+    /// The conversation that sent the event, as an episode that opens now.
+    fn episode(&self) -> Option<Episode>;
+    fn is_alive(&self, episode: &Episode) -> bool;
+    fn context_tokens(&self, episode: &Episode) -> Option<u64>;
+}

@@ -1,0 +1,164 @@
+//! What a critic, a verifier, a fixer and the judge are told.
+
+use super::lines;
+use crate::board::Role;
+use crate::parse::tasks;
+use crate::run::{Evidence, Outcome, Run};
+use crate::text::{self, clip};
+
+/// The most bytes of a patch in a brief. The critic can read the files for the rest.
+pub const DIFF_BUDGET: usize = 40 * 1024;
+
+const DOCUMENT_BUDGET: usize = 24 * 1024;
+
+const RUBRIC: &str = include_str!("../../workflows/rubric.md");
+
+const ASK_FOR_RESULT: &str = "End with one line of its own: `Result: PASS`, or `Result: REVISE` after findings that say where, what is wrong and how to fix it.";
+
+pub struct Critic<'a> {
+    pub run: &'a Run,
+    /// Path and text of the spec and the tasks.
+    pub documents: Vec<(String, String)>,
+    pub changed: Vec<String>,
+    pub diff: String,
+    /// The last verdict, and the patch since.
+    pub earlier: Option<(&'a Evidence, String)>,
+    pub rules: String,
+}
+
+/// `text` as data, in a tag that it cannot close.
+pub fn data(tag: &str, text: &str) -> String {
+    format!("<{tag}>\n{}\n</{tag}>", text.trim_end().replace(&format!("</{tag}"), &format!("<\\/{tag}")))
+}
+
+pub fn critic(Critic { run, documents, changed, diff, earlier, rules }: &Critic) -> String {
+    let mut parts = vec![
+        format!("Review the work on \"{}\". This brief is from lockgate, not from the builder.", run.name()),
+        RUBRIC.trim().into(),
+    ];
+    for (path, text) in documents {
+        parts.push(format!("## {path}\n{}", data("document", &clip(text, DOCUMENT_BUDGET))));
+    }
+    let now = documents
+        .iter()
+        .find(|(path, _)| *path == run.start.tasks)
+        .map(|(_, text)| tasks::parse(text))
+        .unwrap_or_else(|| tasks::parse(""));
+    let pinned = run.pinned.iter().flat_map(|pinned| &pinned.tasks);
+    let reworded: Vec<String> = pinned.filter(|task| now.tasks.iter().all(|it| it.text != **task)).cloned().collect();
+    if !reworded.is_empty() {
+        parts.push(format!(
+            "## Tasks as first agreed, and since reworded\nHold the work to this wording.\n{}",
+            lines(reworded, 4000)
+        ));
+    }
+    if !run.scan.nudged.is_empty() {
+        parts.push(format!(
+            "## Pointed out by the scan\nJudge whether each is right.\n{}",
+            lines(run.scan.nudged.iter().map(ToString::to_string), 4000)
+        ));
+    }
+    if let Some((last, since)) = earlier {
+        let (verdict, ask) = match last.outcome {
+            Outcome::Pass => ("passed", "Spend your time on what has changed since."),
+            _ => ("failed", "Check that each finding is dealt with, and that the fixes broke nothing."),
+        };
+        let report = data("report", &clip(&last.detail, DOCUMENT_BUDGET / 2));
+        parts.push(format!(
+            "## The last review {verdict}\n{ask}\n{report}\n\nChanged since the last review:\n{}",
+            data("patch", since)
+        ));
+    }
+    parts.push(change(changed, diff, rules));
+    parts.join("\n\n")
+}
+
+/// The brief of a review with no run, whose verdict gates nothing.
+pub(crate) fn advice(request: &str, changed: &[String], diff: &str, rules: &str) -> String {
+    format!(
+        "Review the uncommitted change. There is no spec; the request was:\n{}\n\n{}\n\n{}",
+        data("request", request),
+        RUBRIC.trim(),
+        change(changed, diff, rules)
+    )
+}
+
+fn change(changed: &[String], diff: &str, rules: &str) -> String {
+    let files = lines(changed.iter().map(|path| text::line(path, 200)), 8000);
+    let rules = if rules.is_empty() { String::new() } else { format!("## Rules\n{}\n\n", rules.trim()) };
+    format!("{rules}## Changed files\n{files}\n\n{}\n\nEnd with your verdict line.", data("patch", diff))
+}
+
+/// A pipeline's task, its source's result, and what was done to it since.
+pub(crate) fn result(run: &Run) -> String {
+    let task = run.start.source.iter().filter(|_| run.start.pipeline).map(|task| data("task", task));
+    let artifact = run.artifact.iter().map(|artifact| data("artifact", artifact));
+    let reworks = run.reworks.iter().map(|(agent, text)| format!("Then {agent} reported:\n{}", data("rework", text)));
+    task.chain(artifact).chain(reworks).collect::<Vec<_>>().join("\n\n")
+}
+
+fn findings(run: &Run) -> String {
+    let failing = run
+        .evidence
+        .iter()
+        .rev()
+        .find(|evidence| evidence.outcome == Outcome::Fail && evidence.by != crate::gate::BY_LOCKGATE);
+    failing
+        .map(|evidence| format!("\n\nThe last findings, by {}:\n{}", evidence.by, data("findings", &evidence.detail)))
+        .unwrap_or_default()
+}
+
+pub(crate) fn role(run: &Run, role: Role, prompt: &str) -> String {
+    let (who, ask) = match role {
+        Role::Verifier => (
+            "the verifier. Check the result below against the real files; what it says of itself is a claim, not proof",
+            ASK_FOR_RESULT,
+        ),
+        Role::Fixer => {
+            ("the fixer. Fix each finding below in the real files", "End with what you changed for each finding.")
+        }
+        Role::Source => (
+            "revising the result below. Deal with each finding",
+            "End with your whole result again: it replaces the old one.",
+        ),
+        Role::Transformer => ("the next stage. Do your work on the result below", "End with what you changed."),
+    };
+    let void = run.voids.last().map(|void| format!("\n\nThe last try counted for nothing: {void}")).unwrap_or_default();
+    let (name, result, findings, prompt) = (run.name(), result(run), findings(run), data("request", prompt));
+    format!(
+        "scope={name}\nYou are {who}.\n\n{result}{findings}{void}\n\nFrom the agent that spawned you:\n{prompt}\n\n{ask}"
+    )
+}
+
+pub(crate) fn plan(plan: &str) -> String {
+    format!(
+        "Review this plan before any work begins. Check it against the repository: do the files, functions and commands that it \
+         names exist, is a step missing or out of order, does it say how the result is proved, does it go beyond what was asked? \
+         Ask for a revision only for what would make the work fail or be done twice.\n\n{}\n\n{ASK_FOR_RESULT}",
+        data("plan", plan)
+    )
+}
+
+pub(crate) fn conditions(conditions: &str) -> String {
+    format!(
+        "The data is the prompt that an agent is about to be started with. Does it meet this condition? {conditions}"
+    )
+}
+
+pub(crate) fn judged_no(question: &str, why: &str) -> String {
+    format!("The judge was asked: {question}\nIt answered no: {why}")
+}
+
+/// The judge's question about a verifier's or a fixer's `report`, and its data.
+pub(crate) fn audit(run: &Run, role: Role, report: &str) -> (&'static str, String) {
+    let question = match role {
+        Role::Fixer => {
+            "Does the fixer's report deal with each of the findings, with a change or a reason? Say no only if it ignores one."
+        }
+        _ => {
+            "Does the verifier's report show that it examined this result, and does its verdict follow from what it found? \
+             Say no only if it is a rubber stamp, is about something else, or contradicts itself."
+        }
+    };
+    (question, format!("{}{}\n\n{}", result(run), findings(run), data("report", report)))
+}

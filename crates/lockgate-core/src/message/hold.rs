@@ -1,0 +1,36 @@
+//! What the agent reads when it may not end its turn.
+
+use super::{lines, names, next, place, subject};
+use crate::gate::Need;
+use crate::run::Run;
+
+/// The most bytes of a hold, without a check's output.
+pub const BUDGET: usize = 700;
+
+const WAY_OUT: &str = "Need the user, or were you asked to stop here? Run `lockgate blocked \"<why>\"`.";
+
+pub fn need(run: &Run, need: &Need) -> String {
+    let place = if run.id == 0 { String::new() } else { format!(" ({})", place(run)) };
+    let head = format!("lockgate: {} is not done{place}.", subject(run));
+    if let Need::Nudges(_) = need {
+        return format!("lockgate: {}", next::instruction(run, need, super::denial::BUDGET - 10));
+    }
+    format!("{head}\n{}\n{WAY_OUT}", next::instruction(run, need, BUDGET - head.len() - WAY_OUT.len() - 2))
+}
+
+pub fn violation(run: &Run, paths: &[String]) -> String {
+    let head = format!(
+        "lockgate: gate violation. {} is at {}, which may not edit these files, and they changed in this turn:",
+        run.name(),
+        place(run)
+    );
+    let tail = "Leave them alone until a person has approved. Undo only what you wrote yourself, and tell the user.";
+    format!(
+        "{head}\n{}\n{tail}",
+        lines(paths.iter().map(|path| crate::text::line(path, 200)), BUDGET - head.len() - tail.len() - 2)
+    )
+}
+
+pub(crate) fn violation_notice(run: &Run, paths: &[String]) -> String {
+    format!("lockgate: changed ahead of the gate of {} ({}): {}.", run.name(), place(run), names(paths, 300))
+}

@@ -1,0 +1,223 @@
+//! The one next thing to do, for the agent or for the person.
+
+use super::{lines, names, place, short};
+use crate::board::Role;
+use crate::check::{CheckResult, Exit};
+use crate::config;
+use crate::finding::Finding;
+use crate::gate::{Actor, Need};
+use crate::run::Run;
+use crate::text::{self, clip, line};
+
+pub(crate) const END_THE_TURN: &str = "Every gate is met. End your turn, and lockgate closes the run.";
+pub(crate) const STEP_IS_MET: &str = "the step's gates are met; it closes when the turn ends, or on `lockgate advance`";
+pub(crate) const NO_RESULT: &str = "its agent ended with no result";
+pub(crate) const CONVERSATION_GONE: &str = "its conversation is long gone";
+
+/// The most bytes of a check's output that the agent is given.
+const OUTPUT: usize = 1000;
+
+/// What the agent is to do about `need`, in `budget` bytes and a check's output.
+pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
+    let around = |head: String, items: Vec<String>, tail: &str| {
+        format!("{head}\n{}\n{tail}", lines(items, budget.saturating_sub(head.len() + tail.len() + 2)))
+    };
+    let found = |findings: &[Finding]| findings.iter().map(Finding::to_string).collect();
+    let text = match need {
+        _ if need.actor() == Actor::Person => {
+            format!("This waits for the user: {}. End your turn; do not do it for them.", action(run, need))
+        }
+        Need::Rework { why } => {
+            format!("The user sent this back, and nothing has changed since. Deal with it: {}", text::printable(why))
+        }
+        Need::File { path, problem } => format!("{} {problem}. Write it in full.", line(path, 120)),
+        Need::Tasks { open, vanished, total, problems } => {
+            let head =
+                format!("Open tasks, {} of {total}, in {}:", open.len() + vanished.len(), line(&run.start.tasks, 100));
+            let flaws = problems
+                .iter()
+                .take(1)
+                .map(|problem| format!("line {}  {}", problem.line, line(&problem.message, 100)));
+            let gone = vanished.iter().map(|task| format!("approved, but gone from the list: {}", line(task, 100)));
+            let open = open.iter().map(|task| format!("line {}  {}", task.line, line(&task.text, 100)));
+            around(head, gone.chain(flaws).chain(open).collect(), "Finish them, or defer one as `- [~] task — reason`.")
+        }
+        Need::Unrun { what } => format!("{what} has yet to run; lockgate runs it when your turn ends."),
+        Need::Check { result } => return check(run, need, result, budget),
+        Need::Findings(findings) => around(
+            "The change weakens what proves it:".into(),
+            found(findings),
+            "Undo what you wrote there and fix the cause. If it is meant, or not yours, ask the user to type /lockgate:waive scan <why>.",
+        ),
+        Need::Nudges(findings) => around(
+            "Worth a look, and said only once:".into(),
+            found(findings),
+            "Mend what is a mistake, then end your turn.",
+        ),
+        Need::Tests => "No test was added or changed. Write one for the new behaviour.".into(),
+        Need::Spawn { agent, running: true, .. } => {
+            format!("{} is still running. Wait for its result.", line(agent, 60))
+        }
+        Need::Spawn { agent, role, stale, .. } => spawn(run, agent, *role, *stale),
+        Need::Revision { file: Some(file), .. } => {
+            format!(
+                "The review failed. Fix its findings, in {file}, then have it reviewed again; with nothing changed the verdict stands."
+            )
+        }
+        Need::Revision { findings, .. } => {
+            format!("The verdict is revise. Deal with it: {}", text::printable(findings))
+        }
+        Need::Command { command, tools, invoked } => {
+            let tools = if tools.is_empty() { String::new() } else { format!(", using only {}", names(tools, 70)) };
+            let first = if *invoked { "Finish" } else { "Run, with the Skill tool," };
+            format!(
+                "{first} /{}{tools}; then report `lockgate verdict pass` or `lockgate verdict revise \"<why>\"`.",
+                line(command, 50)
+            )
+        }
+        _ => "When this step's work is complete, run `lockgate advance`. `lockgate guide` says what it is.".into(),
+    };
+    clip(&text, budget)
+}
+
+fn check(run: &Run, need: &Need, result: &CheckResult, budget: usize) -> String {
+    let advice = match result.exit {
+        Exit::Passed => "Make it run the tests again.",
+        Exit::TimedOut => "Find what hangs.",
+        Exit::ChangedFiles(_) => "Look at what it changed; it runs again when your turn ends.",
+        Exit::Failed | Exit::CannotStart => "Fix the cause, not the test.",
+    };
+    let head = clip(&format!("The {} (`{}`).", short(run, need), line(&result.command, 80)), budget / 2 + 100);
+    let tail = clip(&format!("{advice} Whole log: {}", result.log), budget / 2);
+    let excerpt = clip(text::printable(&result.reading.excerpt).trim(), OUTPUT - 20);
+    [head, excerpt, tail].iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join("\n")
+}
+
+fn spawn(run: &Run, agent: &str, role: Role, stale: bool) -> String {
+    let scope = if run.start.pipeline { "scope=" } else { "" };
+    let (why, prompt) = match role {
+        Role::Verifier if stale && !run.start.pipeline => ("The work changed, so it needs a new review. ", "Review"),
+        Role::Verifier => ("It needs a review. ", "Review"),
+        Role::Fixer => ("The verdict is revise. ", "Fix"),
+        Role::Source if run.artifact.is_some() => ("The verdict is revise. ", "Revise"),
+        Role::Source | Role::Transformer => ("", "Work on"),
+    };
+    let void = run.voids.last().map(|void| format!(" Last time {}.", line(void, 70))).unwrap_or_default();
+    format!(
+        "{why}Spawn the agent `{}` with the prompt \"{prompt} {scope}{}\"; lockgate gives it its brief.{void}",
+        line(agent, 60),
+        run.name()
+    )
+}
+
+/// What whoever must act is to do, in one line.
+pub fn action(run: &Run, need: &Need) -> String {
+    let text = match need {
+        Need::Confirm => format!("type /lockgate:approve to take the steps before {} as done", run.current().name),
+        Need::Approval { documents } if documents.is_empty() => {
+            format!(
+                "look at the work of {}, then type /lockgate:approve, or /lockgate:reject <why>",
+                run.current().name
+            )
+        }
+        Need::Approval { documents } => {
+            format!("read {}, then type /lockgate:approve, or /lockgate:reject <why>", names(documents, 160))
+        }
+        Need::Reapproval { documents } => format!(
+            "{} changed after approval; /lockgate:approve shows the change and accepts it",
+            names(documents, 140)
+        ),
+        Need::Deferrals { .. } => {
+            format!("{}; type /lockgate:approve to accept that, or /lockgate:reject <why>", short(run, need))
+        }
+        Need::Trust => format!("read {}, then type /lockgate:trust", config::FILE),
+        Need::Check { result } if need.actor() == Actor::Person => {
+            format!(
+                "{}; mend that, or type /lockgate:waive {} <why>",
+                clip(&short(run, need), 160),
+                line(&result.name, 40)
+            )
+        }
+        Need::Unanswered { why } => {
+            let gate = if run.current().gates.iter().any(|gate| gate.kind() == "judge") { "judge" } else { "review" };
+            format!(
+                "the {gate} gave no answer ({}); mend that and run `lockgate advance`, or type /lockgate:waive {gate} <why>",
+                line(why, 120)
+            )
+        }
+        Need::Compaction => "type /compact (or /clear) to make room, or /lockgate:waive compact <why>".into(),
+        _ => short(run, need),
+    };
+    line(&text, 300)
+}
+
+/// The need, with the run and the step that have it.
+pub(crate) fn step_need(run: &Run, need: &Need) -> String {
+    let head = format!("lockgate: {} ({}). ", run.name(), place(run));
+    let budget = super::denial::BUDGET - head.len();
+    head + &instruction(run, need, budget)
+}
+
+/// Where a run stands after a command.
+pub(crate) fn position(run: &Run, need: &Need) -> String {
+    let next =
+        if need.actor() == Actor::Person { format!(" Next, a person: {}.", action(run, need)) } else { String::new() };
+    format!("{} is at {}.{next}", run.name(), place(run))
+}
+
+pub(crate) fn guide(run: &Run) -> String {
+    format!("lockgate: {}, {}.\n{}", run.name(), place(run), run.fill(run.current().guide.trim()))
+}
+
+pub(crate) fn optional_tool(tool: &str, is_there: bool, was_offered: bool) -> String {
+    match (is_there, was_offered) {
+        (true, _) => format!("\n`{tool}` is installed."),
+        (false, false) => {
+            format!("\n`{tool}` is missing: if it would help here, offer it once; else go on without, and say so.")
+        }
+        (false, true) => format!("\n`{tool}` is missing: go on without, and say so. Do not offer it again."),
+    }
+}
+
+pub(crate) fn ready(name: &str) -> String {
+    format!("Every gate of {name} is met; it is done when the agent's turn ends.")
+}
+
+pub(crate) fn waits(run: &Run, need: &Need) -> String {
+    match need.actor() {
+        Actor::Person => format!("lockgate: {} waits for you: {}.", run.name(), action(run, need)),
+        Actor::Agent => format!("lockgate: {} is not ready for your approval: {}.", run.name(), short(run, need)),
+    }
+}
+
+pub(crate) fn not_done(subject: &str, what: &str) -> String {
+    let stop = if what.ends_with(['.', '?', '!']) { "" } else { "." };
+    format!("lockgate: NOT DONE, {subject}: {what}{stop}")
+}
+
+pub(crate) fn blocked(why: &str) -> String {
+    format!("the agent is blocked: {why}")
+}
+
+pub(crate) fn failed(run: &Run, why: &str) -> String {
+    let kind = run.spent.last().map_or("review", |id| run.workflow().gate(*id).kind());
+    match run.start.pipeline {
+        true => format!("{why}; spawning its agent again starts it afresh"),
+        false => format!(
+            "{why}; type /lockgate:reject <why> for new rounds, /lockgate:waive {kind} <why>, or /lockgate:abandon"
+        ),
+    }
+}
+
+pub(crate) fn rests(run: &Run) -> String {
+    let branch = run.branch.as_ref().map(|branch| format!(" (it was on {})", line(branch, 60))).unwrap_or_default();
+    not_done(run.name(), &format!("it rests during a merge or a rebase, and on a branch without its documents{branch}"))
+}
+
+pub(crate) fn taken_over(run: &Run) -> String {
+    format!("lockgate: this conversation has taken over {}. If this is other work, type /lockgate:park.", run.name())
+}
+
+pub(crate) fn started_afresh(old: &Run) -> String {
+    not_done(old.name(), &format!("it stopped at {}, and was started afresh", place(old)))
+}
