@@ -36,7 +36,10 @@ impl Engine<'_> {
                 }
                 _ if !lines.is_empty() => {}
                 unmet => {
-                    return Err(Error::Unmet(command::nothing_to_approve(&run, unmet.map(|unmet| unmet.need).as_ref())));
+                    return Err(Error::Unmet(command::nothing_to_approve(
+                        &run,
+                        unmet.map(|unmet| unmet.need).as_ref(),
+                    )));
                 }
             }
         }

@@ -17,7 +17,7 @@ mod tool;
 use jiff::Timestamp;
 
 pub use self::start::Request;
-pub use self::tool::{PERSON_ONLY, permits_itself};
+pub use self::tool::{NO_DIALOG, PERSON_ONLY, permits_itself};
 use crate::board::{Board, Turn};
 use crate::entry::{Entry, Record};
 use crate::event::{Effect, Event, Reply};

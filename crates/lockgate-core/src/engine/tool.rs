@@ -19,7 +19,7 @@ pub const PERSON_ONLY: [&str; 14] = [
 ];
 
 /// The agent's own commands. They run nothing that a person has not trusted, and write no file of the agent's choice.
-const NO_DIALOG: [&str; 18] = [
+pub const NO_DIALOG: [&str; 20] = [
     "start",
     "next",
     "resume",
@@ -35,6 +35,8 @@ const NO_DIALOG: [&str; 18] = [
     "check",
     "doctor",
     "rules",
+    "learn",
+    "bootstrap",
     "lint-spec",
     "agents",
     "workflow",

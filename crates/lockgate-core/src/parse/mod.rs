@@ -8,7 +8,7 @@ pub mod agent;
 pub mod document;
 pub mod junit;
 pub mod legacy;
-pub(crate) mod markdown;
+pub mod markdown;
 pub mod output;
 pub mod shell;
 pub mod slices;
