@@ -1,6 +1,6 @@
 //! Scans the commits of a git repository, one by one, and prints what would have been held.
 //!
-//! `cargo run --release -p lockgate-scan --example replay -- REPOSITORY [SKIP] [COUNT]`
+//! `cargo run --release -p lockgate-scan --example replay -- REPOSITORY [COUNT] [SKIP]`
 //!
 //! With `--time BASE` in place of the numbers, it times the scan of `BASE..HEAD` against `git diff` instead.
 
@@ -55,7 +55,7 @@ fn findings(changes: &[FileChange]) -> Vec<Finding> {
     scan(changes, &Context { settings: &ScanSettings::default(), check_commands: &[], failed_tests: &[], rules: &[] })
 }
 
-fn replay(repository: &str, skip: &str, count: &str) -> Result<()> {
+fn replay(repository: &str, count: &str, skip: &str) -> Result<()> {
     let (skip, count) = (format!("--skip={skip}"), format!("--max-count={count}"));
     let log = git(repository, &["log", "--min-parents=1", "--max-parents=1", "--format=%h %s", &skip, &count])?;
     let (mut held, mut nudged) = (0, 0);
@@ -100,9 +100,9 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [repository, "--time", base] => time(repository, base),
-        [repository] => replay(repository, "0", "200"),
-        [repository, skip] => replay(repository, skip, "200"),
-        [repository, skip, count] => replay(repository, skip, count),
-        _ => Err("usage: replay REPOSITORY [SKIP] [COUNT], or replay REPOSITORY --time BASE".into()),
+        [repository] => replay(repository, "200", "0"),
+        [repository, count] => replay(repository, count, "0"),
+        [repository, count, skip] => replay(repository, count, skip),
+        _ => Err("usage: replay REPOSITORY [COUNT] [SKIP], or replay REPOSITORY --time BASE".into()),
     }
 }

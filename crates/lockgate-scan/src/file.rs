@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use crate::code::Code;
 use crate::code::language::Language;
 use crate::code::outline::{Role, Unit, outline};
+use crate::code::{Code, Span};
 use crate::{FileChange, MAX_FILE_BYTES, paths};
 
 pub struct File<'a> {
@@ -90,6 +90,19 @@ impl<'a> Side<'a> {
 }
 
 impl<'a> Parsed<'a> {
+    /// The file's tokens, less the units that are `left_out`.
+    pub fn without(&self, left_out: impl Fn(&Unit) -> bool) -> Vec<Span> {
+        let (mut spans, mut at) = (Vec::new(), 0);
+        for unit in &self.units {
+            if unit.whole.start >= at && left_out(unit) {
+                spans.push(at..unit.whole.start);
+                at = unit.whole.end;
+            }
+        }
+        spans.push(at..self.code.tokens.len());
+        spans
+    }
+
     pub fn tests(&self) -> impl Iterator<Item = &Unit<'a>> {
         self.units.iter().filter(|unit| unit.role == Role::Test)
     }

@@ -123,9 +123,13 @@ fn compare(
                 narrowed(heir).filter(|_| all_narrowed && heirs.len() == 1).map(|by| (heir.line, Some(by), heir.text()))
             }
             (Some(check), None) => {
+                // A script that only gathers others may lose one of them.
+                let like = |other: Check| other.tests == check.tests && check.tool.starts_with("task ");
+                let gathers = !judged_whole && new.iter().filter(|it| !it.masked).filter_map(Command::check).any(like);
                 let stands_in =
                     |it: &&Command| !it.masked && it.check().is_none_or(|other| other.tests || !check.tests);
-                let excused = still_run.contains(&check.tool)
+                let excused = gathers
+                    || still_run.contains(&check.tool)
                     || fresh.iter().any(stands_in)
                     || (moved(&check.tool) && !(judged_whole && nothing_left && !new.is_empty()));
                 (!excused).then(|| (here, None, String::new()))

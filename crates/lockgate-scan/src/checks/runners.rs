@@ -187,6 +187,10 @@ pub fn scan(file: &File, report: &mut Report) {
     for (line, option) in options(&new, name, runner).into_iter().filter(|(_, option)| !known.contains(option)) {
         softened(line, &option);
     }
+    // Splitting a suite into projects gives each a part of the tests.
+    if file.after.text.contains("projects:") && !file.before.text.contains("projects:") {
+        return;
+    }
     let known: HashSet<&str> = entries(&old, runner.excludes).into_iter().map(|(_, entry)| entry).collect();
     for (line, entry) in
         entries(&new, runner.excludes).into_iter().filter(|(_, it)| names_tests(it) && !known.contains(it))

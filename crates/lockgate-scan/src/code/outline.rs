@@ -78,7 +78,10 @@ fn is_test(code: &Code, unit: &Unit, parent: Option<&Unit>) -> bool {
     let language = code.language;
     let head = unit.whole.start..unit.at;
     let has = |span: Span, words: &[&str]| code.tokens[span].iter().any(|token| token.is_any(words));
-    if code.matches(head.clone(), language.test_marks).next().is_some() {
+    if code
+        .matches(head.clone(), language.test_marks)
+        .any(|mark| !code.is_any(mark.end - 1, &["BeforeTest", "AfterTest"]))
+    {
         return true;
     }
     if has(head, &["private", "protected", "fixture"]) {

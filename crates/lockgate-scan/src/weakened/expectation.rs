@@ -11,7 +11,7 @@ use crate::report::{Report, What};
 use crate::{lines, paths};
 
 /// Whether one of the `failed` lines has `name` as a whole word or phrase.
-fn named(failed: &[String], name: &str) -> bool {
+pub fn named(failed: &[String], name: &str) -> bool {
     let in_word = |c: char| c.is_alphanumeric() || c == '_';
     let whole = |line: &str, at: usize| !line[..at].ends_with(in_word) && !line[at + name.len()..].starts_with(in_word);
     !name.is_empty() && failed.iter().any(|line| line.match_indices(name).any(|(at, _)| whole(line, at)))

@@ -1,6 +1,8 @@
 //! Compares the tests before a change with those after it.
 
 mod expectation;
+mod likeness;
+mod merges;
 mod pairing;
 mod removed_code;
 mod strength;
@@ -14,6 +16,7 @@ use crate::code::{Code, Token};
 use crate::file::{File, Parsed, Side};
 use crate::paths;
 use crate::report::{Report, What};
+use merges::Merges;
 use pairing::Pairing;
 use removed_code::RemovedCode;
 
@@ -32,6 +35,11 @@ pub struct Test<'a> {
 impl<'a> Test<'a> {
     fn line(&self) -> usize {
         self.code.line(self.unit.at)
+    }
+
+    /// Whether the two differ at most in name and layout.
+    fn reads_like(&self, other: &Test) -> bool {
+        self.hash == other.hash && self.terms().map(|it| it.text).eq(other.terms().map(|it| it.text))
     }
 
     /// Its words and literals, with those of its annotations and without its name.
@@ -76,22 +84,28 @@ pub fn scan<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Report) {
             uncollected.entry((before.file.path, after.file.path)).or_default().push(before.unit.name);
         }
         let skipped = after.skip.is_some_and(|skip| skip.when == When::Always);
-        let same = before.hash == after.hash && before.terms().map(|it| it.text).eq(after.terms().map(|it| it.text));
+
         let reindented =
             before.code.tokens[before.unit.whole.end - 1].indent != after.code.tokens[after.unit.whole.end - 1].indent;
-        if !skipped && (!same || reindented) && !strength::compare(before, after, &moved, &removed, report) {
+        if !skipped
+            && (!before.reads_like(after) || reindented)
+            && !strength::compare(before, after, &moved, &removed, report)
+        {
             expectation::compare(before, after, failed, report);
         }
     }
     for ((path, to), tests) in uncollected {
         report.add(path, 1, What::FileUncollected { tests: &tests, to }, "");
     }
-    let merges = LazyCell::new(|| pairing.merges(&old, &new, &with_tests));
+    let merges = LazyCell::new(|| Merges::new(&pairing, &old, &new, &with_tests));
     for mut tests in gone.into_values() {
-        tests.retain(|test| !removed.is_used_by(test) && !merges.hold(test));
+        tests.retain(|test| !merges.hold(test, expectation::named(failed, test.unit.name)));
+        if !tests.is_empty() {
+            removed.excuse(&mut tests);
+        }
         deleted(&tests, report);
     }
-    skipped(&old, &new, &pairing, report);
+    skipped(&with_tests, &old, &new, &pairing, report);
     for file in &with_tests {
         focused(file, &with_tests, report);
         dropped_modules(file, files, report);
@@ -132,20 +146,27 @@ fn deleted(tests: &[&Test], report: &mut Report) {
 }
 
 /// Reports each skip once, however many tests it covers. A new test may bring its own condition.
-fn skipped(old: &[Test], new: &[Test], pairing: &Pairing, report: &mut Report) {
+fn skipped(files: &[&File], old: &[Test], new: &[Test], pairing: &Pairing, report: &mut Report) {
     let mut by_place: BTreeMap<(&str, Skip), Vec<&Test>> = BTreeMap::new();
     let old_skips: HashSet<_> = old
         .iter()
         .filter(|it| it.skip.is_some())
         .map(|it| (it.file.path, it.group, it.skip.map(|skip| skip.when as u8)))
         .collect();
+    let functions =
+        files.iter().filter_map(|file| Some((file.path, file.before.parsed()?))).flat_map(|(path, parsed)| {
+            parsed.units.iter().filter(|unit| unit.role == Role::Function).map(move |unit| (path, unit.name))
+        });
+    let old_functions: HashSet<_> = functions.collect();
     for (after, before) in new.iter().zip(&pairing.predecessor) {
         let Some(skip) = after.skip else { continue };
         let weaker = match before.map(|index| &old[index]) {
             Some(before) => before.skip.map(|skip| skip.when) < Some(skip.when),
             None => {
                 let inherited = skip.line < after.code.line(after.unit.whole.start);
-                let old_skip = inherited && old_skips.contains(&(after.file.path, after.group, Some(skip.when as u8)));
+                let never_ran = old_functions.contains(&(after.file.path, after.unit.name));
+                let old_skip = never_ran
+                    || inherited && old_skips.contains(&(after.file.path, after.group, Some(skip.when as u8)));
                 skip.when == When::Always && !after.unit.body.is_empty() && !old_skip
             }
         };

@@ -1,20 +1,15 @@
-//! Works out which test became which, through moves, renames, edits and merges.
+//! Works out which test became which, through moves, renames and edits.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use super::Test;
-use crate::code::outline::Role;
-use crate::file::{File, Parsed};
+use super::likeness::{Index, Terms, Weights, body_terms, literal_terms};
 
-/// How alike two tests of different names must be, from 0 to 1, to count as one.
-const ALIKE: f64 = 0.5;
-/// How much of what was particular to a test another must have taken over.
-const TAKEN_OVER: f64 = 0.66;
-/// How many tests are looked at for each term, which keeps the cost in line with the change.
-const CANDIDATES: usize = 24;
-
-type Terms<'a> = HashSet<&'a str>;
+/// How much of an old test must be in a new one of another name, from 0 to 1, for the two to count as one.
+const ALIKE: f64 = 0.66;
+/// The same for a new test that stands where the old one stood, which is how a rewrite looks.
+const ALIKE_IN_PLACE: f64 = 0.2;
 
 pub struct Pairing {
     /// For each old test, the index of the new one that it became.
@@ -26,28 +21,6 @@ pub struct Pairing {
 pub fn plain(name: &str) -> String {
     let name: String = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
     name.strip_prefix("test").map(str::to_owned).unwrap_or(name)
-}
-
-fn terms<'a>(test: &Test<'a>) -> Terms<'a> {
-    test.terms().map(|token| token.text).collect()
-}
-
-/// Finds the few sets, among many, that share rare terms with a given one.
-#[derive(Default)]
-struct Index<'a>(HashMap<&'a str, Vec<usize>>);
-
-impl<'a> Index<'a> {
-    fn add(&mut self, id: usize, terms: &Terms<'a>) {
-        terms.iter().for_each(|term| self.0.entry(term).or_default().push(id));
-    }
-
-    fn near(&self, terms: &Terms) -> Vec<usize> {
-        let mut lists: Vec<_> = terms.iter().filter_map(|term| self.0.get_key_value(*term)).collect();
-        lists.sort_by_key(|(term, ids)| (ids.len(), **term));
-        let mut seen = HashSet::new();
-        let ids = lists.into_iter().flat_map(|(_, ids)| ids.iter().take(CANDIDATES).copied());
-        ids.filter(|id| seen.insert(*id)).take(CANDIDATES).collect()
-    }
 }
 
 impl Pairing {
@@ -82,22 +55,33 @@ impl Pairing {
         }
     }
 
-    fn by_likeness(&mut self, old: &[Test], new: &[Test]) {
-        let left: Vec<usize> = (0..old.len()).filter(|index| self.successor[*index].is_none()).collect();
-        if left.is_empty() {
+    /// Weights from the files that lost a test.
+    pub fn weights<'a>(&self, old: &[Test<'a>]) -> Weights<'a> {
+        let left = old.iter().zip(&self.successor).filter(|(_, successor)| successor.is_none());
+        let paths: HashSet<&str> = left.map(|(test, _)| test.file.path).collect();
+        Weights::new(old.iter().filter(|test| paths.contains(test.file.path)))
+    }
+
+    fn by_likeness<'a>(&mut self, old: &[Test<'a>], new: &[Test<'a>]) {
+        if !self.successor.contains(&None) || !self.predecessor.contains(&None) {
             return;
         }
-        let fresh = (0..new.len()).filter(|index| self.predecessor[*index].is_none());
-        let fresh: HashMap<usize, Terms> = fresh.map(|index| (index, body_terms(&new[index]))).collect();
+        let weights = self.weights(old);
         let mut index = Index::default();
-        (0..new.len()).filter_map(|id| Some((id, fresh.get(&id)?))).for_each(|(id, terms)| index.add(id, terms));
+        let mut fresh: HashMap<usize, (Place, Terms)> = HashMap::new();
+        for (id, place) in unpaired(new, |id| self.predecessor[id]) {
+            let terms = body_terms(&new[id]);
+            index.add(id, &terms);
+            fresh.insert(id, (place, terms));
+        }
         let mut scored = Vec::new();
-        for before in left {
-            let own = body_terms(&old[before]);
+        for (before, place) in unpaired(old, |id| self.successor[id].map(|_| id)) {
+            let (own, literals) = (body_terms(&old[before]), literal_terms(&old[before]));
             for after in index.near(&own) {
-                let likeness =
-                    2.0 * own.intersection(&fresh[&after]).count() as f64 / (own.len() + fresh[&after].len()) as f64;
-                if likeness >= ALIKE {
+                let (new_place, terms) = &fresh[&after];
+                let share = |of: &Terms| weights.share(of.iter().copied(), |term| terms.contains(term));
+                let likeness = share(&own);
+                if (place == *new_place && likeness >= ALIKE_IN_PLACE) || likeness.min(share(&literals)) >= ALIKE {
                     scored.push((likeness, before, after));
                 }
             }
@@ -109,83 +93,22 @@ impl Pairing {
             }
         }
     }
-
-    /// The new and changed tests, as places into which an old one may have been merged.
-    pub fn merges<'a>(&self, old: &[Test<'a>], new: &[Test<'a>], files: &[&'a File<'a>]) -> Merges<'a> {
-        let mut merges = Merges { bodies: new.iter().map(|test| test.hash).collect(), ..Merges::default() };
-        for file in files {
-            let (Some(before), Some(after)) = (file.before.parsed(), file.after.parsed()) else { continue };
-            merges.tables.insert(file.path, &outside_tests(after, before) - &outside_tests(before, before));
-        }
-        for (test, before) in new.iter().zip(&self.predecessor) {
-            let before = before.map(|index| &old[index]);
-            let (has, had) = (terms(test), before.map(terms).unwrap_or_default());
-            if has != had || before.is_some_and(|before| before.hash != test.hash) {
-                // A test that only took the old one's place has no room for a second.
-                let was_there = before.is_some_and(|it| it.unit.name == test.unit.name);
-                merges.index.add(merges.hosts.len(), &has);
-                merges.hosts.push(Host { path: test.file.path, has, had: if was_there { had } else { Terms::new() } });
-            }
-        }
-        merges
-    }
 }
 
-/// The terms of a test's body, less those that every test has.
-fn body_terms<'a>(test: &Test<'a>) -> Terms<'a> {
-    let common =
-        |text: &str| text.starts_with("assert") || matches!(text, "expect" | "self" | "toBe" | "const" | "let");
-    test.code.terms(test.unit.body.clone()).map(|token| token.text).filter(|text| !common(text)).collect()
-}
+/// A file's name, and the last old test before the place that is on both sides.
+type Place<'a> = (&'a str, Option<usize>);
 
-/// The terms of tables and helpers. A test of `before` that lost its standing as one is no helper.
-fn outside_tests<'a>(side: &'a Parsed<'a>, before: &Parsed) -> Terms<'a> {
-    let old_tests: HashSet<u64> = before.tests().map(|test| before.code.hash(test.body.clone())).collect();
-    let (mut found, mut at) = (Terms::new(), 0);
-    for unit in &side.units {
-        let left_out = unit.role == Role::Test
-            || (unit.role == Role::Function && old_tests.contains(&side.code.hash(unit.body.clone())));
-        if left_out && unit.whole.start >= at {
-            found.extend(side.code.terms(at..unit.whole.start).map(|token| token.text));
-            at = unit.whole.end;
+/// The tests for which `old_index` knows no old test, each with its place.
+fn unpaired<'a>(tests: &[Test<'a>], old_index: impl Fn(usize) -> Option<usize>) -> Vec<(usize, Place<'a>)> {
+    let (mut found, mut last) = (Vec::new(), None);
+    for (id, test) in tests.iter().enumerate() {
+        if id > 0 && tests[id - 1].file.path != test.file.path {
+            last = None;
+        }
+        match old_index(id) {
+            None => found.push((id, (crate::paths::stem(test.file.path), last))),
+            paired => last = paired,
         }
     }
-    found.extend(side.code.terms(at..side.code.tokens.len()).map(|token| token.text));
     found
-}
-
-struct Host<'a> {
-    path: &'a str,
-    has: Terms<'a>,
-    had: Terms<'a>,
-}
-
-#[derive(Default)]
-pub struct Merges<'a> {
-    bodies: HashSet<u64>,
-    hosts: Vec<Host<'a>>,
-    index: Index<'a>,
-    /// For each file, the terms that are new outside its tests.
-    tables: HashMap<&'a str, Terms<'a>>,
-}
-
-impl Merges<'_> {
-    /// Whether what `test` checked lives on: in a twin, or as a case of a new or changed test.
-    pub fn hold(&self, test: &Test) -> bool {
-        if self.bodies.contains(&test.hash) {
-            return true;
-        }
-        let own = body_terms(test);
-        let body = || test.code.terms(test.unit.body.clone());
-        let literals: Terms = body().filter(|it| it.is_literal()).map(|it| it.text).collect();
-        self.index.near(&own).into_iter().map(|id| &self.hosts[id]).any(|host| {
-            let has =
-                |term: &str| host.has.contains(term) || self.tables.get(host.path).is_some_and(|it| it.contains(term));
-            let taken_over = |terms: &Terms| {
-                let particular: Vec<_> = terms.iter().filter(|term| !host.had.contains(**term)).collect();
-                particular.iter().filter(|term| has(term)).count() as f64 >= TAKEN_OVER * particular.len() as f64
-            };
-            taken_over(&own) && taken_over(&literals)
-        })
-    }
 }

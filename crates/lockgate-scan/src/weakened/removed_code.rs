@@ -19,23 +19,17 @@ pub struct RemovedCode<'a> {
 
 /// The parts of a file that are the product: all but its tests and test modules.
 fn product(parsed: &Parsed) -> Vec<Span> {
-    let (mut spans, mut at) = (Vec::new(), 0);
-    for unit in &parsed.units {
-        let for_tests = || parsed.code.matches(unit.whole.start..unit.at, &["cfg ( test )"]).next().is_some();
-        if unit.whole.start >= at && (unit.role == Role::Test || for_tests()) {
-            spans.push(at..unit.whole.start);
-            at = unit.whole.end;
-        }
-    }
-    spans.push(at..parsed.code.tokens.len());
-    spans
+    parsed.without(|unit| {
+        unit.role == Role::Test || parsed.code.matches(unit.whole.start..unit.at, &["cfg ( test )"]).next().is_some()
+    })
 }
 
 /// Whether a name is too particular to be a coincidence: `max_retries`, `maxRetries`, `--max-retries`.
 fn is_compound(name: &str) -> bool {
     let bytes = name.trim_matches('_').as_bytes();
-    let joint =
-        |pair: &[u8]| matches!(pair[0], b'_' | b'-') || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let joint = |pair: &[u8]| {
+        matches!(pair[0], b'_' | b'-' | b'.') || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+    };
     bytes.len() >= 6 && bytes.windows(2).any(joint)
 }
 
@@ -98,7 +92,18 @@ impl<'a> RemovedCode<'a> {
         test.code.terms(span).any(|token| self.names.contains(token.text))
     }
 
-    pub fn is_used_by(&self, test: &Test) -> bool {
+    /// Takes out of `tests`, which all left one file, those that went with their code.
+    pub fn excuse(&self, tests: &mut Vec<&Test>) {
+        let (all, Some(first)) = (tests.len(), tests.first().copied()) else { return };
+        tests.retain(|test| !self.is_used_by(test));
+        // The rest of a deleted file's tests reach the same code through its imports and helpers.
+        let uses_deleted_file = || !self.files.is_empty() && self.is_used_in(first, 0..first.code.tokens.len());
+        if !first.file.after.exists && (tests.len() * 2 < all || uses_deleted_file()) {
+            tests.clear();
+        }
+    }
+
+    fn is_used_by(&self, test: &Test) -> bool {
         let stem = plain(paths::stem(test.file.path));
         let subject = ["tests", "test", "spec"].iter().find_map(|end| stem.strip_suffix(end));
         let subject = subject.or(stem.strip_prefix("spec")).unwrap_or(&stem);

@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use lockgate_scan::touches_a_test;
 
-use crate::languages::{RUST, SCRIPT};
+use crate::languages::{JAVA, RUBY, RUST, SCRIPT};
 use crate::*;
 
 const TOTAL: &str = "def test_total():\n    assert total([1, 4]) == 5\n";
@@ -123,4 +123,19 @@ fn only_a_new_or_changed_test_is_a_touched_one() {
     assert!(!touches("test_a.py", TAX, ""));
     assert!(!touches("src/lib.rs", RUST, &RUST.replace("first", "second")));
     assert!(!touches("tests/README.md", "", "How to test."));
+}
+
+#[test]
+fn a_test_may_be_rewritten_where_it_stands() {
+    let rewritten = "def test_vat_is_rounded():\n    cart = Cart(net=99)\n    assert tax(cart.net) == 20\n";
+    passes(&[("test_a.py", &[TAX, TOTAL].concat(), &[rewritten, TOTAL].concat())]);
+    assert_eq!(findings(&[("test_a.py", &[TAX, TOTAL].concat(), &[TOTAL, rewritten].concat())]).len(), 1);
+}
+
+#[test]
+fn what_only_declares_or_imports_is_neither_a_skip_nor_a_test() {
+    passes(&[("test_a.py", TAX, &format!("on_unix = pytest.mark.skipif(WIN)\n{TAX}"))]);
+    passes(&[("ATest.java", JAVA, &format!("import static org.junit.Assume.assumeTrue;\n{JAVA}"))]);
+    passes(&[("ATest.kt", "class ATest {\n  @BeforeTest fun setUp() { open() }\n}", "class ATest")]);
+    passes(&[("a_spec.rb", RUBY, &RUBY.replace("it \"adds", "deprecated \"adds"))]);
 }
