@@ -149,6 +149,9 @@ fn compare(
 /// What makes `new` check less than `old`.
 fn narrowed(old: &Check, new: &Check) -> Option<String> {
     let had = old.narrowing();
+    if had.iter().any(|option| option.starts_with("-DskipTests") || option.starts_with("-Dmaven.test.skip")) {
+        return None;
+    }
     if let Some(option) = new.narrowing().into_iter().find(|option| !had.contains(option)) {
         return Some(option);
     }

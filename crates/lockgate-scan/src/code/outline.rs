@@ -28,6 +28,7 @@ pub struct Unit<'a> {
 }
 
 const GROUP_WORDS: &[&str] = &["class", "mod", "module", "object", "impl", "trait"];
+const PROVIDES: &[&str] = &["return [ [", "return [ \" = >", "return array ( array", "yield ["];
 /// Groups deeper than this are read as part of the one around them, which bounds the cost of a walk to the top.
 const MAX_DEPTH: usize = 24;
 /// How many tokens and bracketed parts an annotation list or a signature may have.
@@ -94,7 +95,11 @@ fn is_test(code: &Code, unit: &Unit, parent: Option<&Unit>) -> bool {
             named && (bases || class.name.contains("Test") || class.name.ends_with("Mixin"))
         }
         ("go", _) => named && unit.name != "TestMain" && !unit.name[4..].starts_with(char::is_lowercase),
-        ("java", Some(class)) => unit.name.starts_with("test") && has(class.at..class.body.start, &["TestCase"]),
+        ("java", Some(class)) => {
+            unit.name.starts_with("test") && code.is(unit.at + 2, ")") && has(class.at..class.body.start, &["TestCase"])
+        }
+        // A data provider may have a test's name.
+        ("php", Some(_)) if code.matches(unit.body.start..unit.body.start + 1, PROVIDES).next().is_some() => false,
         ("php", Some(_)) => named || has_test_docblock(code, unit),
         _ => named,
     }

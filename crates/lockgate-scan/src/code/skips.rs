@@ -111,7 +111,7 @@ pub fn skips(code: &Code, units: &[Unit]) -> Vec<Option<Skip>> {
 fn file_condition(code: &Code) -> Option<Skip> {
     let header = code.comments.iter().take_while(|comment| (comment.line as usize) < code.line(0));
     let mut constraints = header.filter(|it| it.text.starts_with("//go:build ") || it.text.starts_with("// +build "));
-    if let Some(comment) = constraints.next() {
+    if let Some(comment) = constraints.next().filter(|it| !is_opt_out(it.text)) {
         let when = if comment.text.ends_with(" ignore") { When::Always } else { When::Sometimes };
         return Some(Skip { when, line: comment.line as usize });
     }
@@ -122,4 +122,11 @@ fn file_condition(code: &Code) -> Option<Skip> {
         let always = code.match_at(at + 1, code.language.skip_marks).is_some();
         Skip { when: if always { When::Always } else { When::Sometimes }, line: code.line(at) }
     })
+}
+
+/// Whether a build constraint is one like `!nocache`, which holds unless someone asks otherwise.
+fn is_opt_out(constraint: &str) -> bool {
+    let tag = constraint.trim_end().split_once("build !").map_or("", |(_, tag)| tag);
+    tag.chars().all(|c| c.is_alphanumeric() || c == '_')
+        && ["no", "without", "disable"].iter().any(|word| tag.starts_with(word))
 }

@@ -6,11 +6,13 @@ use super::Test;
 use super::likeness::{Index, Terms, Weights, body_terms, literal_terms, words};
 use super::pairing::Pairing;
 use crate::code::outline::Role;
-use crate::code::{Class, Span};
+use crate::code::{Class, Span, Token};
 use crate::file::{File, Parsed};
 
 /// How much of what was particular to a test another must have taken over.
 const TAKEN_OVER: f64 = 0.66;
+/// A wrapper with one of these in its name does not run the test that it is given.
+const OFF: &[&str] = &["skip", "disable", "ignore", "pending", "todo", "noop"];
 
 /// A new or changed test, with its terms now and those that it had of its own.
 struct Host<'a> {
@@ -43,7 +45,10 @@ impl<'a> Merges<'a> {
             let code = &after.code;
             let is_title = |at: &usize| {
                 let with_block = code.is(at + 1, "do") || (code.is(at.wrapping_sub(1), "(") && code.is(at + 1, ","));
-                code.class(*at) == Some(Class::Text) && with_block
+                let turns_off = |token: &Token| OFF.iter().any(|word| token.text.to_ascii_lowercase().contains(word));
+                let call =
+                    || code.tokens[at.saturating_sub(2)..*at].iter().filter(|it| it.line == code.tokens[*at].line);
+                code.class(*at) == Some(Class::Text) && with_block && !call().any(turns_off)
             };
             let found = outside_tests(after, &HashSet::new()).into_iter().flatten().filter(is_title);
             titles.extend(found.map(|at| (file.path, code.tokens[at].text)));
@@ -52,7 +57,7 @@ impl<'a> Merges<'a> {
         for (test, before) in new.iter().zip(&pairing.predecessor) {
             let before = before.map(|index| &old[index]);
             if before.is_none_or(|before| !before.reads_like(test)) {
-                let has: Terms = words(test.terms()).collect();
+                let has: Terms = words(test.terms()).chain([test.unit.name]).collect();
                 let own = before.filter(|before| before.unit.name == test.unit.name);
                 index.add(hosts.len(), &has);
                 hosts.push(Host { path: test.file.path, has, had: own.map(body_terms).unwrap_or_default() });

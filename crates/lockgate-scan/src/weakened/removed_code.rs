@@ -10,11 +10,23 @@ use crate::file::{File, Parsed};
 use crate::paths;
 
 const DECLARES: &[&str] = &["struct", "enum", "type", "interface", "class", "trait", "record", "def", "fn", "function"];
+const MANIFESTS: &[&str] = &[
+    "package.json",
+    "Cargo.toml",
+    "go.mod",
+    "pyproject.toml",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "composer.json",
+];
 
 pub struct RemovedCode<'a> {
     names: HashSet<&'a str>,
     /// The plain names of the source files that were deleted.
     files: HashSet<String>,
+    /// The folders of the packages that were deleted, manifest, source and all.
+    packages: Vec<&'a str>,
 }
 
 /// The parts of a file that are the product: all but its tests and test modules.
@@ -85,7 +97,15 @@ impl<'a> RemovedCode<'a> {
         }
         stems.remove("");
         names.extend(stems.iter().filter(|stem| !kept.contains(**stem)));
-        Self { names, files: stems.into_iter().map(plain).collect() }
+        let manifests = files.iter().filter(|file| !file.after.exists && MANIFESTS.contains(&paths::name(file.path)));
+        let packages = manifests.filter_map(|file| file.path.strip_suffix(paths::name(file.path))).filter(|folder| {
+            let inside = || files.iter().filter(|file| file.path.starts_with(folder));
+            let is_source = |file: &File| {
+                file.language().is_some() && !file.is_test_support() && stems.contains(paths::stem(file.path))
+            };
+            inside().all(|file| !file.after.exists) && inside().any(is_source)
+        });
+        Self { names, packages: packages.collect(), files: stems.into_iter().map(plain).collect() }
     }
 
     pub fn is_used_in(&self, test: &Test, span: Span) -> bool {
@@ -109,6 +129,11 @@ impl<'a> RemovedCode<'a> {
         let subject = subject.or(stem.strip_prefix("spec")).unwrap_or(&stem);
         let folder = paths::folders(test.file.path).next().map(plain).unwrap_or_default();
         let own_file_gone = !test.file.after.exists && (self.files.contains(subject) || self.files.contains(&folder));
-        own_file_gone || self.names.contains(test.group) || self.is_used_in(test, test.unit.whole.clone())
+        let mut title = test.unit.name.split(|c: char| !c.is_alphanumeric() && c != '_');
+        own_file_gone
+            || self.packages.iter().any(|folder| test.file.path.starts_with(folder))
+            || title.any(|word| is_compound(word) && self.names.contains(word))
+            || self.names.contains(test.group)
+            || self.is_used_in(test, test.unit.whole.clone())
     }
 }

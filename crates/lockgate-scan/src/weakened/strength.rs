@@ -4,9 +4,10 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::Test;
+use super::likeness::{Index, Terms, words};
 use super::removed_code::RemovedCode;
-use crate::code::Class;
 use crate::code::assertions::{Assertion, assertions};
+use crate::code::{Class, Span};
 use crate::file::{File, Parsed};
 use crate::report::{Report, What};
 
@@ -28,22 +29,26 @@ const PRINTS: &[&str] = &[
 ];
 
 /// Where assertions may have gone.
-pub struct Moved {
+pub struct Moved<'a> {
     /// For each assertion, how many more of it the changed files hold than they did.
     balance: HashMap<u64, isize>,
     /// Whether a helper, which is no test itself, has a new assertion.
     into_helpers: bool,
+    /// The words of each assertion that is new.
+    arrivals: Vec<Terms<'a>>,
+    index: Index<'a>,
 }
 
-impl Moved {
-    pub fn new(files: &[&File]) -> Self {
-        let (mut balance, mut in_helpers) = (HashMap::new(), HashMap::new());
+impl<'a> Moved<'a> {
+    pub fn new(files: &[&'a File<'a>]) -> Self {
+        let (mut balance, mut in_helpers, mut places) = (HashMap::new(), HashMap::new(), Vec::new());
         for (side, step) in files.iter().flat_map(|file| [(&file.before, -1), (&file.after, 1)]) {
             let Some(parsed @ Parsed { code, .. }) = side.parsed() else { continue };
             let mut count = |whole, body, in_test: bool| {
                 for assertion in assertions(code, whole, &body).iter().filter(|it| it.can_fail) {
                     *balance.entry(assertion.hash).or_default() += step;
                     *in_helpers.entry(assertion.hash).or_insert(0) += if in_test { 0 } else { step };
+                    places.push((assertion.hash, code, assertion.span.clone()));
                 }
             };
             let mut at = 0;
@@ -54,7 +59,19 @@ impl Moved {
             }
             count(at..code.tokens.len(), at..code.tokens.len(), false);
         }
-        Self { balance, into_helpers: in_helpers.values().any(|more| *more > 0) }
+        places.retain(|(hash, ..)| balance[hash] > 0);
+        let arrivals: Vec<Terms> =
+            places.into_iter().map(|(_, code, span)| words(code.terms(span)).collect()).collect();
+        let mut index = Index::default();
+        arrivals.iter().enumerate().for_each(|(id, terms)| index.add(id, terms));
+        Self { balance, into_helpers: in_helpers.values().any(|more| *more > 0), arrivals, index }
+    }
+
+    /// Whether `assertion` stands somewhere else, as it was or with more words.
+    fn holds(&self, test: &Test, assertion: &Assertion) -> bool {
+        let own: Terms = words(test.code.terms(assertion.span.clone())).collect();
+        self.balance.get(&assertion.hash).is_some_and(|more| *more >= 0)
+            || (own.len() > 3 && self.index.near(&own).into_iter().any(|id| own.is_subset(&self.arrivals[id])))
     }
 }
 
@@ -83,11 +100,28 @@ fn calls<'a>(test: &Test<'a>) -> HashSet<&'a str> {
     called.map(|at| code.tokens[at].text).collect()
 }
 
+/// Where a test no longer chooses between two branches, the one that it gave up. The other kept all its assertions.
+fn dropped_branches(before: &Test, after: &Test, had: &[Assertion], has: &[Assertion]) -> Vec<Span> {
+    let ifs = |test: &Test| test.unit.body.clone().filter(|at| test.code.is(*at, "if")).collect::<Vec<_>>();
+    let (code, limit, old) = (before.code, before.unit.body.end, ifs(before));
+    let lost = missing(had, has);
+    let kept = |branch: &Span| {
+        let inside = |assertion: &Assertion| branch.contains(&assertion.span.start);
+        had.iter().any(inside) && !lost.iter().any(|assertion| inside(assertion))
+    };
+    let dropped = old.iter().take(32).filter_map(|at| {
+        let middle = Some(code.block_end(*at, limit)).filter(|end| *end < limit && code.is(*end, "else"))?;
+        let (first, second) = (*at..middle, middle..code.block_end(middle, limit));
+        (kept(&first) != kept(&second)).then(|| if kept(&first) { second } else { first })
+    });
+    dropped.take(old.len().saturating_sub(ifs(after).len())).collect()
+}
+
 /// Reports what `after` lost, and says whether it lost anything.
 pub fn compare<'a>(
     before: &Test,
     after: &Test,
-    moved: &LazyCell<Moved, impl FnOnce() -> Moved>,
+    moved: &LazyCell<Moved<'a>, impl FnOnce() -> Moved<'a>>,
     removed: &LazyCell<RemovedCode<'a>, impl FnOnce() -> RemovedCode<'a>>,
     report: &mut Report,
 ) -> bool {
@@ -118,14 +152,19 @@ pub fn compare<'a>(
             return false;
         }
     }
-    let elsewhere = |assertion: &Assertion| moved.balance.get(&assertion.hash).is_some_and(|more| *more >= 0);
-    lost.retain(|it| !elsewhere(it) && (defused || !removed.is_used_in(before, it.span.clone())));
+    let dropped = dropped_branches(before, after, &had, &has);
+    lost.retain(|it| {
+        let obsolete = || {
+            dropped.iter().any(|branch| branch.contains(&it.span.start)) || removed.is_used_in(before, it.span.clone())
+        };
+        !moved.holds(before, it) && (defused || !obsolete())
+    });
     if lost.is_empty() {
         return false;
     }
     let what = match has.len() {
         0 => What::Gutted { test },
-        left => What::LostAssertions { test, lost: had.len() - left, of: had.len() },
+        left => What::LostAssertions { test, lost: lost.len().min(had.len() - left), of: had.len() },
     };
     report.add(path, after.line(), what, after.group);
     true

@@ -139,3 +139,60 @@ fn what_only_declares_or_imports_is_neither_a_skip_nor_a_test() {
     passes(&[("ATest.kt", "class ATest {\n  @BeforeTest fun setUp() { open() }\n}", "class ATest")]);
     passes(&[("a_spec.rb", RUBY, &RUBY.replace("it \"adds", "deprecated \"adds"))]);
 }
+
+#[test]
+fn a_wrapper_that_turns_a_test_off_is_no_new_home() {
+    let text = "it('adds tax', () => {\n  expect(tax(10)).toBe(2);\n});\n";
+    check("a.test.js", text, &[("it(", "inBrowser(", FINE), ("it(", "itDisabled(", DELETED)]);
+}
+
+#[test]
+fn a_test_may_stop_choosing_between_two_branches() {
+    let (head, old, new) = ("def test_tax():\n", "    assert tax(10) == 2.0\n", "    assert tax(10) == Decimal(2)\n");
+    let both = format!("{head}    if LEGACY:\n    {old}    else:\n    {new}");
+    passes(&[("test_a.py", &both, &[head, new].concat())]);
+    passes(&[("test_a.py", &both, &[head, old].concat())]);
+    check("test_a.py", &both, &[(&format!("    else:\n    {new}"), "", GUTTED)]);
+    assert_eq!(findings(&[("test_a.py", &format!("{both}    assert tax(0) == 0\n"), &[head, new].concat())]).len(), 1);
+    let go = "func TestTax(t *testing.T) {\n\tif legacy {\n\t\tassert.Equal(t, 2, tax())\n\t} else {\n\t\tassert.Zero(t, tax())\n\t}\n}\n";
+    passes(&[("a_test.go", go, "func TestTax(t *testing.T) {\n\tassert.Zero(t, tax())\n}\n")]);
+}
+
+#[test]
+fn an_assertion_may_grow_as_it_moves() {
+    let before = format!("{TAX}    assert tax(7, 'food') == 1\n");
+    let after = |due| format!("{TAX}def test_food():\n    assert tax(7, kind='food') == {due}\n");
+    passes(&[("test_a.py", &before, &after(1))]);
+    assert_snapshot!(shown(&findings(&[("test_a.py", &before, &after(0))])), @"test_a.py:1  test `test_tax` lost 1 of its 2 assertions");
+}
+
+#[test]
+fn a_helper_may_become_the_parametrised_test() {
+    let test = |unit| format!("def test_{unit}():\n    test_round_trip('{unit}')\n");
+    let table = "@pytest.mark.parametrize('unit', ['kg', 'lb', 'oz'])\ndef test_round_trip(unit):\n    assert read(show(unit))\n";
+    passes(&[("test_a.py", &["kg", "lb", "oz"].map(test).concat(), table)]);
+}
+
+#[test]
+fn a_test_may_go_with_what_its_title_names_or_with_its_package() {
+    let test = "it('calls roundUp once', () => {\n  expect(calls()).toBe(1);\n});\n";
+    let rest = "// Nothing yet.\n";
+    passes(&[("cart.js", "function roundUp(n) { return n }\n", rest), ("cart.test.js", test, rest)]);
+    let package = [("old/test/all.test.js", test, ""), ("old/package.json", "{}", ""), ("old/cart.js", "run()", "")];
+    passes(&package);
+    assert_eq!(findings(&package[..2]).len(), 1);
+}
+
+#[test]
+fn a_helper_with_the_name_of_a_test_is_none() {
+    let php = "<?php class ATest {\n  public function testRates() { return [[1, 2]]; }\n}";
+    check("ATest.php", php, &[("testRates", "rates", FINE)]);
+    let java = "class ATest extends TestCase {\n  void testRate(int n) { assertEquals(n, rate()); }\n}";
+    check("ATest.java", java, &[(" extends TestCase", "", FINE)]);
+}
+
+#[test]
+fn a_build_tag_that_must_be_asked_for_skips_nothing() {
+    let go = "package a\nfunc TestTax(t *testing.T) { assert.Zero(t, tax()) }\n";
+    check("a_test.go", go, &[("pack", "//go:build !notax\npack", FINE), ("pack", "//go:build !linux\npack", SKIPPED)]);
+}
