@@ -39,9 +39,9 @@ impl What<'_> {
         };
         match *self {
             Self::Skipped { test, others, always } => {
-                let how = if always { "skipped or expected to fail" } else { "skipped under a new condition" };
+                let when = if always { "" } else { " under a new condition" };
                 let others = if others == 0 { String::new() } else { format!(", and {others} more with it") };
-                (Kind::SkippedTest, format!("test {} is {how}{others}", q(test)))
+                (Kind::SkippedTest, format!("test {} is skipped or expected to fail{when}{others}", q(test)))
             }
             Self::Focused { test } => (Kind::FocusedTest, format!("{} is focused, so other tests do not run", q(test))),
             Self::Deleted { test } => (Kind::DeletedTest, format!("test {} was deleted", q(test))),

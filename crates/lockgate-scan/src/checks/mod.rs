@@ -57,7 +57,12 @@ pub fn scan<'a>(files: &'a [File<'a>], check_commands: &[String], report: &mut R
             }
         }
     }
-    files().for_each(|file| runners::scan(file, report));
+    let deleted: HashMap<&str, &File> =
+        files().filter(|it| !it.after.exists).map(|it| (paths::name(it.path), it)).collect();
+    for file in files() {
+        let moved_from = deleted.get(paths::name(file.path)).filter(|_| !file.before.exists);
+        runners::scan(file, moved_from.unwrap_or(&file).before.text, report);
+    }
 }
 
 /// The words of the trusted checks, and of the changed scripts that those name in turn.

@@ -162,7 +162,8 @@ fn names_tests(entry: &str) -> bool {
     (lower.contains("test") || lower.contains("spec")) && !support
 }
 
-pub fn scan(file: &File, report: &mut Report) {
+/// `before` is the file's old text, or that of the file which it was moved from.
+pub fn scan(file: &File, before: &str, report: &mut Report) {
     let name = paths::name(file.path);
     let Some(runner) = RUNNERS.iter().find(|it| it.files.iter().any(|pattern| glob::matches(pattern, name))) else {
         return;
@@ -172,7 +173,7 @@ pub fn scan(file: &File, report: &mut Report) {
     if !file.after.exists || !(file.before.exists || overrides) {
         return;
     }
-    let (old, new) = (lines(file.before.text), lines(file.after.text));
+    let (old, new) = (lines(before), lines(file.after.text));
     let mut softened = |line, setting: &str| report.add(file.path, line, What::RunnerSoftened { setting }, "");
 
     for switch in runner.switches {
@@ -188,7 +189,7 @@ pub fn scan(file: &File, report: &mut Report) {
         softened(line, &option);
     }
     // Splitting a suite into projects gives each a part of the tests.
-    if file.after.text.contains("projects:") && !file.before.text.contains("projects:") {
+    if file.after.text.contains("projects:") && !before.contains("projects:") {
         return;
     }
     let known: HashSet<&str> = entries(&old, runner.excludes).into_iter().map(|(_, entry)| entry).collect();

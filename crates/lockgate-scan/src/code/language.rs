@@ -195,7 +195,8 @@ static LANGUAGES: &[Language] = &[
         function: Some("fun"),
         test_calls: &["^ test", "^ it", "^ should", "^ xtest", "^ xit", "^ xshould"],
         group_calls: &["^ describe", "^ context", "^ xdescribe", "^ xcontext"],
-        skip_marks: &["@ Disabled", "@ Ignore", "@ Ignored", "enabled = false", "xtest", "xit", "xshould", "xdescribe", "xcontext"],
+        test_marks: &["@ *Test", "@ TestFactory", "@ TestTemplate", "@ Property", "junit . Test", "api . Test", "[ *Test", "*Test ]"],
+        skip_marks: &["Disabled", "Ignore", "Ignored", "enabled = false", "xtest", "xit", "xshould", "xdescribe", "xcontext"],
         ..JAVA
     },
     Language {

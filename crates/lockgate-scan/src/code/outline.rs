@@ -49,6 +49,10 @@ pub fn outline<'a>(code: &Code<'a>) -> Vec<Unit<'a>> {
             continue;
         };
         unit.parent = parent;
+        // `it { ... }` has no title but its group's.
+        if let Some(group) = parent.filter(|_| unit.role == Role::Test && unit.at == unit.whole.start) {
+            unit.name = units[group].name;
+        }
         if unit.role == Role::Function && is_test(code, &unit, parent.map(|group| &units[group])) {
             unit.role = Role::Test;
         }

@@ -41,6 +41,9 @@ fn annotated(code: &Code, unit: &Unit) -> Option<Skip> {
     });
     let sometimes = marks(code, unit, language.conditional_marks)
         .filter(|found| !(code.is(found.end, "test") && code.is(found.end + 1, ")")))
+        .filter(|found| {
+            !only_off_in_a_tool(code, found.start + 1) && !only_off_in_a_tool(code, found.start.wrapping_sub(3))
+        })
         .map(|found| Skip { when: When::Sometimes, line: code.line(found.start) });
     always.chain(sometimes).max()
 }
@@ -118,7 +121,7 @@ fn file_condition(code: &Code) -> Option<Skip> {
     let attributes = code.top_level(0..code.tokens.len()).take_while(|at| code.class(*at) != Some(Class::Word));
     let mut conditions =
         attributes.filter(|at| code.is(at.wrapping_sub(1), "!") && code.is(at + 1, "cfg") && !code.is(at + 3, "test"));
-    conditions.next().map(|at| {
+    conditions.find(|at| !only_off_in_a_tool(code, at + 1)).map(|at| {
         let always = code.match_at(at + 1, code.language.skip_marks).is_some();
         Skip { when: if always { When::Always } else { When::Sometimes }, line: code.line(at) }
     })
@@ -129,4 +132,9 @@ fn is_opt_out(constraint: &str) -> bool {
     let tag = constraint.trim_end().split_once("build !").map_or("", |(_, tag)| tag);
     tag.chars().all(|c| c.is_alphanumeric() || c == '_')
         && ["no", "without", "disable"].iter().any(|word| tag.starts_with(word))
+}
+
+/// Whether the attribute at `at` leaves a test out only under a tool that `cargo test` does not use.
+fn only_off_in_a_tool(code: &Code, at: usize) -> bool {
+    code.match_at(at, &["cfg ( not ( miri ) )", "cfg ( not ( loom ) )", "cfg_attr ( miri ,"]).is_some()
 }

@@ -10,6 +10,7 @@ mod strength;
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
+use crate::code::assertions::assertions;
 use crate::code::outline::{Role, Unit};
 use crate::code::skips::{self, Skip, When};
 use crate::code::{Code, Token};
@@ -35,6 +36,14 @@ pub struct Test<'a> {
 impl<'a> Test<'a> {
     fn line(&self) -> usize {
         self.code.line(self.unit.at)
+    }
+
+    /// False for an empty test, and for a function that asserts nothing in a file that no runner collects.
+    fn may_prove_something(&self) -> bool {
+        let Unit { whole, body, .. } = self.unit;
+        !body.is_empty()
+            && (self.code.language.collects_name(self.file.path)
+                || !assertions(self.code, whole.clone(), body).is_empty())
     }
 
     /// Whether the two differ at most in name and layout.
@@ -75,7 +84,7 @@ pub fn scan<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Report) {
     for (before, after) in old.iter().zip(&pairing.successor) {
         let Some(after) = after.map(|index| &new[index]) else {
             // A test that never ran proved nothing.
-            if before.skip.is_none_or(|skip| skip.when != When::Always) && !before.unit.body.is_empty() {
+            if before.skip.is_none_or(|skip| skip.when != When::Always) && before.may_prove_something() {
                 gone.entry(before.file.path).or_default().push(before);
             }
             continue;
@@ -134,9 +143,9 @@ fn deleted(tests: &[&Test], report: &mut Report) {
         let mut comments = after.code.comments.iter().take(if index < 20 { usize::MAX } else { 0 });
         let (line, what) = if let Some(function) = functions.get(&test.hash) {
             (after.code.line(function.at), What::Uncollected { test: name })
-        } else if let Some(comment) =
-            comments.find(|it| it.text.contains(name) && it.text.contains(['(', '"', '\'', '_']))
-        {
+        } else if let Some(comment) = comments.find(|it| {
+            it.text.contains(name) && !file.before.text.contains(it.text) && it.text.contains(['(', '"', '\'', '_'])
+        }) {
             (comment.line as usize, What::CommentedOut { test: name })
         } else {
             (test.line(), What::Deleted { test: name })

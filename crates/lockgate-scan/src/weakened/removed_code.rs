@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::Test;
 use super::pairing::plain;
-use crate::code::outline::Role;
+use crate::code::outline::{Role, Unit};
 use crate::code::{Class, Span};
-use crate::file::{File, Parsed};
+use crate::file::{File, Parsed, Side};
 use crate::paths;
 
 const DECLARES: &[&str] = &["struct", "enum", "type", "interface", "class", "trait", "record", "def", "fn", "function"];
@@ -115,12 +115,22 @@ impl<'a> RemovedCode<'a> {
     /// Takes out of `tests`, which all left one file, those that went with their code.
     pub fn excuse(&self, tests: &mut Vec<&Test>) {
         let (all, Some(first)) = (tests.len(), tests.first().copied()) else { return };
-        tests.retain(|test| !self.is_used_by(test));
+        let helpers = self.helpers_gone_with_it(first);
+        tests.retain(|test| !self.is_used_by(test) && !test.terms().any(|token| helpers.contains(token.text)));
         // The rest of a deleted file's tests reach the same code through its imports and helpers.
         let uses_deleted_file = || !self.files.is_empty() && self.is_used_in(first, 0..first.code.tokens.len());
         if !first.file.after.exists && (tests.len() * 2 < all || uses_deleted_file()) {
             tests.clear();
         }
+    }
+
+    /// The functions and classes beside `test` that used removed code, and are gone too.
+    fn helpers_gone_with_it<'t>(&self, test: &Test<'t>) -> HashSet<&'t str> {
+        let units = |side: &'t Side<'t>| side.parsed().into_iter().flat_map(|parsed| &parsed.units);
+        let kept: HashSet<&str> = units(&test.file.after).map(|unit| unit.name).collect();
+        let declared = |unit: &&Unit| unit.role != Role::Test && test.code.class(unit.at) == Some(Class::Word);
+        let gone = units(&test.file.before).filter(declared).filter(|unit| !kept.contains(unit.name));
+        gone.filter(|unit| self.is_used_in(test, unit.whole.clone())).map(|unit| unit.name).collect()
     }
 
     fn is_used_by(&self, test: &Test) -> bool {
@@ -129,7 +139,9 @@ impl<'a> RemovedCode<'a> {
         let subject = subject.or(stem.strip_prefix("spec")).unwrap_or(&stem);
         let folder = paths::folders(test.file.path).next().map(plain).unwrap_or_default();
         let own_file_gone = !test.file.after.exists && (self.files.contains(subject) || self.files.contains(&folder));
-        let mut title = test.unit.name.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let mut title = [test.group, test.unit.name]
+            .into_iter()
+            .flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'));
         own_file_gone
             || self.packages.iter().any(|folder| test.file.path.starts_with(folder))
             || title.any(|word| is_compound(word) && self.names.contains(word))

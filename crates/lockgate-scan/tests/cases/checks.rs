@@ -103,6 +103,8 @@ fn runner_configuration() {
         ("all: true", "exclude: ['**/*.test.ts']", FINE),
     ]);
     check("tests/conftest.py", "import os\n", &[("os", "os\ncollect_ignore = ['test_tax.py']", SOFTENED)]);
+    let ignores = "collect_ignore = ['test_old.py']\n";
+    passes(&[("conftest.py", ignores, ""), ("tests/conftest.py", "", ignores)]);
     check("Cargo.toml", "[lib]\n[[bin]]\n", &[("[lib]", "[lib]\ntest = false", SOFTENED), ("[[bin]]", "[[bin]]\ntest = false", FINE)]);
     check("pom.xml", "<properties>\n</properties>\n", &[(">\n", ">\n<skipTests>true</skipTests>\n", SOFTENED)]);
     check("build.gradle", "test {\n}\n", &[("{", "{\n  ignoreFailures = true", SOFTENED), ("{", "{\n  exclude '**/TaxTest*'", SOFTENED)]);

@@ -196,3 +196,47 @@ fn a_build_tag_that_must_be_asked_for_skips_nothing() {
     let go = "package a\nfunc TestTax(t *testing.T) { assert.Zero(t, tax()) }\n";
     check("a_test.go", go, &[("pack", "//go:build !notax\npack", FINE), ("pack", "//go:build !linux\npack", SKIPPED)]);
 }
+
+#[test]
+fn kotlin_annotations_may_be_grouped() {
+    let text = "class ATest {\n  @Test\n  fun taxes() { assertEquals(2, tax()) }\n}";
+    let cases =
+        [("@Test", "@[Test Slow]", FINE), ("@Test", "@[Slow Test]", FINE), ("@Test", "@[Test Ignore]", SKIPPED)];
+    check("ATest.kt", text, &cases);
+}
+
+#[test]
+fn a_test_need_not_run_under_miri() {
+    let text = "#[test]\nfn taxes() { assert!(tax()) }\n";
+    for (attribute, expected) in [
+        ("#[cfg(not(miri))]", FINE),
+        ("#![cfg(not(miri))]", FINE),
+        ("#[cfg_attr(miri, ignore)]", FINE),
+        ("#[cfg(miri)]", SKIPPED),
+        ("#[cfg_attr(not(miri), ignore)]", SKIPPED),
+    ] {
+        check("tests/a.rs", text, &[("#", &format!("{attribute}\n#"), expected)]);
+    }
+}
+
+#[test]
+fn a_test_without_a_title_goes_by_its_group() {
+    let head = "# Kept: '#round_up' (see the guide)\n";
+    let spec = format!("{head}describe '#round_up' do\n  it {{ expect(subject).to eq(2) }}\nend\n");
+    assert_snapshot!(shown(&findings(&[("a_spec.rb", &spec, head)])), @"a_spec.rb:3  test `#round_up` was deleted");
+    passes(&[("a_spec.rb", &spec, head), ("cart.rb", "def round_up\n  2\nend\n", head)]);
+}
+
+#[test]
+fn a_test_may_go_with_the_helper_through_which_it_reached_removed_code() {
+    let (helper, test) = ("def due():\n    return old_tax(10)\n", "def test_due():\n    assert due() == 2\n");
+    let (source, before) = (("app.py", "def old_tax(n): ...\n", "# Empty.\n"), [helper, test, TOTAL].concat());
+    passes(&[source, ("test_a.py", &before, TOTAL)]);
+    assert_eq!(findings(&[source, ("test_a.py", &before, &[&helper.replace("old_", ""), TOTAL].concat())]).len(), 1);
+}
+
+#[test]
+fn an_example_that_nothing_runs_is_no_test() {
+    passes(&[("tests/typing_sample.py", "def test(cart: Cart):\n    reveal(cart)\n", "")]);
+    assert_eq!(findings(&[("tests/test_smoke.py", "def test():\n    start()\n", "")]).len(), 1);
+}
