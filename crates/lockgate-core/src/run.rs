@@ -11,7 +11,7 @@ use crate::config::FOLDER;
 use crate::entry::{Entry, Record};
 use crate::finding::Finding;
 use crate::text;
-use crate::workflow::{GateId, Step, Workflow};
+use crate::workflow::{Gate, GateId, Step, Workflow};
 
 /// A run's number in its ledger.
 pub type RunId = u32;
@@ -274,6 +274,7 @@ impl Run {
             Entry::Reworked { agent, text } => {
                 self.reworks.push((agent.clone(), text.clone()));
                 self.revision += 1;
+                self.voids.clear();
             }
             Entry::Invoked => self.invoked = true,
             _ => {}
@@ -294,8 +295,8 @@ impl Run {
                 }
                 if evidence.spends_round {
                     self.spent.push(evidence.gate);
-                    self.invoked = false;
                 }
+                self.invoked &= evidence.of != "command";
                 self.evidence.retain(|old| old.gate != evidence.gate);
                 self.evidence.push(evidence.clone());
             }
@@ -355,6 +356,12 @@ impl Run {
     pub(crate) fn waiver(&self, name: &str, step: usize) -> Option<&Waiver> {
         let covers = |waiver: &&Waiver| waiver.gate == name && waiver.step.is_none_or(|only| only == step);
         self.waivers.iter().find(covers).filter(|_| name != "scan")
+    }
+
+    /// Whether `step` is one that writes the task list.
+    pub(crate) fn writes_tasks(&self, step: usize) -> bool {
+        let is_list = |gate: &Gate| matches!(gate, Gate::File { path, .. } if self.fill(path) == self.start.tasks);
+        self.workflow().steps[step].gates.iter().any(is_list)
     }
 
     /// The fingerprint of the artifact as it now is.

@@ -230,6 +230,10 @@ impl Gate {
         }
     }
 
+    fn judges_artifact(&self) -> bool {
+        matches!(self, Self::Review { binds: Binds::Artifact, .. } | Self::Judge { binds: Binds::Artifact, .. })
+    }
+
     pub(crate) fn rounds(&self) -> u32 {
         match self {
             Self::Review { rounds, .. } | Self::Judge { rounds, .. } | Self::Command { rounds, .. } => *rounds,
@@ -271,8 +275,13 @@ impl Workflow {
         let step = &self.steps[index];
         let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
         let fits_quick = |gate: &Gate| matches!(gate, Gate::Checks { .. } | Gate::Scan {} | Gate::Tests {});
-        let needs_artifact = |gate: &Gate| {
-            matches!(gate, Gate::Review { binds: Binds::Artifact, .. } | Gate::Judge { binds: Binds::Artifact, .. })
+        let is_unnamed = |gate: &&Gate| match gate {
+            Gate::File { path: it, .. } | Gate::Slices { path: it } | Gate::Judge { question: it, .. } => {
+                it.trim().is_empty()
+            }
+            Gate::Review { agent, .. } | Gate::Agent { agent } => agent.trim().is_empty(),
+            Gate::Command { command, .. } => command.trim().is_empty() || command.starts_with('/'),
+            _ => false,
         };
         let message = if step.name.is_empty() || step.name.len() > 40 || !step.name.chars().all(is_word) {
             "name it with up to 40 lower-case letters, digits and hyphens".into()
@@ -286,7 +295,10 @@ impl Workflow {
             format!("its guide has {} bytes; keep it to {GUIDE_BUDGET}, and point to a file for more", step.guide.len())
         } else if name == QUICK && !step.gates.iter().all(fits_quick) {
             "the quick lane takes only `checks`, `scan` and `tests` gates".into()
-        } else if step.gates.iter().any(needs_artifact) && self.source().is_none_or(|source| source.step > index) {
+        } else if let Some(gate) = step.gates.iter().find(is_unnamed) {
+            format!("its `{}` gate could never be met: a value is empty, or a command has its slash", gate.kind())
+        } else if step.gates.iter().any(Gate::judges_artifact) && self.source().is_none_or(|source| source.step > index)
+        {
             "`binds = \"artifact\"` needs an `agent` gate before it, whose result is the artifact".into()
         } else {
             return None;
@@ -337,6 +349,12 @@ impl Workflow {
         self.steps.iter().enumerate().flat_map(|(step, Step { gates, .. })| {
             gates.iter().enumerate().map(move |(index, gate)| (GateId { step, index }, gate))
         })
+    }
+
+    /// The step that a failing verdict of this gate returns to. Only its source can revise an artifact.
+    pub(crate) fn revised_at(&self, id: GateId) -> Option<usize> {
+        let named = self.steps[id.step].back_to.as_ref().and_then(|name| self.step_named(name));
+        named.or_else(|| self.source().filter(|_| self.gate(id).judges_artifact()).map(|source| source.step))
     }
 
     /// The gate whose agent makes the artifact.

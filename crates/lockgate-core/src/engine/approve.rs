@@ -35,6 +35,11 @@ impl Engine<'_> {
                     self.grant(&run, id, &documents)?;
                 }
                 _ if !lines.is_empty() => {}
+                // A rejection that needs no change after all would otherwise stand for good.
+                _ if self.standing_rejection(&run)?.is_some() => {
+                    self.record(run.id, Entry::Approved { step: run.step, documents: Default::default() });
+                    lines.push(command::REJECTION_WITHDRAWN.into());
+                }
                 unmet => {
                     return Err(Error::Unmet(command::nothing_to_approve(
                         &run,

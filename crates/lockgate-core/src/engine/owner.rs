@@ -6,6 +6,7 @@ use crate::facts::{Error, Result};
 use crate::gate::Actor;
 use crate::message::command;
 use crate::run::Run;
+use crate::workflow::Gate;
 
 impl Engine<'_> {
     /// The open runs of this worktree, oldest first.
@@ -38,15 +39,30 @@ impl Engine<'_> {
             return false;
         }
         let head = self.facts.head();
-        let anchors: Vec<&String> =
-            if run.pinned.is_some() { vec![&run.start.tasks] } else { run.approved.keys().collect() };
-        head.busy
-            || (head.branch != run.branch && !anchors.is_empty() && !anchors.iter().any(|path| self.facts.exists(path)))
+        if head.busy || head.branch == run.branch {
+            return head.busy;
+        }
+        let written = run.workflow().gates().filter(|(id, _)| run.has_passed(*id)).flat_map(|(_, gate)| match gate {
+            Gate::File { path, .. } => self.documents(run, path),
+            _ => Vec::new(),
+        });
+        let mut anchors: Vec<String> = match run.pinned {
+            Some(_) => vec![run.start.tasks.clone()],
+            None => run.approved.keys().cloned().chain(written).collect(),
+        };
+        // A slice's file is on every branch, and says nothing of where its run belongs.
+        anchors.retain(|path| Some(path) != run.start.source.as_ref());
+        !anchors.is_empty() && !anchors.iter().any(|path| self.facts.exists(path))
     }
 
     pub(crate) fn has_live_owner(&self, run: &Run) -> bool {
         let episode = run.owner.as_ref().and_then(|owner| self.board.episodes.get(owner));
         episode.is_some_and(|episode| self.facts.is_alive(episode))
+    }
+
+    /// Whether `run` belongs to a live conversation beside this one.
+    pub(crate) fn is_anothers(&self, run: &Run) -> bool {
+        self.scene.session.is_some() && !self.owns(run) && self.has_live_owner(run)
     }
 
     /// The run that this conversation takes over if it changes code.
@@ -83,9 +99,8 @@ impl Engine<'_> {
             let run = self.here().filter(|run| run.name() == name).max_by_key(|run| self.owns(run));
             return run.cloned().map(Some).ok_or_else(|| Error::Invalid(command::no_such_run(name, &self.names())));
         }
-        let is_anothers = |run: &Run| self.scene.session.is_some() && !self.owns(run) && self.has_live_owner(run);
         let mut runs: Vec<&Run> = self.here().filter(|run| !run.parked && !self.rests(run)).collect();
-        runs.retain(|run| self.scene.actor == Actor::Person || !is_anothers(run));
+        runs.retain(|run| self.scene.actor == Actor::Person || !self.is_anothers(run));
         let preferences: [&dyn Fn(&Run) -> bool; 3] = [&|run| self.owns(run), &fits, &|run| !run.start.pipeline];
         for prefers in preferences {
             if runs.iter().any(|run| prefers(run)) {

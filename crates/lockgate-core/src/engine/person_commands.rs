@@ -19,9 +19,13 @@ impl Engine<'_> {
         }
         let is_check = self.facts.policy()?.config.checks.iter().any(|check| check.name == gate);
         let has_gate = |run: &Run| run.workflow().gates().any(|(_, it)| it.kind() == gate);
+        let lane_has_it = match gate.as_str() {
+            "scan" => !self.lane().scan.shown.is_empty(),
+            _ => (gate == "checks" || is_check) && !self.lane().failing.is_empty(),
+        };
         let is_held_in_lane =
-            self.scene.session.is_some() && self.owned().is_empty() && !self.lane().scan.shown.is_empty();
-        if name.is_none() && (self.meant(None, has_gate)?.is_none() || (gate == "scan" && is_held_in_lane)) {
+            lane_has_it && self.scene.session.is_some() && self.owned().iter().all(|run| run.start.pipeline);
+        if name.is_none() && (is_held_in_lane || self.meant(None, has_gate)?.is_none()) {
             return self.waive_in_lane(&gate, &why, is_check);
         }
         let run = self.target(name, has_gate)?;

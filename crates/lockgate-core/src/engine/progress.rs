@@ -69,8 +69,7 @@ impl Engine<'_> {
     /// Closes the current step, and gives the run's summary if that was the last.
     pub(super) fn close_step(&mut self, run: &Run, note: Option<String>) -> Result<Option<String>> {
         let step = run.current();
-        let writes_tasks = |gate: &Gate| matches!(gate, Gate::File { path, .. } if run.fill(path) == run.start.tasks);
-        if run.pinned.is_none() && step.gates.iter().any(writes_tasks) {
+        if run.pinned.is_none() && run.writes_tasks(run.step) {
             self.pin_tasks(run, false)?;
         }
         if let (true, Some(path)) = (step.on_close.contains(&Action::MarkSliceDone), &run.start.source) {
@@ -132,7 +131,7 @@ impl Engine<'_> {
         } else if outcome == Outcome::Fail
             && id.step == run.step
             && !matches!(gate, Gate::Review { fixer: Some(_), .. })
-            && let Some(step) = run.current().back_to.as_ref().and_then(|name| run.workflow().step_named(name))
+            && let Some(step) = run.workflow().revised_at(id)
         {
             self.send_back(&run, step)?;
         }
@@ -141,7 +140,7 @@ impl Engine<'_> {
 
     /// The guide of the current step, unless the agent has had it.
     pub(super) fn new_guide(&mut self, run: &Run) -> Option<String> {
-        let is_heard = self.scene.session.is_some() || self.scene.actor == Actor::Agent;
+        let is_heard = self.owns(run) || (self.scene.session.is_none() && self.scene.actor == Actor::Agent);
         if !is_heard || !run.confirmed || run.guided.contains(&run.step) || run.current().guide.is_empty() {
             return None;
         }
@@ -171,7 +170,7 @@ impl Engine<'_> {
                 | Need::Tests
                 | Need::Unrun { .. }
                 | Need::Advance
-        );
+        ) || matches!(&unmet.need, Need::Spawn { agent, .. } if run.current().guide.contains(agent));
         match self.new_guide(run) {
             Some(guide) if is_routine => guide,
             Some(guide) => format!("{guide}\n\n{}", next::step_need(run, &unmet.need)),
@@ -183,6 +182,7 @@ impl Engine<'_> {
     pub(super) fn carry_on(&mut self, id: RunId, text: String, effort: Effort) -> Result<super::Said> {
         let name = self.run(id).name().to_owned();
         let (more, to_agent) = match self.progress(id, effort, effort == Effort::Run)? {
+            Progress::Needs(run, _) if run.parked || self.is_anothers(&run) => (next::elsewhere(&run), None),
             Progress::Needs(run, unmet) => (next::position(&run, &unmet.need), Some(self.instruct(&run, &unmet))),
             Progress::Ready => (next::ready(&name), Some(next::END_THE_TURN.into())),
             Progress::Failed(why) => (next::not_done(&name, &why), None),

@@ -117,6 +117,7 @@ impl Engine<'_> {
                 Some(Evidence { on: self.run(run.id).artifact_fingerprint(), ..passed })
             }
             Role::Verifier => self.verdict(&run, id, spawn, report, passed)?,
+            Role::Transformer if run.start.pipeline && spawn.on != run.artifact_fingerprint() => None,
             Role::Fixer | Role::Transformer => match self.audit(&run, spawn, report)? {
                 Some(detail) => Some(Evidence { outcome: Outcome::Void, detail, ..passed }),
                 None => {

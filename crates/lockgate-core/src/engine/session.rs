@@ -93,7 +93,9 @@ impl Engine<'_> {
         if by_person {
             let old = std::mem::take(&mut self.turn);
             let baseline = old.baseline.filter(|_| old.carries);
-            self.turn = Turn { baseline, notices: old.notices, warned: old.warned, ..Turn::default() };
+            // A command that the hook answers is a prompt with no Stop, so only a Stop ends the carrying.
+            self.turn =
+                Turn { baseline, carries: old.carries, notices: old.notices, warned: old.warned, ..Turn::default() };
         }
         self.turn.by_person = by_person;
         let mut reply = Reply::default();
@@ -108,6 +110,10 @@ impl Engine<'_> {
                 reply.tell_agent(self.next_spawn(&run)?.unwrap_or_default());
             }
             reply.tell_agent(self.new_guide(&run).unwrap_or_default());
+            // It may have been sent back from a terminal, which the agent does not read.
+            if by_person && let Some(need) = self.standing_rejection(&run)? {
+                reply.tell_agent(next::step_need(&run, &need));
+            }
         }
         Ok(reply)
     }

@@ -28,7 +28,7 @@ impl Engine<'_> {
                 return Ok(Reply::refuse(denial::compact_first(run)));
             }
         }
-        let scope = agent::scope(prompt);
+        let scope = agent::scope(prompt).map(Self::scope_name);
         if let Some(run) = runs.iter().find(|run| run.start.pipeline && Some(run.name()) == scope.as_deref()) {
             return self.spawn_in_scope(run, ask);
         }
@@ -131,6 +131,8 @@ impl Engine<'_> {
             let has_failed = self.standing_verdict(run, id, Binds::Tree)?.is_some_and(|it| it.outcome == Outcome::Fail);
             return Ok(Some(if has_failed || run.state == State::Failed {
                 Reply::refuse(denial::verdict_stands(run))
+            } else if self.is_reviewed_outside(ask.agent)? {
+                Reply::refuse(denial::REVIEWED_OUTSIDE.into())
             } else {
                 self.launch(run, id, Role::Verifier, ask)?
             }));
@@ -181,7 +183,9 @@ impl Engine<'_> {
     /// If `agent_id` made the artifact of an open pipeline, what it says next is the new artifact.
     pub(super) fn expect_source_again(&mut self, agent_id: &str) {
         for run in self.owned() {
-            let Some(id) = run.workflow().source() else { continue };
+            let Some(id) = run.workflow().source().filter(|id| run.start.pipeline || id.step == run.step) else {
+                continue;
+            };
             let Gate::Agent { agent } = run.workflow().gate(id) else { continue };
             if run.maker.as_deref() == Some(agent_id) && self.board.spawns.iter().all(|spawn| spawn.call != agent_id) {
                 let spawn = self.spawn(Ask { call: agent_id, agent, prompt: "" }, Role::Source);

@@ -16,6 +16,9 @@ use crate::workflow::{Gate, QUICK, Workflow};
 /// The longest name of a run, in bytes.
 const NAME_LIMIT: usize = 64;
 
+/// What other tools call the documents of a spec.
+const SPEC_NAMES: [&str; 5] = ["spec", "proposal", "requirements", "design", "plan"];
+
 /// A run to start.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
@@ -137,12 +140,25 @@ impl Engine<'_> {
         name[..name.floor_char_boundary(NAME_LIMIT)].into()
     }
 
+    /// `scope` as the name of a run. A long one is cut to a name that is itself a scope, and still its own.
+    pub(super) fn scope_name(scope: String) -> String {
+        if scope.len() <= NAME_LIMIT {
+            return scope;
+        }
+        format!("{}-{}", &scope[..scope.floor_char_boundary(NAME_LIMIT - 9)], &text::digest(&scope)[..8])
+    }
+
     /// The run's own spec; or, for another tool's list, the documents beside it.
     fn spec_of(&self, request: &Request) -> Result<Vec<String>> {
         let Some(tasks) = &request.tasks else { return Ok(vec![format!("{FOLDER}/{}/spec.md", request.name)]) };
         let Some((folder, _)) = tasks.rsplit_once('/') else { return Ok(Vec::new()) };
+        // A folder at the top, such as docs/, holds much that is no part of this work.
+        let belongs = |path: &String| {
+            folder.contains('/')
+                || SPEC_NAMES.iter().any(|name| path.eq_ignore_ascii_case(&format!("{folder}/{name}.md")))
+        };
         let mut spec = Vec::new();
-        for path in self.facts.list(&format!("{folder}/**/*.md")) {
+        for path in self.facts.list(&format!("{folder}/**/*.md")).into_iter().filter(belongs) {
             let is_written = self.document(&path)?.is_ok_and(|text| !document::is_blank(&text));
             if is_written && path != *tasks && !path.ends_with("/review.md") {
                 spec.push(path);
@@ -162,7 +178,7 @@ impl Engine<'_> {
 
     pub(super) fn start_pipeline(&mut self, scope: &str, definition: &Agent, ask: Ask) -> Run {
         self.begin(Start {
-            name: text::line(scope, NAME_LIMIT),
+            name: scope.into(),
             workflow_name: ask.agent.into(),
             pipeline: true,
             source: Some(text::clip(ask.prompt, 8 * 1024)),

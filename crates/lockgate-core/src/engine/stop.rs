@@ -63,8 +63,10 @@ impl Engine<'_> {
             decisions.push(self.decide_run(run, &runs, plan_mode, subagents_running)?);
         }
         let is_quiet = |decision: &Decision| matches!(decision, Decision::Release(_));
-        let only_finished_pipelines = runs.iter().all(|run| run.start.pipeline && self.board.run(run.id).is_none());
-        if only_finished_pipelines && decisions.iter().all(is_quiet) && !plan_mode && !subagents_running {
+        // A pipeline that has ended, or that waits for a person, does not stand in for the quick lane.
+        let is_aside =
+            |run: &Run| run.start.pipeline && self.board.run(run.id).is_none_or(|it| it.state == State::Waiting);
+        if runs.iter().all(is_aside) && decisions.iter().all(is_quiet) && !plan_mode && !subagents_running {
             decisions.extend(self.decide_lane()?);
         }
         let mut holds = Vec::new();
@@ -74,6 +76,8 @@ impl Engine<'_> {
                 Decision::Release(line) => reply.tell_person(line.unwrap_or_default()),
             }
         }
+        // A violation is named only once, so it goes first.
+        holds.sort_by_key(|hold| hold.unmet.is_some());
         self.hold_within_bounds(&holds, reply)
     }
 
@@ -98,7 +102,9 @@ impl Engine<'_> {
             return Ok(Decision::Release(None));
         }
         let talked = self.only_talked()?;
-        let (run, unmet) = match self.progress(run.id, if talked { Effort::Look } else { Effort::Run }, true)? {
+        // A judge that gave no answer is asked again on `advance`, not at the cost of its deadline on every Stop.
+        let only_look = talked || (run.start.pipeline && run.state == State::Waiting);
+        let (run, unmet) = match self.progress(run.id, if only_look { Effort::Look } else { Effort::Run }, true)? {
             Progress::Needs(run, unmet) => (*run, unmet),
             Progress::Done(summary) => return Ok(Decision::Release(Some(summary))),
             Progress::Ready => return Ok(Decision::Release(None)),
@@ -171,13 +177,17 @@ impl Engine<'_> {
     /// Any hold wins, unless the turn has been held too often.
     fn hold_within_bounds(&mut self, holds: &[Hold], reply: &mut Reply) -> Result<()> {
         let Some(first) = holds.first() else { return Ok(()) };
-        let stuck_at = text::digest(holds.iter().map(|hold| self.stuck_at(hold)).collect::<Result<String>>()?);
+        // Of each run, only the need that the agent is told counts.
+        let heads = holds.chunk_by(|one, next| one.run.id == next.run.id).map(|holds| self.stuck_at(&holds[0]));
+        let stuck_at = text::digest(heads.collect::<Result<String>>()?);
         if stuck_at != self.turn.stuck_at {
             (self.turn.stuck_at, self.turn.streak) = (stuck_at, 0);
         }
         if self.turn.streak >= STREAK || self.turn.holds >= HOLDS {
             for Hold { run, unmet, .. } in holds {
-                let Some(unmet) = unmet else { continue };
+                let Some(unmet) = unmet.as_ref().filter(|unmet| !matches!(unmet.need, Need::Nudges(_))) else {
+                    continue;
+                };
                 self.note_told(run, &unmet.need);
                 if let Decision::Release(Some(line)) = self.release_unfinished(run, &message::short(run, &unmet.need)) {
                     reply.tell_person(line);

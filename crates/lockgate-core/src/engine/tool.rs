@@ -126,11 +126,18 @@ impl Engine<'_> {
         } else if let Tool::Edit { paths } = tool {
             reply.refusal = self.edit_denial(paths);
         } else {
-            let runs = self.here().filter(|run| self.owns(run));
-            reply.refusal =
-                runs.filter_map(|run| denied_command(run, commands).map(|it| denial::command(run, it))).next();
+            reply.refusal = self.here().filter(|run| self.owns(run)).find_map(|run| self.command_denial(run, commands));
         }
         Ok(reply)
+    }
+
+    /// Where a run rests, other work goes on: only a command that names the run's branch is still its business.
+    fn command_denial(&self, run: &Run, commands: &[Simple]) -> Option<String> {
+        commands.iter().find_map(|command| {
+            let entry = denied_by(run, command)?;
+            let names_branch = run.branch.as_ref().is_some_and(|branch| command.words.contains(branch));
+            (names_branch || !self.rests(run)).then(|| denial::command(run, entry))
+        })
     }
 
     fn edit_denial(&mut self, paths: &[String]) -> Option<String> {
@@ -161,8 +168,8 @@ impl Engine<'_> {
     pub(super) fn awaited_step_denial(&mut self, name: &str, tool: &Tool) -> Result<Option<String>> {
         let mut denials = Vec::new();
         for run in self.owned().iter().filter(|run| run.state != State::Failed) {
-            let has_command = run.current().gates.iter().any(|gate| matches!(gate, Gate::Command { .. }));
-            if !run.start.pipeline && !has_command {
+            // Any other workflow has work of its own in the step, and is limited only while its command runs.
+            if !run.start.pipeline && !run.invoked {
                 continue;
             }
             let Some(Unmet { need, .. }) = self.first_need(run, Effort::Look)? else { continue };
@@ -195,18 +202,16 @@ fn allows(tools: &[String], name: &str) -> bool {
     tools.is_empty() || tools.iter().any(|tool| tool.split('(').next().is_some_and(|tool| tool.trim() == name))
 }
 
-/// The entry of a `deny` list that one of `commands` falls under.
-fn denied_command<'r>(run: &'r Run, commands: &[Simple]) -> Option<&'r str> {
+/// The entry of a `deny` list that `command` falls under.
+fn denied_by<'r>(run: &'r Run, command: &Simple) -> Option<&'r str> {
     let workflow = run.workflow();
     let last_approval =
         workflow.gates().rev().find(|(_, gate)| matches!(gate, Gate::Approval { .. })).map(|(id, _)| id);
     let is_approved = last_approval
         .is_some_and(|id| id.step < run.step || run.has_passed(id) || run.waiver("approval", id.step).is_some());
     let entries = || run.current().deny.iter().chain(workflow.deny.iter().filter(|_| !is_approved));
-    let is_excepted = |command: &Simple| {
-        let mut exceptions = entries().filter_map(|entry| entry.strip_prefix('!'));
-        exceptions.any(|exception| exception.split_whitespace().all(|word| command.words.iter().any(|it| it == word)))
-    };
-    let is_denied = |entry: &&String| commands.iter().any(|command| command.is(entry) && !is_excepted(command));
-    entries().find(is_denied).map(String::as_str)
+    let mut exceptions = entries().filter_map(|entry| entry.strip_prefix('!'));
+    let is_excepted =
+        exceptions.any(|words| words.split_whitespace().all(|word| command.words.iter().any(|it| it == word)));
+    entries().find(|entry| !is_excepted && command.is(entry)).map(String::as_str)
 }

@@ -6,7 +6,7 @@ use super::{Need, Standing};
 use crate::engine::Engine;
 use crate::facts::Result;
 use crate::parse::document::canonical;
-use crate::run::Run;
+use crate::run::{Rejection, Run};
 use crate::text;
 use crate::workflow::GateId;
 
@@ -43,6 +43,12 @@ impl Engine<'_> {
         paths.retain(|path| *path != run.review_file());
         let tasks: Vec<_> = self.task_list(run)?.tasks.into_iter().map(|task| (task.text, task.mark)).collect();
         Ok(text::digest(format!("{:?}{tasks:?}", self.approvable(run, &paths)?)))
+    }
+
+    /// What is needed because a person sent the work back, while nothing has changed since.
+    pub(crate) fn standing_rejection(&self, run: &Run) -> Result<Standing> {
+        let Some(Rejection { why, tree, documents }) = &run.rejection else { return Ok(None) };
+        Ok(self.is_untouched(run, tree, documents)?.then(|| Need::Rework { why: why.clone() }))
     }
 
     /// Whether nothing at all has changed since `tree` and `documents` were taken.

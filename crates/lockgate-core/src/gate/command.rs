@@ -18,8 +18,11 @@ impl Engine<'_> {
     /// Notes that the slash command `name` is being run, for each run that waits for it.
     pub(crate) fn note_invoked(&mut self, name: &str) {
         for run in self.owned() {
-            let is_it = |gate: &Gate| matches!(gate, Gate::Command { command, .. } if is_named(name, command));
-            if !run.invoked && run.current().gates.iter().any(is_it) {
+            let wanted = run.workflow().gates().find_map(|(id, gate)| match gate {
+                Gate::Command { command, .. } if id.step == run.step && !run.has_passed(id) => Some(command),
+                _ => None,
+            });
+            if !run.invoked && wanted.is_some_and(|command| is_named(name, command)) {
                 self.record(run.id, Entry::Invoked);
             }
         }

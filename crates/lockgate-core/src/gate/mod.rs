@@ -142,10 +142,8 @@ impl Engine<'_> {
         if let Some(need) = self.approved_documents_need(run)? {
             return of_the_run(need);
         }
-        if let Some(rejection) = &run.rejection
-            && self.is_untouched(run, &rejection.tree, &rejection.documents)?
-        {
-            return of_the_run(Need::Rework { why: rejection.why.clone() });
+        if let Some(need) = self.standing_rejection(run)? {
+            return of_the_run(need);
         }
         match self.first_unmet_gate(run, effort)? {
             None if run.current().close == Close::Advance => of_the_run(Need::Advance),

@@ -27,7 +27,7 @@ impl Engine<'_> {
                 let file = (binds == Binds::Tree).then(|| run.review_file());
                 Some(Need::Revision { findings: failing.detail.clone(), file })
             }
-            (None, _) if agent == REVIEWER && self.facts.policy()?.config.review.cli.is_some() => {
+            (None, _) if binds == Binds::Tree && self.is_reviewed_outside(agent)? => {
                 return self.outside_review(run, id, effort);
             }
             (None, _) => Some(self.spawn_need(run, id, agent, Role::Verifier, stale)),
@@ -53,6 +53,11 @@ impl Engine<'_> {
             Binds::Tree => (self.facts.tree()?, self.documents_fingerprint(run)?),
             Binds::Artifact => (run.artifact_fingerprint(), String::new()),
         })
+    }
+
+    /// Whether lockgate runs a vendor's CLI in place of `agent`.
+    pub(crate) fn is_reviewed_outside(&self, agent: &str) -> Result<bool> {
+        Ok(agent == REVIEWER && self.facts.policy()?.config.review.cli.is_some())
     }
 
     fn outside_review(&mut self, run: &Run, id: GateId, effort: Effort) -> Result<Standing> {

@@ -45,7 +45,7 @@ impl Engine<'_> {
     pub(crate) fn pin_tasks(&mut self, run: &Run, by_person: bool) -> Result<()> {
         let list = self.task_list(run)?;
         let pinned = Pinned {
-            step: run.pinned.as_ref().map_or(run.step, |pinned| pinned.step),
+            step: (0..=run.step).find(|step| run.writes_tasks(*step)).unwrap_or(0),
             tasks: required(&list).cloned().collect(),
             deferred: if by_person { list.count(Mark::Deferred) } else { 0 },
         };

@@ -15,6 +15,7 @@ pub(crate) const SKIPPED_AT_START: &str = "a person skipped it at the start";
 pub(crate) const BLOCKED: &str =
     "Noted. End your turn and tell the user what you need; they see that the work is NOT DONE.";
 pub(crate) const NO_FINDINGS: &str = "The scan has shown no finding, so there is nothing to waive.";
+pub(crate) const REJECTION_WITHDRAWN: &str = "The rejection is withdrawn.";
 pub(crate) const BY_A_PERSON: &str = "ended by a person";
 pub(crate) const REVIEW_REQUESTED: &str = "A review is asked for. It spends no round.";
 
@@ -162,7 +163,9 @@ pub(crate) fn approved(run: &Run, documents: &[String]) -> String {
 
 pub(crate) fn nothing_to_approve(run: &Run, need: Option<&Need>) -> String {
     let why = need.map_or("it needs no approval now".into(), |need| short(run, need));
-    format!("Nothing was approved. {} is at {}: {why}.", run.name(), place(run))
+    let is_flawed = matches!(need, Some(Need::File { problem, .. }) if problem.starts_with(super::PLACEHOLDER));
+    let way_out = if is_flawed { " If it is meant, type /lockgate:waive file <why>." } else { "" };
+    format!("Nothing was approved. {} is at {}: {why}.{way_out}", run.name(), place(run))
 }
 
 pub(crate) fn changed_document(path: &str, before: &str, now: &str) -> String {

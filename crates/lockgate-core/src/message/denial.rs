@@ -11,6 +11,8 @@ pub const BUDGET: usize = 500;
 
 pub(crate) const MESSAGE_TO_CRITIC: &str =
     "lockgate: a reviewer takes its brief from lockgate alone. Wait for its verdict.";
+pub(crate) const REVIEWED_OUTSIDE: &str =
+    "lockgate: in this project lockgate runs the review itself, when your turn ends. Spawn no reviewer.";
 pub(crate) const PLAN_VERDICT_STANDS: &str =
     "lockgate: this plan has had its verdict. Revise it, then call ExitPlanMode again.";
 pub(crate) const PLAN_UNREVIEWED: &str =
@@ -52,15 +54,21 @@ pub(crate) fn lockgates_own(path: &str) -> String {
 }
 
 pub fn command(run: &Run, command: &str) -> String {
+    let is_the_steps = run.current().deny.iter().any(|entry| entry == command);
     format!(
-        "lockgate: gate violation. `{}` comes after a person's approval, and {} is at {}.",
+        "lockgate: {}. `{}` {}, and {} is at {}. For other work the user can type /lockgate:park.",
+        violation(!is_the_steps),
         line(command, 60),
+        if is_the_steps { "is denied in this step" } else { "comes after a person's last approval" },
         run.name(),
         place(run)
     )
 }
 
 pub fn awaited(run: &Run, need: &Need) -> String {
+    if !run.start.pipeline {
+        return next::step_need(run, need);
+    }
     let (head, tail) =
         (format!("lockgate: first, scope {}. ", run.name()), " Stuck? The user can type /lockgate:unblock.");
     format!("{head}{}{tail}", next::instruction(run, need, BUDGET - head.len() - tail.len()))

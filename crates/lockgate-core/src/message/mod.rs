@@ -20,6 +20,7 @@ use crate::workflow::Gate;
 
 pub(crate) const MISSING: &str = "is missing";
 pub(crate) const EMPTY: &str = "is empty";
+const PLACEHOLDER: &str = "has a placeholder left";
 pub(crate) const NO_TASKS: &str = "has no task; write each as `- [ ] task`";
 pub(crate) const THE_JUDGE: &str = "the judge";
 pub(crate) const THE_REVIEW: &str = "the review";
@@ -168,7 +169,7 @@ pub(crate) fn short_conversation(tokens: Option<u64>) -> String {
 }
 
 pub(crate) fn placeholder(line: usize, placeholder: &str) -> String {
-    format!("has a placeholder left on line {line}: {}", text::line(placeholder, 60))
+    format!("{PLACEHOLDER} on line {line}: {}", text::line(placeholder, 60))
 }
 
 pub(crate) fn broken_plan(problems: &[String]) -> String {

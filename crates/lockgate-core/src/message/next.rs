@@ -24,6 +24,10 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
     };
     let found = |findings: &[Finding]| findings.iter().map(Finding::to_string).collect();
     let text = match need {
+        Need::Approval { .. } => {
+            "Once this step's work is ready, end your turn. The user approves with /lockgate:approve; you cannot."
+                .into()
+        }
         _ if need.actor() == Actor::Person => {
             format!("This waits for the user: {}. End your turn; do not do it for them.", action(run, need))
         }
@@ -45,7 +49,7 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
         Need::Unrun { what } => format!("{what} has yet to run; lockgate runs it when your turn ends."),
         Need::Check { result } => return check(run, need, result, budget),
         Need::Findings(findings) => around(
-            "The change weakens what proves it:".into(),
+            "The scan of the change found:".into(),
             found(findings),
             "Undo what you wrote there and fix the cause. If it is meant, or not yours, ask the user to type /lockgate:waive scan <why>.",
         ),
@@ -160,13 +164,23 @@ pub(crate) fn step_need(run: &Run, need: &Need) -> String {
 
 /// Where a run stands after a command.
 pub(crate) fn position(run: &Run, need: &Need) -> String {
-    let next =
-        if need.actor() == Actor::Person { format!(" Next, a person: {}.", action(run, need)) } else { String::new() };
+    // A step that has only just begun has nothing to approve yet.
+    let is_early =
+        matches!(need, Need::Approval { .. }) && !run.guided.contains(&run.step) && !run.current().guide.is_empty();
+    let waits = need.actor() == Actor::Person && !is_early;
+    let next = if waits { format!(" Next, a person: {}.", action(run, need)) } else { String::new() };
     format!("{} is at {}.{next}", run.name(), place(run))
 }
 
+pub(crate) fn elsewhere(run: &Run) -> String {
+    let whose = if run.parked { "parked" } else { "another conversation's" };
+    format!("{0} is at {1}, and is {whose}. /lockgate:resume {0} takes it up here.", run.name(), place(run))
+}
+
 pub(crate) fn guide(run: &Run) -> String {
-    format!("lockgate: {}, {}.\n{}", run.name(), place(run), run.fill(run.current().guide.trim()))
+    let spec = if run.start.spec.is_empty() { "not needed here".into() } else { names(&run.start.spec, 110) };
+    let guide = run.current().guide.trim().replace("{spec}", &spec).replace("{tasks}", &line(&run.start.tasks, 100));
+    format!("lockgate: {}, {}.\n{}", run.name(), place(run), run.fill(&guide))
 }
 
 pub(crate) fn optional_tool(tool: &str, is_there: bool, was_offered: bool) -> String {
@@ -180,7 +194,7 @@ pub(crate) fn optional_tool(tool: &str, is_there: bool, was_offered: bool) -> St
 }
 
 pub(crate) fn ready(name: &str) -> String {
-    format!("Every gate of {name} is met; it is done when the agent's turn ends.")
+    format!("Every gate of {name} is met; it is done when the agent's turn ends, or on `lockgate advance`.")
 }
 
 pub(crate) fn waits(run: &Run, need: &Need) -> String {
