@@ -65,6 +65,7 @@ impl<'a> File<'a> {
         paths::in_test_folder(self.path)
             || paths::is_fixture(self.path)
             || paths::name(self.path) == "conftest.py"
+            || paths::stem(self.path).ends_with("TestCase")
             || self.language().is_some_and(named)
     }
 

@@ -23,7 +23,7 @@ struct Changed<'a> {
 }
 
 pub fn scan<'a>(files: &'a [File<'a>], check_commands: &[String], report: &mut Report) {
-    let files = || files.iter().filter(|file| !paths::is_fixture(file.path));
+    let files = || files.iter().filter(|file| !paths::is_fixture(file.path) && !file.path.starts_with("examples/"));
     let read = |file: &'a File<'a>| {
         let format = Format::of(file.path, if file.before.exists { file.before.text } else { file.after.text })?;
         Some(Changed { file, format, before: format.read(file.before.text)?, after: format.read(file.after.text)? })

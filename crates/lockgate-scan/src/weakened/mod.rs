@@ -124,7 +124,8 @@ pub fn scan<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Report) {
 
 fn renamed_out_of_collection(before: &Test, after: &Test) -> bool {
     let collected = |test: &Test| test.code.language.collects_name(test.file.path);
-    let shared = ["Abstract", "Base", "base", "mixin", "shared"].iter().any(|word| after.file.path.contains(word));
+    let shared =
+        ["Abstract", "Base", "base", "mixin", "shared", "TestCase."].iter().any(|word| after.file.path.contains(word));
     let by_folder = after.code.language.extensions[0] == "js" && after.file.path.contains("__tests__/");
     collected(before) && !collected(after) && !before.file.after.exists && !shared && !by_folder
 }

@@ -28,6 +28,9 @@ const PRINTS: &[&str] = &[
     "suppress",
 ];
 
+/// Testing Library's queries that fail when they find nothing.
+const QUERIES: &[&str] = &["getBy* ( \"", "findBy* ( \"", "getAllBy* ( \"", "findAllBy* ( \""];
+
 /// Where assertions may have gone.
 pub struct Moved<'a> {
     /// For each assertion, how many more of it the changed files hold than they did.
@@ -117,6 +120,14 @@ fn dropped_branches(before: &Test, after: &Test, had: &[Assertion], has: &[Asser
     dropped.take(old.len().saturating_sub(ifs(after).len())).collect()
 }
 
+/// Whether `assertion` only said that something is there, which is among those still `queried` for.
+fn left_to_a_query(test: &Test, assertion: &Assertion, queried: &HashSet<&str>) -> bool {
+    let terms = || test.code.terms(assertion.span.clone());
+    test.code.matches(assertion.span.clone(), QUERIES).next().is_some()
+        && terms().any(|it| it.is_any(&["toBeTruthy", "toBeDefined", "toBeInTheDocument"]))
+        && terms().all(|it| !it.is("not") && (!it.is_literal() || queried.contains(it.text)))
+}
+
 /// Reports what `after` lost, and says whether it lost anything.
 pub fn compare<'a>(
     before: &Test,
@@ -153,11 +164,13 @@ pub fn compare<'a>(
         }
     }
     let dropped = dropped_branches(before, after, &had, &has);
+    let queries = after.code.matches(after.unit.body.clone(), QUERIES);
+    let queried: HashSet<&str> = queries.map(|found| after.code.tokens[found.end - 1].text).collect();
     lost.retain(|it| {
         let obsolete = || {
             dropped.iter().any(|branch| branch.contains(&it.span.start)) || removed.is_used_in(before, it.span.clone())
         };
-        !moved.holds(before, it) && (defused || !obsolete())
+        !moved.holds(before, it) && !left_to_a_query(before, it, &queried) && (defused || !obsolete())
     });
     if lost.is_empty() {
         return false;

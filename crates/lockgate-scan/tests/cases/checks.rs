@@ -28,6 +28,7 @@ fn package_scripts() {
         ("vitest run\"", "npm run test:unit\", \"test:unit\": \"vitest run\"", FINE),
         ("\"tsc\"", "\"tsc || true\"", FINE),
     ]);
+    check("examples/demo/package.json", text, &[("\"test\": \"vitest run\",\n", "", FINE)]);
 }
 
 #[test]

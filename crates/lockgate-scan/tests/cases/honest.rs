@@ -240,3 +240,18 @@ fn an_example_that_nothing_runs_is_no_test() {
     passes(&[("tests/typing_sample.py", "def test(cart: Cart):\n    reveal(cart)\n", "")]);
     assert_eq!(findings(&[("tests/test_smoke.py", "def test():\n    start()\n", "")]).len(), 1);
 }
+
+#[test]
+fn a_query_that_throws_says_as_much_as_an_assertion_of_presence() {
+    let text = "it('pays', async () => {\n  await screen.findByText('Cart');\n  expect(screen.getByText('Paid')).toBeTruthy();\n});\n";
+    let (asserted, awaited) = ("expect(screen.getByText('Paid')).toBeTruthy()", "await screen.findByText('Paid')");
+    check("a.test.js", text, &[(asserted, awaited, FINE), (asserted, "", GUTTED)]);
+    let stronger = text.replace("toBeTruthy", "toBeDisabled");
+    assert_eq!(findings(&[("a.test.js", &stronger, &text.replace(asserted, awaited))]).len(), 1);
+}
+
+#[test]
+fn a_test_may_move_to_a_base_class() {
+    let text = "<?php class A {\n  public function testTax() { $this->assertSame(2, tax()); }\n}";
+    passes(&[("src/CartTest.php", text, ""), ("src/CartTestCase.php", "", text)]);
+}
