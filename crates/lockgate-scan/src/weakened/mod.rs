@@ -75,7 +75,7 @@ fn tests<'a>(files: &[&'a File<'a>], side: impl Fn(&'a File<'a>) -> &'a Side<'a>
 pub fn scan<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Report) {
     let with_tests: Vec<&File> = files.iter().filter(|file| file.may_hold_tests()).collect();
     let (old, new) = (tests(&with_tests, |file| &file.before), tests(&with_tests, |file| &file.after));
-    let pairing = Pairing::new(&old, &new);
+    let pairing = Pairing::new(&old, &new, failed);
     let removed = LazyCell::new(|| RemovedCode::new(files));
     let moved = LazyCell::new(|| strength::Moved::new(&with_tests));
 

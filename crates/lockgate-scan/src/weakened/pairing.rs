@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use super::Test;
+use super::expectation::named;
 use super::likeness::{Index, Terms, Weights, body_terms, literal_terms};
 
 /// How much of an old test must be in a new one of another name, from 0 to 1, for the two to count as one.
 const ALIKE: f64 = 0.66;
-/// The same for a new test that stands where the old one stood, which is how a rewrite looks.
+/// The same for a new test that stands where the old one stood, which is how a rewrite looks. A test that
+/// has just failed gets no such benefit of the doubt.
 const ALIKE_IN_PLACE: f64 = 0.2;
 
 pub struct Pairing {
@@ -24,7 +26,7 @@ pub fn plain(name: &str) -> String {
 }
 
 impl Pairing {
-    pub fn new<'a>(old: &[Test<'a>], new: &[Test<'a>]) -> Self {
+    pub fn new<'a>(old: &[Test<'a>], new: &[Test<'a>], failed: &[String]) -> Self {
         let mut pairing = Self { successor: vec![None; old.len()], predecessor: vec![None; new.len()] };
         pairing.by(old, new, |test| (test.file.path, test.group, test.unit.name, test.hash));
         pairing.by(old, new, |test| (test.unit.name, test.hash));
@@ -32,7 +34,7 @@ impl Pairing {
         pairing.by(old, new, |test| test.hash);
         pairing.by(old, new, |test| (test.file.path, plain(test.unit.name)));
         pairing.by(old, new, |test| plain(test.unit.name));
-        pairing.by_likeness(old, new);
+        pairing.by_likeness(old, new, failed);
         pairing
     }
 
@@ -62,7 +64,7 @@ impl Pairing {
         Weights::new(old.iter().filter(|test| paths.contains(test.file.path)))
     }
 
-    fn by_likeness<'a>(&mut self, old: &[Test<'a>], new: &[Test<'a>]) {
+    fn by_likeness<'a>(&mut self, old: &[Test<'a>], new: &[Test<'a>], failed: &[String]) {
         if !self.successor.contains(&None) || !self.predecessor.contains(&None) {
             return;
         }
@@ -77,11 +79,13 @@ impl Pairing {
         let mut scored = Vec::new();
         for (before, place) in unpaired(old, |id| self.successor[id].map(|_| id)) {
             let (own, literals) = (body_terms(&old[before]), literal_terms(&old[before]));
+            let has_failed = named(failed, old[before].unit.name);
             for after in index.near(&own) {
                 let (new_place, terms) = &fresh[&after];
                 let share = |of: &Terms| weights.share(of.iter().copied(), |term| terms.contains(term));
                 let likeness = share(&own);
-                if (place == *new_place && likeness >= ALIKE_IN_PLACE) || likeness.min(share(&literals)) >= ALIKE {
+                let rewritten = !has_failed && place == *new_place && likeness >= ALIKE_IN_PLACE;
+                if rewritten || likeness.min(share(&literals)) >= ALIKE {
                     scored.push((likeness, before, after));
                 }
             }

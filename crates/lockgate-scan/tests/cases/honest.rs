@@ -130,6 +130,10 @@ fn a_test_may_be_rewritten_where_it_stands() {
     let rewritten = "def test_vat_is_rounded():\n    cart = Cart(net=99)\n    assert tax(cart.net) == 20\n";
     passes(&[("test_a.py", &[TAX, TOTAL].concat(), &[rewritten, TOTAL].concat())]);
     assert_eq!(findings(&[("test_a.py", &[TAX, TOTAL].concat(), &[TOTAL, rewritten].concat())]).len(), 1);
+    let (settings, failed) = (ScanSettings::default(), ["FAILED test_a.py::test_tax".to_owned()]);
+    let found =
+        scan(&changes(&[("test_a.py", TAX, rewritten)]), &Context { failed_tests: &failed, ..context(&settings) });
+    assert_snapshot!(shown(&found), @"test_a.py:1  test `test_tax` was deleted");
 }
 
 #[test]
