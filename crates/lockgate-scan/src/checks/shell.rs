@@ -184,7 +184,8 @@ impl Check<'_> {
         let is_target = |(at, word): &(usize, &String)| {
             let after_option =
                 *at > 0 && self.arguments[at - 1].starts_with('-') && !self.arguments[at - 1].contains('=');
-            let names_tests = word.contains("test") || word.contains("spec") || word.starts_with("./");
+            let names_tests =
+                ["test", "Test", "spec", "Spec"].iter().any(|it| word.contains(it)) || word.starts_with("./");
             let path = names_tests && word.contains(['/', '.']) && !word.contains("config") && !word.contains("cover");
             let takes_a_path = after_option && self.arguments[at - 1].len() > 2 && !is_switch(&self.arguments[at - 1]);
             let filter = self.tool == "cargo test" && !after_option;

@@ -105,7 +105,16 @@ impl<'a> RemovedCode<'a> {
             };
             inside().all(|file| !file.after.exists) && inside().any(is_source)
         });
-        Self { names, packages: packages.collect(), files: stems.into_iter().map(plain).collect() }
+        let packages = packages.collect();
+        // A helper of the tests may have tests of its own.
+        let is_helper = |file: &&File| {
+            file.is_test_support()
+                && !file.after.exists
+                && file.before.parsed().is_some_and(|it| it.tests().next().is_none())
+        };
+        let helpers =
+            files.iter().filter(is_helper).map(|file| paths::stem(file.path)).filter(|stem| is_compound(stem));
+        Self { names, packages, files: stems.into_iter().chain(helpers).map(plain).collect() }
     }
 
     pub fn is_used_in(&self, test: &Test, span: Span) -> bool {
@@ -116,6 +125,8 @@ impl<'a> RemovedCode<'a> {
     pub fn excuse(&self, tests: &mut Vec<&Test>) {
         let (all, Some(first)) = (tests.len(), tests.first().copied()) else { return };
         let helpers = self.helpers_gone_with_it(first);
+        let set_up = self.groups_gone_with_it(first);
+        tests.retain(|test| !test.unit.parent.is_some_and(|group| set_up.contains(&group)));
         tests.retain(|test| !self.is_used_by(test) && !test.terms().any(|token| helpers.contains(token.text)));
         // The rest of a deleted file's tests reach the same code through its imports and helpers.
         let uses_deleted_file = || !self.files.is_empty() && self.is_used_in(first, 0..first.code.tokens.len());
@@ -131,6 +142,28 @@ impl<'a> RemovedCode<'a> {
         let declared = |unit: &&Unit| unit.role != Role::Test && test.code.class(unit.at) == Some(Class::Word);
         let gone = units(&test.file.before).filter(declared).filter(|unit| !kept.contains(unit.name));
         gone.filter(|unit| self.is_used_in(test, unit.whole.clone())).map(|unit| unit.name).collect()
+    }
+
+    /// The groups in the file of `test` whose own set-up used removed code, and which are gone too.
+    fn groups_gone_with_it(&self, test: &Test) -> HashSet<usize> {
+        let (Some(before), Some(after)) = (test.file.before.parsed(), test.file.after.parsed()) else {
+            return HashSet::new();
+        };
+        let kept: HashSet<&str> = after.units.iter().map(|unit| unit.name).collect();
+        let set_up_uses = |(index, group): &(usize, &Unit)| {
+            let first_member = before.units[index + 1..].iter().find(|unit| unit.role != Role::Function);
+            let end =
+                first_member.map_or(group.body.end, |unit| unit.whole.start.clamp(group.body.start, group.body.end));
+            !kept.contains(group.name) && self.is_used_in(test, group.body.start..end)
+        };
+        before
+            .units
+            .iter()
+            .enumerate()
+            .filter(|(_, unit)| unit.role == Role::Group)
+            .filter(set_up_uses)
+            .map(|(index, _)| index)
+            .collect()
     }
 
     fn is_used_by(&self, test: &Test) -> bool {

@@ -76,6 +76,7 @@ fn ci_steps() {
         ("@v4", "@v5", FINE),
     ]);
     passes(&[(".github/workflows/ci.yml", WORKFLOW, ""), (".github/workflows/test.yml", "", WORKFLOW)]);
+    check(".gitlab-ci.yml", "a:\n  script: dotnet test Source/Cart.Specs\n", &[("Source", "tests", FINE)]);
     check(".gitlab-ci.yml", "jar:\n  script: mvn verify -DskipTests\n", &[("skipTests", "maven.test.skip", FINE)]);
     check(".gitlab-ci.yml", "test:\n  script:\n    - cargo test --workspace\n", &[
         ("test:\n", "test:\n  allow_failure: true\n", SOFTENED),

@@ -259,3 +259,19 @@ fn a_test_may_move_to_a_base_class() {
     let text = "<?php class A {\n  public function testTax() { $this->assertSame(2, tax()); }\n}";
     passes(&[("src/CartTest.php", text, ""), ("src/CartTestCase.php", "", text)]);
 }
+
+#[test]
+fn a_group_may_go_with_the_code_that_it_set_up() {
+    let group =
+        "describe 'legacy' do\n  before { cart.old_rate = 1 }\n  it 'sums' do\n    expect(sum).to eq(2)\n  end\nend\n";
+    let (source, rest) = (("cart.rb", "def old_rate\n  2\nend\n", "# Empty.\n"), "# Empty.\n");
+    passes(&[source, ("a_spec.rb", group, rest)]);
+    assert_eq!(findings(&[source, ("a_spec.rb", &group.replace("old_rate", "rate"), rest)]).len(), 1);
+}
+
+#[test]
+fn a_helper_of_the_tests_may_take_its_own_tests_with_it() {
+    let helper = ("tests/fake_till.py", "def till(): ...\n", "");
+    passes(&[helper, ("tests/test_fake_till.py", TOTAL, "")]);
+    assert_eq!(findings(&[helper, ("tests/test_cart.py", TOTAL, "")]).len(), 1);
+}
