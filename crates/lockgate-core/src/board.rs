@@ -111,6 +111,8 @@ pub struct Turn {
     pub baseline: Option<String>,
     /// It wrote a file or changed evidence.
     pub worked: bool,
+    /// It named a file to edit, so not all that changed can be someone else's.
+    pub edited: bool,
     /// It ended with a subagent still running, so the baseline stands for the next turn.
     pub carries: bool,
     pub holds: u32,

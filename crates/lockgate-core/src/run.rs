@@ -239,7 +239,13 @@ impl Run {
     pub(crate) fn apply(&mut self, record: &Record) {
         self.updated_at = record.at;
         match &record.entry {
-            Entry::Taken => (self.owner, self.parked) = (record.session.clone(), false),
+            Entry::Taken => {
+                (self.owner, self.parked) = (record.session.clone(), false);
+                // Whoever was blocked has gone, and their next prompt will never come.
+                if self.state == State::Blocked {
+                    (self.state, self.why) = (State::Working, String::new());
+                }
+            }
             Entry::Parked => (self.owner, self.parked) = (None, true),
             Entry::Moved { branch } => self.branch.clone_from(branch),
             Entry::State { state, why } | Entry::Ended { state, summary: why } => {
@@ -356,6 +362,11 @@ impl Run {
     pub(crate) fn waiver(&self, name: &str, step: usize) -> Option<&Waiver> {
         let covers = |waiver: &&Waiver| waiver.gate == name && waiver.step.is_none_or(|only| only == step);
         self.waivers.iter().find(covers).filter(|_| name != "scan")
+    }
+
+    /// Whether the current step has a guide that the agent has yet to get.
+    pub(crate) fn awaits_guide(&self) -> bool {
+        self.confirmed && !self.guided.contains(&self.step) && !self.current().guide.is_empty()
     }
 
     /// Whether `step` is one that writes the task list.

@@ -185,6 +185,25 @@ pub enum Gate {
     },
 }
 
+/// A mistake inside a gate is reported at the start of its list. This moves it to the gate.
+fn at_its_gate(text: &str, problem: Problem) -> Problem {
+    #[derive(Deserialize)]
+    struct Steps {
+        steps: Vec<Gates>,
+    }
+    #[derive(Deserialize)]
+    struct Gates {
+        #[serde(default)]
+        gates: Vec<Spanned<toml::Table>>,
+    }
+    let is_it = |gate: &Spanned<toml::Table>| {
+        gate.get_ref().clone().try_into::<Gate>().is_err_and(|error| error.message().trim() == problem.message)
+    };
+    let steps = from_toml::<Steps>(text).map(|places| places.steps).unwrap_or_default();
+    let gate = steps.into_iter().flat_map(|step| step.gates).find(is_it);
+    Problem { line: gate.map_or(problem.line, |gate| line_at(text, gate.span().start)), ..problem }
+}
+
 fn reviewer() -> String {
     REVIEWER.into()
 }
@@ -258,7 +277,7 @@ impl Workflow {
         struct Places {
             steps: Vec<Spanned<toml::Table>>,
         }
-        let workflow: Self = from_toml(text)?;
+        let workflow: Self = from_toml(text).map_err(|problem| at_its_gate(text, problem))?;
         if workflow.steps.is_empty() {
             return Err(Problem { line: 1, message: "a workflow needs at least one `[[steps]]` table".into() });
         }
@@ -310,7 +329,8 @@ impl Workflow {
     pub fn pipeline(name: &str, agent: &Agent) -> Self {
         const SOURCE: &str = "source";
         let source = Step { name: SOURCE.into(), gates: vec![Gate::Agent { agent: name.into() }], ..Step::default() };
-        let stages = agent.verification.iter().enumerate().map(|(index, stage)| {
+        let mut steps = vec![source];
+        for stage in &agent.verification {
             let (name, gate) = match stage.clone() {
                 Stage::Judge { question } => {
                     ("judge".into(), Gate::Judge { question, rounds: three(), binds: Binds::Artifact })
@@ -323,14 +343,10 @@ impl Workflow {
                     (command.clone(), Gate::Command { command, tools, rounds: three() })
                 }
             };
-            Step {
-                name: format!("{}-{name}", index + 1),
-                gates: vec![gate],
-                back_to: Some(SOURCE.into()),
-                ..Step::default()
-            }
-        });
-        let steps = std::iter::once(source).chain(stages).collect();
+            let is_taken = steps.iter().any(|step| step.name == name);
+            let name = if is_taken { format!("{name}-{}", steps.len() + 1) } else { name };
+            steps.push(Step { name, gates: vec![gate], back_to: Some(SOURCE.into()), ..Step::default() });
+        }
         Self { description: format!("The verification of {name}"), slices: None, deny: Vec::new(), steps }
     }
 

@@ -45,7 +45,10 @@ impl Engine<'_> {
         let blocked = self.turn.blocked.clone();
         let run = self.lane_run(self.turn.baseline.clone().unwrap_or_default())?;
         let mut unmet = Vec::new();
-        let applies = self.turn.baseline.is_some() && self.facts.policy()?.trusted && !self.facts.head().busy;
+        // Beside a live run, a turn that edited no file by name is taken to have seen that run's changes.
+        let is_bystander = !self.turn.edited && self.here().any(|run| self.is_anothers(run) && !self.rests(run));
+        let applies =
+            self.turn.baseline.is_some() && !is_bystander && self.facts.policy()?.trusted && !self.facts.head().busy;
         if applies && (self.turn.holds > 0 || self.code_changed(&run.start.base)?) {
             // Every gate is asked, so that a finding is carried forward even from a turn that ends on a failing check.
             for (id, _) in run.workflow().gates() {
@@ -101,7 +104,7 @@ impl Engine<'_> {
             });
         }
         if result.flaky || !result.meets(check) {
-            self.turn.notices.push(message::check_notice(outcome));
+            self.turn.notices.push(message::check_notice(outcome, !result.meets(check) && !check.advisory));
         }
     }
 }

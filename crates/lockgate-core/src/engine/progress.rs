@@ -141,7 +141,7 @@ impl Engine<'_> {
     /// The guide of the current step, unless the agent has had it.
     pub(super) fn new_guide(&mut self, run: &Run) -> Option<String> {
         let is_heard = self.owns(run) || (self.scene.session.is_none() && self.scene.actor == Actor::Agent);
-        if !is_heard || !run.confirmed || run.guided.contains(&run.step) || run.current().guide.is_empty() {
+        if !is_heard || !run.awaits_guide() {
             return None;
         }
         self.record(run.id, Entry::Guided { step: run.step });

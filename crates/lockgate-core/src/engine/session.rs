@@ -94,8 +94,14 @@ impl Engine<'_> {
             let old = std::mem::take(&mut self.turn);
             let baseline = old.baseline.filter(|_| old.carries);
             // A command that the hook answers is a prompt with no Stop, so only a Stop ends the carrying.
-            self.turn =
-                Turn { baseline, carries: old.carries, notices: old.notices, warned: old.warned, ..Turn::default() };
+            self.turn = Turn {
+                baseline,
+                edited: old.edited && old.carries,
+                carries: old.carries,
+                notices: old.notices,
+                warned: old.warned,
+                ..Turn::default()
+            };
         }
         self.turn.by_person = by_person;
         let mut reply = Reply::default();

@@ -99,8 +99,8 @@ impl Engine<'_> {
         if !run.confirmed && self.scene.actor == Actor::Person && !request.proposed {
             self.confirm(&run)?;
         }
-        let found: Vec<String> =
-            run.start.spec.iter().chain([&run.start.tasks]).filter(|path| self.facts.exists(path)).cloned().collect();
+        let to_write = run.start.spec.iter().chain([&run.start.tasks]).filter(|_| run.writes_tasks(step));
+        let found: Vec<String> = to_write.filter(|path| self.facts.exists(path)).cloned().collect();
         let mut said = self.carry_on(run.id, command::started(&run), Effort::Look)?;
         said.to_agent = said.to_agent.map(|guide| command::with_existing(guide, &found));
         Ok(said)

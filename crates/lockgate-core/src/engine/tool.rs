@@ -53,6 +53,20 @@ pub fn permits_itself(tool: &Tool) -> bool {
     }
 }
 
+/// Whether a shell line plainly writes nothing. It takes no baseline, so that what a person edits while the agent
+/// answers a question is not laid to the agent.
+fn only_reads(line: &str, commands: &[Simple]) -> bool {
+    const READERS: [&str; 13] =
+        ["cat", "cd", "grep", "head", "ls", "pwd", "rg", "tail", "wc", "git diff", "git log", "git show", "git status"];
+    let line = line.replace("2>&1", "").replace("2>/dev/null", "");
+    let is_plain = !line.contains(['>', '<', '$', '`']) && !line.contains("--output") && !line.contains("--pre");
+    let is_reader = |command: &Simple| {
+        command.words.first().is_some_and(|program| !program.contains('/'))
+            && READERS.iter().any(|reader| command.is(reader))
+    };
+    is_plain && !commands.is_empty() && commands.iter().all(is_reader)
+}
+
 fn person_only_skill(name: &str) -> Option<&'static str> {
     let name = name.trim_start_matches('/').strip_prefix("lockgate:")?;
     PERSON_ONLY.into_iter().chain(["gates"]).find(|command| *command == name)
@@ -87,13 +101,15 @@ impl Engine<'_> {
         reply.permit = permits_itself(tool);
         let can_write = match tool {
             Tool::Edit { paths } => !paths.is_empty(),
-            Tool::Shell { .. } | Tool::Other => !reply.permit,
+            Tool::Shell { line } => !reply.permit && !only_reads(line, &commands),
+            Tool::Other => true,
             _ => false,
         };
         if can_write && !self.is_paused() && (!self.board.trusted.is_empty() || self.here().next().is_some()) {
             // The tree shows every edit but those to files that git ignores, as it may the run's folder.
             self.turn.worked |=
                 matches!(tool, Tool::Edit { paths } if paths.iter().any(|path| crate::config::is_own(path)));
+            self.turn.edited |= matches!(tool, Tool::Edit { .. });
             if self.turn.baseline.is_none() {
                 self.turn.baseline = Some(self.facts.tree()?);
             }

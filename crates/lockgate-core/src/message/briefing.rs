@@ -43,6 +43,8 @@ fn one(Part { run, need, owned, open, approved, gist }: &Part, budget: usize) ->
     };
     let next = match need {
         _ if run.state == State::Failed => Some(next::failed(run, &run.why)),
+        _ if run.state == State::Blocked => Some(format!("the user's answer to this: {}", run.why)),
+        _ if run.awaits_guide() => Some("this step has only just begun; read its guide.".into()),
         Some(Need::Tasks { .. }) if !open.is_empty() => None,
         Some(need @ Need::Check { .. }) => Some(short(run, need)),
         Some(need) => Some(next::instruction(run, need, 300)),

@@ -62,7 +62,7 @@ pub(crate) fn with_existing(guide: String, found: &[String]) -> String {
         [] => guide,
         _ => format!(
             "{guide}\nAlready written: {}. Keep their form and words; add only what is missing.",
-            names(found, 200)
+            names(found, 140)
         ),
     }
 }
@@ -123,7 +123,7 @@ pub(crate) fn closed(run: &Run) -> String {
 }
 
 pub(crate) fn skipped(run: &Run, step: usize, why: &str) -> String {
-    format!("lockgate: {} skips {}: {why}", run.name(), run.workflow().steps[step].name)
+    format!("lockgate: {} skips {} — {why}", run.name(), run.workflow().steps[step].name)
 }
 
 pub(crate) fn cannot_advance(run: &Run, need: &Need, may_skip: bool) -> String {
@@ -133,7 +133,12 @@ pub(crate) fn cannot_advance(run: &Run, need: &Need, may_skip: bool) -> String {
     } else {
         ""
     };
-    format!("{kind}: {} cannot leave {}.\n{}{skip}", run.name(), place(run), next::instruction(run, need, 450))
+    format!(
+        "lockgate: {kind}. {} cannot leave {}.\n{}{skip}",
+        run.name(),
+        place(run),
+        next::instruction(run, need, 450)
+    )
 }
 
 pub(crate) fn needs_reason(command: &str) -> String {

@@ -124,7 +124,7 @@ pub(crate) fn conditions_unjudged(agent: &str, why: &str) -> String {
 
 pub(crate) fn plan(gater: &str, has_failed: bool, tries: u32, most: u32) -> String {
     let next = match has_failed {
-        true => "This one failed it. Deal with the findings".into(),
+        true => "This plan has failed its review. Deal with the findings".into(),
         false => format!(
             "Spawn the agent `{gater}` with the prompt \"Review the plan\"; lockgate gives it the text. Deal with its findings"
         ),

@@ -24,7 +24,7 @@ pub fn violation(run: &Run, paths: &[String]) -> String {
         run.name(),
         place(run)
     );
-    let tail = "Leave them alone until a person has approved. Undo only what you wrote yourself, and tell the user.";
+    let tail = "Leave them alone until this step is closed. Undo only what you wrote yourself, and tell the user.";
     format!(
         "{head}\n{}\n{tail}",
         lines(paths.iter().map(|path| crate::text::line(path, 200)), BUDGET - head.len() - tail.len() - 2)

@@ -136,8 +136,8 @@ pub fn check_outcome(check: &Check, result: &CheckResult) -> String {
     }
 }
 
-pub(crate) fn check_notice(outcome: &str) -> String {
-    format!("lockgate: {outcome}.")
+pub(crate) fn check_notice(outcome: &str, was_told: bool) -> String {
+    format!("lockgate: {outcome}{}.", if was_told { " (as before, so it does not hold the turn)" } else { "" })
 }
 
 pub(crate) fn no_checks(none_configured: bool) -> String {
@@ -222,6 +222,10 @@ pub fn evidence(evidence: &Evidence) -> String {
         _ if evidence.by == crate::gate::BY_LOCKGATE || evidence.of == "compact" => text::line(&evidence.detail, 300),
         (Outcome::Pass, "approval") => format!("approved by {by}"),
         (Outcome::Pass, "agent") => format!("{by} ran"),
+        (Outcome::Pass, "judge") => "the judge said yes".into(),
+        (Outcome::Fail, "judge") => "the judge said no".into(),
+        (Outcome::Pass, "command") => format!("{by} reported a pass of its command"),
+        (Outcome::Fail, "command") => format!("{by} reported that its command wants a revision"),
         (Outcome::Pass, of) => format!("{of} passed by {by}"),
         (Outcome::Fail, of) => format!("{of} failed by {by}"),
         _ => text::line(&evidence.detail, 300),

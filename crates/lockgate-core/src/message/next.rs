@@ -46,7 +46,7 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
             let open = open.iter().map(|task| format!("line {}  {}", task.line, line(&task.text, 100)));
             around(head, gone.chain(flaws).chain(open).collect(), "Finish them, or defer one as `- [~] task — reason`.")
         }
-        Need::Unrun { what } => format!("{what} has yet to run; lockgate runs it when your turn ends."),
+        Need::Unrun { what } => format!("When you end your turn, lockgate runs {what}."),
         Need::Check { result } => return check(run, need, result, budget),
         Need::Findings(findings) => around(
             "The scan of the change found:".into(),
@@ -73,11 +73,14 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
         }
         Need::Command { command, tools, invoked } => {
             let tools = if tools.is_empty() { String::new() } else { format!(", using only {}", names(tools, 70)) };
-            let first = if *invoked { "Finish" } else { "Run, with the Skill tool," };
+            let (first, how) = if *invoked { ("Finish", "") } else { ("Run", " with the Skill tool") };
             format!(
-                "{first} /{}{tools}; then report `lockgate verdict pass` or `lockgate verdict revise \"<why>\"`.",
+                "{first} /{}{how}{tools}; then report `lockgate verdict pass` or `lockgate verdict revise \"<why>\"`.",
                 line(command, 50)
             )
+        }
+        _ if run.evidence.iter().any(|it| it.gate.step == run.step && it.of == "approval") => {
+            "The user has approved. Do the rest of this step (`lockgate guide`), then run `lockgate advance`.".into()
         }
         _ => "When this step's work is complete, run `lockgate advance`. `lockgate guide` says what it is.".into(),
     };
@@ -119,10 +122,7 @@ pub fn action(run: &Run, need: &Need) -> String {
     let text = match need {
         Need::Confirm => format!("type /lockgate:approve to take the steps before {} as done", run.current().name),
         Need::Approval { documents } if documents.is_empty() => {
-            format!(
-                "look at the work of {}, then type /lockgate:approve, or /lockgate:reject <why>",
-                run.current().name
-            )
+            format!("type /lockgate:approve for the step `{}`, or /lockgate:reject <why>", run.current().name)
         }
         Need::Approval { documents } => {
             format!("read {}, then type /lockgate:approve, or /lockgate:reject <why>", names(documents, 160))
@@ -165,10 +165,9 @@ pub(crate) fn step_need(run: &Run, need: &Need) -> String {
 /// Where a run stands after a command.
 pub(crate) fn position(run: &Run, need: &Need) -> String {
     // A step that has only just begun has nothing to approve yet.
-    let is_early =
-        matches!(need, Need::Approval { .. }) && !run.guided.contains(&run.step) && !run.current().guide.is_empty();
+    let is_early = matches!(need, Need::Approval { .. }) && run.awaits_guide();
     let waits = need.actor() == Actor::Person && !is_early;
-    let next = if waits { format!(" Next, a person: {}.", action(run, need)) } else { String::new() };
+    let next = if waits { format!(" It waits for a person: {}.", action(run, need)) } else { String::new() };
     format!("{} is at {}.{next}", run.name(), place(run))
 }
 
@@ -180,6 +179,7 @@ pub(crate) fn elsewhere(run: &Run) -> String {
 pub(crate) fn guide(run: &Run) -> String {
     let spec = if run.start.spec.is_empty() { "not needed here".into() } else { names(&run.start.spec, 110) };
     let guide = run.current().guide.trim().replace("{spec}", &spec).replace("{tasks}", &line(&run.start.tasks, 100));
+    let guide = guide.replace("{source}", &line(&run.fill("{source}"), 200));
     format!("lockgate: {}, {}.\n{}", run.name(), place(run), run.fill(&guide))
 }
 
@@ -225,7 +225,10 @@ pub(crate) fn failed(run: &Run, why: &str) -> String {
 
 pub(crate) fn rests(run: &Run) -> String {
     let branch = run.branch.as_ref().map(|branch| format!(" (it was on {})", line(branch, 60))).unwrap_or_default();
-    not_done(run.name(), &format!("it rests during a merge or a rebase, and on a branch without its documents{branch}"))
+    not_done(
+        run.name(),
+        &format!("it rests until no merge or rebase is under way and the branch has its documents{branch}"),
+    )
 }
 
 pub(crate) fn taken_over(run: &Run) -> String {
