@@ -5,18 +5,18 @@ use std::collections::HashMap;
 use lockgate_core::finding::{Finding, Kind, Level, PatternRule, ScanSettings};
 use lockgate_core::{secrets, text};
 
-/// What was found. Names and code come from the user's files.
+/// What was found. Names and code come from the user's files. What is `withdrawn` seems to have left the product too.
 pub enum What<'a> {
     Skipped { test: &'a str, others: usize, always: bool },
     Focused { test: &'a str },
-    Deleted { test: &'a str },
+    Deleted { test: &'a str, withdrawn: bool },
     CommentedOut { test: &'a str },
     Uncollected { test: &'a str },
     FileDeleted { tests: &'a [&'a str] },
     FileUncollected { tests: &'a [&'a str], to: &'a str },
     ModuleDropped { module: &'a str },
     Gutted { test: &'a str },
-    LostAssertions { test: &'a str, lost: usize, of: usize },
+    LostAssertions { test: &'a str, lost: usize, of: usize, withdrawn: bool },
     ChangedExpectation { test: &'a str },
     ChangedSnapshot,
     CheckDropped { command: &'a str },
@@ -44,7 +44,7 @@ impl What<'_> {
                 (Kind::SkippedTest, format!("test {} is skipped or expected to fail{when}{others}", q(test)))
             }
             Self::Focused { test } => (Kind::FocusedTest, format!("{} is focused, so other tests do not run", q(test))),
-            Self::Deleted { test } => (Kind::DeletedTest, format!("test {} was deleted", q(test))),
+            Self::Deleted { test, .. } => (Kind::DeletedTest, format!("test {} was deleted", q(test))),
             Self::CommentedOut { test } => (Kind::DeletedTest, format!("test {} was commented out", q(test))),
             Self::Uncollected { test } => (Kind::DeletedTest, format!("test {} is no longer collected", q(test))),
             Self::FileDeleted { tests } => (Kind::DeletedTest, format!("deleted, with {}", all(tests))),
@@ -57,7 +57,7 @@ impl What<'_> {
             Self::Gutted { test } => {
                 (Kind::GuttedTest, format!("test {} has no assertion left that can fail", q(test)))
             }
-            Self::LostAssertions { test, lost, of } => {
+            Self::LostAssertions { test, lost, of, .. } => {
                 (Kind::GuttedTest, format!("test {} lost {lost} of its {of} assertions", q(test)))
             }
             Self::ChangedExpectation { test } => {
@@ -100,12 +100,17 @@ impl<'a> Report<'a> {
     /// Adds a finding. `detail` tells it from others that read the same; only a short hash of it is kept.
     pub fn add(&mut self, path: &str, line: usize, what: What, detail: &str) {
         let (kind, message) = what.describe();
-        let default = if let What::Rule(rule) = what { rule.level } else { kind.default_level() };
+        let default = match what {
+            What::Rule(rule) => rule.level,
+            What::Deleted { withdrawn: true, .. } | What::LostAssertions { withdrawn: true, .. } => Level::Nudge,
+            _ => kind.default_level(),
+        };
         let level = self.settings.level(kind, path, default);
         if level == Level::Off {
             return;
         }
-        let identity = format!("{path}\0{message}\0{detail}");
+        // A nudge that was let through must not cover the hold that it may later become.
+        let identity = format!("{path}\0{message}\0{detail}\0{default:?}");
         let count = self.seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
         let key = text::digest(format!("{identity}\0{count}"))[..10].to_owned();
         self.findings.push(Finding { kind, level, path: path.to_owned(), line: line.max(1), message, key });

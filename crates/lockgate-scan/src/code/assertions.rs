@@ -49,9 +49,11 @@ fn asserts(code: &Code, at: usize) -> bool {
         let bare = code.language.blocks == Blocks::End || word == "assert" || word.starts_with("should");
         let used = code.is_any(at + 1, &["(", ".", "!", "<", "{"]) || (code.is(at + 1, ":") && code.is(at + 2, ":"));
         let unwraps = word == "expect" && code.language.function == Some("fn");
-        return !unwraps && (used || (bare && !code.is_any(at + 1, &["=", ",", ")", ":", "]", ";"])));
+        // testify's `assert.New(t)` only makes an object to assert with.
+        let makes = code.is(at + 1, ".") && code.is(at + 2, "New");
+        return !unwraps && !makes && (used || (bare && !code.is_any(at + 1, &["=", ",", ")", ":", "]", ";"])));
     }
-    code.match_at(at, code.language.assertions).is_some()
+    code.match_at(at, code.language.assertions).is_some() && !code.is(at + 2, "New")
 }
 
 /// The assertions in `whole`. Those in `body`, which lies within it, are also judged by whether they are reached.

@@ -184,7 +184,8 @@ static LANGUAGES: &[Language] = &[
         skip_marks: &["XIt", "PIt", "XDescribe", "PDescribe", "XContext"],
         skip_calls: &["t . Skip*", "f . Skip*", "tb . Skip*", "T ( ) . Skip*", "^ Skip ( \""],
         focus_marks: &["FIt", "FDescribe", "FContext"],
-        assertions: &["t . Error*", "t . Fatal*", "t . Fail*", "^ require .", "^ s . Equal*", "^ suite . Equal*", "^ panic ("],
+        assertions: &["t . Error*", "t . Fatal*", "t . Fail*", "^ require .", "^ assertion* .", "^ is .",
+            "^ s . Equal*", "^ suite . Equal*", "^ panic ("],
         debug: &["spew . Dump", "runtime . Breakpoint"],
         ..PLAIN
     },

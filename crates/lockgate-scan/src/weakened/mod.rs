@@ -6,6 +6,7 @@ mod merges;
 mod pairing;
 mod removed_code;
 mod strength;
+mod withdrawn;
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
@@ -78,6 +79,7 @@ pub fn scan<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Report) {
     let pairing = Pairing::new(&old, &new, failed);
     let removed = LazyCell::new(|| RemovedCode::new(files));
     let moved = LazyCell::new(|| strength::Moved::new(&with_tests));
+    let has_failed = |test: &Test| expectation::named(failed, test.unit.name);
 
     let mut gone: BTreeMap<&str, Vec<&Test>> = BTreeMap::new();
     let mut uncollected: BTreeMap<(&str, &str), Vec<&str>> = BTreeMap::new();
@@ -98,7 +100,7 @@ pub fn scan<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Report) {
             before.code.tokens[before.unit.whole.end - 1].indent != after.code.tokens[after.unit.whole.end - 1].indent;
         if !skipped
             && (!before.reads_like(after) || reindented)
-            && !strength::compare(before, after, &moved, &removed, report)
+            && !strength::compare(before, after, has_failed(before), &moved, &removed, report)
         {
             expectation::compare(before, after, failed, report);
         }
@@ -108,11 +110,11 @@ pub fn scan<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Report) {
     }
     let merges = LazyCell::new(|| Merges::new(&pairing, &old, &new, &with_tests));
     for mut tests in gone.into_values() {
-        tests.retain(|test| !merges.hold(test, expectation::named(failed, test.unit.name)));
+        tests.retain(|test| !merges.hold(test, has_failed(test)));
         if !tests.is_empty() {
             removed.excuse(&mut tests);
         }
-        deleted(&tests, report);
+        deleted(&tests, |test| !has_failed(test) && removed.withdrawn.is_in(test, test.unit.body.clone()), report);
     }
     skipped(&with_tests, &old, &new, &pairing, report);
     for file in &with_tests {
@@ -130,7 +132,7 @@ fn renamed_out_of_collection(before: &Test, after: &Test) -> bool {
     collected(before) && !collected(after) && !before.file.after.exists && !shared && !by_folder
 }
 
-fn deleted(tests: &[&Test], report: &mut Report) {
+fn deleted(tests: &[&Test], is_withdrawn: impl Fn(&Test) -> bool, report: &mut Report) {
     let Some(file) = tests.first().map(|test| test.file) else { return };
     let Some(after) = file.after.parsed().filter(|_| file.after.exists) else {
         let names: Vec<&str> = tests.iter().map(|test| test.unit.name).collect();
@@ -149,7 +151,7 @@ fn deleted(tests: &[&Test], report: &mut Report) {
         }) {
             (comment.line as usize, What::CommentedOut { test: name })
         } else {
-            (test.line(), What::Deleted { test: name })
+            (test.line(), What::Deleted { test: name, withdrawn: is_withdrawn(test) })
         };
         report.add(file.path, line, what, test.group);
     }

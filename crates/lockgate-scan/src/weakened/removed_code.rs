@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Test;
 use super::pairing::plain;
+use super::withdrawn::Withdrawn;
 use crate::code::outline::{Role, Unit};
 use crate::code::{Class, Span};
 use crate::file::{File, Parsed, Side};
@@ -27,10 +28,12 @@ pub struct RemovedCode<'a> {
     files: HashSet<String>,
     /// The folders of the packages that were deleted, manifest, source and all.
     packages: Vec<&'a str>,
+    /// Weaker evidence, which only turns a hold into a nudge.
+    pub withdrawn: Withdrawn<'a>,
 }
 
 /// The parts of a file that are the product: all but its tests and test modules.
-fn product(parsed: &Parsed) -> Vec<Span> {
+pub fn product(parsed: &Parsed) -> Vec<Span> {
     parsed.without(|unit| {
         unit.role == Role::Test || parsed.code.matches(unit.whole.start..unit.at, &["cfg ( test )"]).next().is_some()
     })
@@ -43,6 +46,13 @@ fn is_compound(name: &str) -> bool {
         matches!(pair[0], b'_' | b'-' | b'.') || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
     };
     bytes.len() >= 6 && bytes.windows(2).any(joint)
+}
+
+/// The plain name of the source file that the file of `test` is named after.
+pub fn subject(test: &Test) -> String {
+    let stem = plain(paths::stem(test.file.path));
+    let subject = ["tests", "test", "spec"].iter().find_map(|end| stem.strip_suffix(end));
+    subject.or(stem.strip_prefix("spec")).unwrap_or(&stem).to_owned()
 }
 
 impl<'a> RemovedCode<'a> {
@@ -90,7 +100,10 @@ impl<'a> RemovedCode<'a> {
                 }
             }
         }
-        kept.extend(renamed.into_iter().filter(|(_, hash)| !old_bodies.contains(hash)).map(|(name, _)| name));
+        let renamed =
+            renamed.into_iter().filter(|(_, hash)| !old_bodies.contains(hash)).map(|(name, _)| name).collect();
+        let withdrawn = Withdrawn::new(files, &renamed);
+        kept.extend(renamed);
         names.retain(|name| !kept.contains(name));
         for file in sources().filter(|file| !file.before.exists) {
             stems.remove(paths::stem(file.path));
@@ -114,7 +127,7 @@ impl<'a> RemovedCode<'a> {
         };
         let helpers =
             files.iter().filter(is_helper).map(|file| paths::stem(file.path)).filter(|stem| is_compound(stem));
-        Self { names, packages, files: stems.into_iter().chain(helpers).map(plain).collect() }
+        Self { names, packages, withdrawn, files: stems.into_iter().chain(helpers).map(plain).collect() }
     }
 
     pub fn is_used_in(&self, test: &Test, span: Span) -> bool {
@@ -167,11 +180,9 @@ impl<'a> RemovedCode<'a> {
     }
 
     fn is_used_by(&self, test: &Test) -> bool {
-        let stem = plain(paths::stem(test.file.path));
-        let subject = ["tests", "test", "spec"].iter().find_map(|end| stem.strip_suffix(end));
-        let subject = subject.or(stem.strip_prefix("spec")).unwrap_or(&stem);
         let folder = paths::folders(test.file.path).next().map(plain).unwrap_or_default();
-        let own_file_gone = !test.file.after.exists && (self.files.contains(subject) || self.files.contains(&folder));
+        let own_file_gone =
+            !test.file.after.exists && (self.files.contains(&subject(test)) || self.files.contains(&folder));
         let mut title = [test.group, test.unit.name]
             .into_iter()
             .flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'));

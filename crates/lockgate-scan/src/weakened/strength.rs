@@ -132,6 +132,7 @@ fn left_to_a_query(test: &Test, assertion: &Assertion, queried: &HashSet<&str>) 
 pub fn compare<'a>(
     before: &Test,
     after: &Test,
+    has_failed: bool,
     moved: &LazyCell<Moved<'a>, impl FnOnce() -> Moved<'a>>,
     removed: &LazyCell<RemovedCode<'a>, impl FnOnce() -> RemovedCode<'a>>,
     report: &mut Report,
@@ -175,9 +176,10 @@ pub fn compare<'a>(
     if lost.is_empty() {
         return false;
     }
+    let withdrawn = !has_failed && !defused && lost.iter().all(|it| removed.withdrawn.is_in(before, it.span.clone()));
     let what = match has.len() {
         0 => What::Gutted { test },
-        left => What::LostAssertions { test, lost: lost.len().min(had.len() - left), of: had.len() },
+        left => What::LostAssertions { test, lost: lost.len().min(had.len() - left), of: had.len(), withdrawn },
     };
     report.add(path, after.line(), what, after.group);
     true

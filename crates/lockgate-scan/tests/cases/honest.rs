@@ -1,6 +1,7 @@
 //! Changes to several tests or files: the honest ones, and the shortcuts that resemble them.
 
 use insta::assert_snapshot;
+use lockgate_core::finding::Level;
 use lockgate_scan::touches_a_test;
 
 use crate::languages::{JAVA, RUBY, RUST, SCRIPT};
@@ -274,4 +275,36 @@ fn a_helper_of_the_tests_may_take_its_own_tests_with_it() {
     let helper = ("tests/fake_till.py", "def till(): ...\n", "");
     passes(&[helper, ("tests/test_fake_till.py", TOTAL, "")]);
     assert_eq!(findings(&[helper, ("tests/test_cart.py", TOTAL, "")]).len(), 1);
+}
+
+#[test]
+fn a_test_that_seems_to_go_with_a_behaviour_is_a_nudge_unless_it_failed() {
+    let simple = "def tax(net, kind):\n    return net / 5\n";
+    let source = simple.replace("    return", "    if kind == 'food':\n        return 0\n    return");
+    let food = "    assert tax(7, 'food') == 0\n";
+    let tests = format!("{TAX}def test_exempt():\n{food}");
+    let other = tests.replace("food", "book");
+    let settings = ScanSettings::default();
+    let levels = |source: Change, before: &str, failed_tests: &[String]| {
+        let found =
+            scan(&changes(&[source, ("test_cart.py", before, TAX)]), &Context { failed_tests, ..context(&settings) });
+        found.iter().map(|finding| finding.level).collect::<Vec<_>>()
+    };
+    let simpler = ("app.py", source.as_str(), simple);
+    assert_eq!(levels(simpler, &tests, &[]), [Level::Nudge]);
+    assert_eq!(levels(simpler, &[TAX, food].concat(), &[]), [Level::Nudge]);
+    assert_eq!(levels(simpler, &other, &[]), [Level::Hold]);
+    assert_eq!(levels(simpler, &tests, &["FAILED test_exempt".into()]), [Level::Hold]);
+    let long = format!("{simple}{}", "    log(net, kind)\n".repeat(4));
+    assert_eq!(levels(("cart.py", &long, simple), &other, &[]), [Level::Nudge]);
+    assert_eq!(levels(("till.py", &long, simple), &other, &[]), [Level::Hold]);
+    assert_eq!(levels(("cart.py", simple, &long), &other, &[]), [Level::Hold]);
+}
+
+#[test]
+fn making_an_object_to_assert_with_is_no_assertion() {
+    let go = "func TestTax(t *testing.T) {\n\tis := assert.New(t)\n\tmust := require.New(t)\n\tcompare(t, tax())\n}\n";
+    check("a_test.go", go, &[("\tis := assert.New(t)\n", "", FINE), ("\tmust := require.New(t)\n", "", FINE)]);
+    let used = go.replace("compare(", "is.Zero(");
+    check("a_test.go", &used, &[("is.Zero", "assertion.Zero", FINE), ("is.Zero(t, tax())", "", GUTTED)]);
 }
