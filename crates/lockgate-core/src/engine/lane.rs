@@ -59,7 +59,7 @@ impl Engine<'_> {
             if !old.is_empty() && unmet.is_empty() {
                 self.turn
                     .notices
-                    .push(next::not_done(message::subject(&run), &message::short(&run, &Need::Findings(old))));
+                    .push(next::not_done(message::subject(&run), &next::unfinished(&run, &Need::Findings(old))));
             }
         }
         let mut decisions: Vec<_> =
@@ -77,7 +77,7 @@ impl Engine<'_> {
                 })));
             } else if !matches!(need, Need::Nudges(_)) {
                 self.note_told(&run, need);
-                decisions.push(self.release_unfinished(&run, &message::short(&run, need)));
+                decisions.push(self.release_unfinished(&run, &next::unfinished(&run, need)));
             }
         }
         Ok(decisions)

@@ -22,9 +22,9 @@ impl Engine<'_> {
         let named = mine.clone().find(|spawn| spawn.agent_id.as_ref() == Some(&report.agent_id)).cloned();
         let candidates: Vec<&Spawn> = match &named {
             Some(spawn) => vec![spawn],
-            None => {
-                mine.filter(|spawn| spawn.agent_id.is_none() && super::is_named(&report.agent, &spawn.agent)).collect()
-            }
+            None => mine
+                .filter(|spawn| spawn.agent_id.is_none() && !spawn.lost && super::is_named(&report.agent, &spawn.agent))
+                .collect(),
         };
         if candidates.is_empty() {
             return Ok(Reply::default());

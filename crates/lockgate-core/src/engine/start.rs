@@ -91,6 +91,14 @@ impl Engine<'_> {
         if let Some(missing) = self.missing_groundwork(&start).filter(|_| !request.imported && !request.proposed) {
             return Err(Error::Invalid(command::no_groundwork(&start.workflow.steps[step].name, &missing)));
         }
+        // The run takes this turn's change out of the quick lane, which must not be a quiet way out of it.
+        if self.owned().iter().all(|run| run.start.pipeline) {
+            let (mut changed, policy) = (self.turn_changes()?, self.facts.policy()?);
+            changed.retain(|path| policy.config.is_code(path));
+            if !changed.is_empty() {
+                self.tell_at_stop(message::next::changed_before_start(name, &changed));
+            }
+        }
         let run = self.begin(start);
         self.record(run.id, Entry::Reached { step, tree: Some(self.facts.tree()?), note: None });
         for step in skipped {

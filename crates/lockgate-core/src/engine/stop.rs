@@ -115,7 +115,7 @@ impl Engine<'_> {
             return self.release_waiting(&run, &unmet.need, talked);
         }
         if talked {
-            return Ok(self.release_unfinished(&run, &message::short(&run, &unmet.need)));
+            return Ok(self.release_unfinished(&run, &next::unfinished(&run, &unmet.need)));
         }
         let text = match guide {
             Some(guide) if run.state == State::Waiting => guide,
@@ -189,7 +189,8 @@ impl Engine<'_> {
                     continue;
                 };
                 self.note_told(run, &unmet.need);
-                if let Decision::Release(Some(line)) = self.release_unfinished(run, &message::short(run, &unmet.need)) {
+                if let Decision::Release(Some(line)) = self.release_unfinished(run, &next::unfinished(run, &unmet.need))
+                {
                     reply.tell_person(line);
                 }
             }

@@ -209,6 +209,20 @@ pub(crate) fn not_done(subject: &str, what: &str) -> String {
     format!("lockgate: NOT DONE, {subject}: {what}{stop}")
 }
 
+/// What is missing from work that is let through, and how the person accepts it where it may be what they asked for.
+pub(crate) fn unfinished(run: &Run, need: &Need) -> String {
+    let way = match need {
+        Need::Findings(_) => "; if that is meant, type /lockgate:waive scan <why>",
+        Need::Tasks { vanished, .. } if !vanished.is_empty() => "; /lockgate:approve takes the list as it now stands",
+        _ => "",
+    };
+    short(run, need) + way
+}
+
+pub(crate) fn changed_before_start(name: &str, paths: &[String]) -> String {
+    format!("lockgate: changed before {name} began, and not checked until its end: {}.", names(paths, 200))
+}
+
 pub(crate) fn blocked(why: &str) -> String {
     format!("the agent is blocked: {why}")
 }

@@ -167,6 +167,31 @@ fn a_finding_outlives_an_interrupted_turn() {
 }
 
 #[test]
+fn a_finding_that_was_let_through_holds_no_later_turn_and_the_person_learns_how_to_accept_it() {
+    let mut shop = Shop::new();
+    shop.shell_writes("tests/test_app.py", None);
+    shop.blocked("The user asked me to delete it");
+    for code in ["one", "two"] {
+        has(shop.released(), "/lockgate:waive scan");
+        shop.prompt();
+        shop.write("src/app.py", code);
+    }
+    shop.waive("scan").unwrap();
+    shop.write("src/app.py", "three");
+    assert_eq!(shop.released(), "");
+}
+
+#[test]
+fn starting_a_run_is_no_quiet_way_out_of_the_lane() {
+    let mut shop = Shop::new();
+    shop.write("tests/test_app.py", "SKIP");
+    let mut shop = shop.building();
+    has(&shop.transcript, "changed before refunds began");
+    shop.edit(TASKS_FILE, "[ ]", "[x]");
+    shop.held("is now skipped");
+}
+
+#[test]
 fn a_nudge_is_said_once() {
     let mut shop = Shop::new();
     shop.write("src/app.py", "DEBUG");

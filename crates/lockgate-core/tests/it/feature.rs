@@ -261,6 +261,14 @@ fn a_critic_that_died_is_spawned_again() {
 }
 
 #[test]
+fn a_spawn_that_never_happened_asks_no_later_subagent_for_a_verdict() {
+    let mut shop = Shop::new().built();
+    let declined = shop.ask(CRITIC, "Review").unwrap();
+    shop.held("Spawn the agent");
+    assert!(shop.report(&Helper { id: "unrelated".into(), ..declined }, "Some advice."));
+}
+
+#[test]
 fn another_vendors_cli_reviews_in_place_of_the_subagent() {
     let mut shop = Shop::with("review.cli = 'codex'").building();
     shop.edit(TASKS_FILE, "[ ]", "[x]");
