@@ -69,14 +69,14 @@ fn only_reads(line: &str, commands: &[Simple]) -> bool {
 
 fn person_only_skill(name: &str) -> Option<&'static str> {
     let name = name.trim_start_matches('/').strip_prefix("lockgate:")?;
-    PERSON_ONLY.into_iter().chain(["gates"]).find(|command| *command == name)
+    PERSON_ONLY.into_iter().chain(["gates", "review"]).find(|command| *command == name)
 }
 
 fn person_only_command(command: &Simple) -> Option<&'static str> {
     let asks_for_help = command.words.iter().any(|word| word == "--help" || word == "-h");
     PERSON_ONLY
         .into_iter()
-        .chain(["hook", "gates off"])
+        .chain(["hook", "gates off", "review"])
         .find(|name| !asks_for_help && command.is(&format!("lockgate {name}")))
 }
 

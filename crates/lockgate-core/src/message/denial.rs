@@ -4,7 +4,7 @@ use super::{next, place};
 use crate::gate::Need;
 use crate::run::Run;
 use crate::text::{clip, line};
-use crate::workflow::Gate;
+use crate::workflow::{Gate, REVIEWER};
 
 /// The most bytes of a denial or a nudge.
 pub const BUDGET: usize = 500;
@@ -21,6 +21,9 @@ pub(crate) const PLAN_UNREVIEWED: &str =
 pub fn person_only(command: &str) -> String {
     match command {
         "hook" => "lockgate: only the host sends hook events. `lockgate status` shows what is needed next.".into(),
+        "review" => {
+            format!("lockgate: only a person may type /lockgate:review. For a review, spawn the agent `{REVIEWER}`.")
+        }
         "setup" => "lockgate: only a person may run `lockgate setup`, at a terminal of their own.".into(),
         _ => format!(
             "lockgate: only a person may run `{command}`, and not through the agent or its shell. \

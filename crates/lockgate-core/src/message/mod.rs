@@ -209,7 +209,8 @@ pub(crate) fn out_of_results(voids: &[String]) -> String {
     )
 }
 
-pub(crate) fn untrusted(has_copy: bool) -> String {
+/// That `lockgate.toml` is not in force. With `has_copy`, an earlier content was trusted.
+pub fn untrusted(has_copy: bool) -> String {
     let (is, effect) =
         if has_copy { ("has changed", "the last trusted copy applies") } else { ("is not trusted", "no check runs") };
     format!("lockgate: {} {is}, so {effect}. Read it, then type /lockgate:trust.", config::FILE)

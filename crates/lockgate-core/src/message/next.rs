@@ -94,8 +94,11 @@ fn check(run: &Run, need: &Need, result: &CheckResult, budget: usize) -> String 
         Exit::ChangedFiles(_) => "Look at what it changed; it runs again when your turn ends.",
         Exit::Failed | Exit::CannotStart => "Fix the cause, not the test.",
     };
-    let head = clip(&format!("The {} (`{}`).", short(run, need), line(&result.command, 80)), budget / 2 + 100);
-    let tail = clip(&format!("{advice} Whole log: {}", result.log), budget / 2);
+    // A result stands for its files, so one that lay in the surroundings has to be asked for again.
+    let is_kept = matches!(result.exit, Exit::Failed | Exit::TimedOut);
+    let rerun = if is_kept { " Mended it outside the files? Run `lockgate check --rerun`." } else { "" };
+    let head = clip(&format!("The {} (`{}`).", short(run, need), line(&result.command, 80)), budget / 2 + 40);
+    let tail = clip(&format!("{advice}{rerun} Whole log: {}", result.log), budget / 2 + 60);
     let excerpt = clip(text::printable(&result.reading.excerpt).trim(), OUTPUT - 20);
     [head, excerpt, tail].iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join("\n")
 }

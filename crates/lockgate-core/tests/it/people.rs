@@ -189,6 +189,8 @@ fn a_persons_command_is_refused_from_the_agent_with_the_way_that_works() {
         allowed(shop.shell(&format!("git commit -m 'lockgate {command}'")));
     }
     denied(shop.shell("lockgate hook claude < event.json"), "only the host");
+    denied(shop.shell("lockgate review"), CRITIC);
+    denied(shop.tool("Skill", Tool::Skill { name: "lockgate:review".into() }), CRITIC);
     denied(shop.shell("lockgate gates off"), "only a person");
 }
 
