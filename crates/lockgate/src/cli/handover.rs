@@ -1,0 +1,20 @@
+//! `lockgate checkpoint` and `lockgate handover`.
+
+use anyhow::{Result, bail};
+
+use super::Output;
+use crate::call::Call;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args, _: &Call) -> Result<Output> {
+    bail!("This command is not built yet.")
+}
+
+#[derive(clap::Args)]
+pub struct CheckpointArgs {}
+
+pub fn checkpoint(_: &CheckpointArgs, _: &Call) -> Result<Output> {
+    bail!("This command is not built yet.")
+}

@@ -1,0 +1,163 @@
+//! The command line. Each command gives an [`Output`], which a terminal prints and a hook turns into its reply.
+
+mod agents;
+mod check;
+mod demo;
+mod doctor;
+mod export;
+mod handover;
+mod import;
+mod init;
+mod log;
+mod manual;
+mod mcp;
+mod output;
+mod recover;
+mod report;
+mod rules;
+mod run;
+mod setup;
+mod status;
+pub mod statusline;
+mod tasks;
+pub mod typed;
+mod verify;
+mod workflow;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use lockgate_core::engine::PERSON_ONLY;
+
+use self::output::Output;
+use crate::call::Call;
+
+const FIRST_STEPS: &str = "\
+Start here:
+  lockgate demo      see it hold a scripted agent, with no account
+  lockgate setup     install it into Claude Code, Codex and Gemini CLI
+  lockgate init      find this project's checks, and trust them
+  lockgate status    what is proved, what is stale, who must act
+  lockgate approve   say yes to what a run waits for";
+
+const EXIT_CODES: &str =
+    "Exit codes: 0 fine, 1 error, 2 usage, 10 a gate or health check is not met, 11 drift, 15 refused.";
+
+/// Stops a coding agent from calling work done before it is
+#[derive(Parser)]
+#[command(name = "lockgate", version, before_help = FIRST_STEPS, after_help = EXIT_CODES, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a scripted agent against the gates, in a scratch repository
+    Demo(demo::Args),
+    /// Install lockgate into a host, upgrade it, or remove it (a person)
+    Setup(setup::Args),
+    /// Write lockgate.toml from the project's stack, and trust it (a person)
+    Init(init::Args),
+    /// Let hooks use lockgate.toml and the project's workflows as they now are (a person)
+    Trust,
+    /// Show each run's steps and evidence, what is stale, and who must act
+    Status(status::Args),
+    #[command(flatten)]
+    Run(run::Command),
+    /// Run the trusted checks, each once for the files as they are
+    Check(check::Args),
+    /// Count the tasks in a list
+    Tasks(tasks::Args),
+    /// Show the ledger's entries
+    Log(log::Args),
+    /// Check a change against its base, with no ledger and no host, as in CI
+    Verify(verify::Args),
+    /// Write what was proved as a page, or as Markdown for a pull request
+    Report(report::Args),
+    /// List, show and check workflows
+    Workflow(workflow::Args),
+    /// List the agents that have a verification pipeline
+    Agents(agents::Args),
+    /// See, add and tend the rules learned from corrections
+    Rules(rules::Args),
+    /// Distil rules from the prompts logged since the last time
+    Learn(rules::LearnArgs),
+    /// Distil rules from past transcripts
+    Bootstrap(rules::BootstrapArgs),
+    /// Point out requirements that would fit any product
+    LintSpec(rules::LintArgs),
+    /// Leave a note that is given back after compaction
+    Checkpoint(handover::CheckpointArgs),
+    /// Leave a handover for the next conversation, or show the last one
+    Handover(handover::Args),
+    /// Find what makes a gate or a handover silently absent
+    Doctor(doctor::Args),
+    /// Report the same as drift, once or for as long as it runs
+    Watch(doctor::WatchArgs),
+    /// Close stranded episodes, set a damaged ledger aside, and find where work stands (a person)
+    Recover(recover::Args),
+    /// Carry on from the files of the tools that lockgate replaces (a person)
+    Import(import::Args),
+    /// Give the ledger as JSON Lines, or send it as OTLP spans
+    Export(export::Args),
+    /// Print one line for Claude Code's status bar
+    Statusline,
+    /// Serve the status and the next action over MCP, on standard input and output
+    Mcp,
+    /// Print completions for a shell
+    Completions(manual::CompletionsArgs),
+    /// Print the man page
+    Man(manual::ManArgs),
+    /// Answer one event of a host, read from standard input
+    Hook {
+        /// The host
+        #[arg(value_parser = crate::host::ALL.map(|host| host.name()))]
+        host: String,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let matches = Cli::command().get_matches();
+    match Call::from_shell() {
+        Ok(call) => output::print(run(&matches, &call), &call),
+        Err(error) => output::print(Err(error), &Call::at("".into())),
+    }
+}
+
+fn run(matches: &clap::ArgMatches, call: &Call) -> Result<Output> {
+    if let Some(name) = matches.subcommand_name().filter(|name| PERSON_ONLY.contains(name)) {
+        call.require_person(name)?;
+    }
+    match Cli::from_arg_matches(matches)?.command {
+        Command::Demo(args) => demo::run(&args),
+        Command::Setup(args) => setup::run(&args),
+        Command::Init(args) => init::run(&args, &call.world()?),
+        Command::Trust => init::trust(&call.world()?),
+        Command::Status(args) => status::run(&args, call),
+        Command::Run(command) => run::run(&command, &call.world()?),
+        Command::Check(args) => check::run(&args, &call.world()?),
+        Command::Tasks(args) => tasks::run(&args, call),
+        Command::Log(args) => log::run(&args, &call.world()?),
+        Command::Verify(args) => verify::run(&args, call),
+        Command::Report(args) => report::run(&args, call),
+        Command::Workflow(args) => workflow::run(&args, call),
+        Command::Agents(args) => agents::run(&args, call),
+        Command::Rules(args) => rules::run(&args, call),
+        Command::Learn(args) => rules::learn(&args, call),
+        Command::Bootstrap(args) => rules::bootstrap(&args, call),
+        Command::LintSpec(args) => rules::lint(&args, call),
+        Command::Checkpoint(args) => handover::checkpoint(&args, call),
+        Command::Handover(args) => handover::run(&args, call),
+        Command::Doctor(args) => doctor::run(&args, call),
+        Command::Watch(args) => doctor::watch(&args, call),
+        Command::Recover(args) => recover::run(&args, call),
+        Command::Import(args) => import::run(&args, call),
+        Command::Export(args) => export::run(&args, call),
+        Command::Mcp => mcp::run(call),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man(args) => manual::man(&args),
+        Command::Statusline | Command::Hook { .. } => anyhow::bail!("This command takes no other arguments."),
+    }
+}

@@ -1,0 +1,181 @@
+//! `lockgate status`.
+
+use anstyle::Style;
+use anyhow::Result;
+use lockgate_core::config;
+use lockgate_core::facts::Facts;
+use lockgate_core::gate::Actor;
+use lockgate_core::run::State;
+use lockgate_core::text;
+use lockgate_core::view::{GateStatus, RunView, StepStatus};
+use serde::Serialize;
+
+use super::output::{BAD, BOLD, DIM, GOOD, NOTE, Output, paint};
+use crate::call::Call;
+use crate::world::World;
+
+/// How many finished runs the text shows.
+const RECENT: u32 = 3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this run
+    name: Option<String>,
+    /// Print JSON, with every finished run
+    #[arg(long)]
+    json: bool,
+    /// Exit 10 unless the newest run of this worktree is done, and none is open
+    #[arg(long)]
+    require_done: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct Status {
+    /// The open ones and then the finished ones, each newest first.
+    pub runs: Vec<RunView>,
+    paused: bool,
+    config: Trust,
+    /// The names of the checks in force.
+    checks: Vec<String>,
+    rules: Option<lockgate_rules::Status>,
+}
+
+#[derive(Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Trust {
+    #[default]
+    None,
+    Untrusted,
+    /// The last trusted copy applies.
+    Changed,
+    Trusted,
+}
+
+impl Status {
+    /// With the `last` few finished runs, or all.
+    pub fn of(world: &World, last: Option<u32>) -> Result<Self> {
+        if world.store.exists() {
+            world.store.verify_board()?;
+        }
+        let (mut runs, paused) = world.look(|engine| Ok((engine.views()?, engine.board.paused)))?;
+        runs.reverse();
+        runs.extend(world.finished_runs(last)?.iter().map(RunView::recorded));
+        let policy = world.policy()?;
+        let config = match (policy.trusted, policy.differs) {
+            (false, false) => Trust::None,
+            (false, true) => Trust::Untrusted,
+            (true, true) => Trust::Changed,
+            (true, false) => Trust::Trusted,
+        };
+        let checks = policy.config.checks.iter().map(|check| check.name.clone()).collect();
+        let rules = world.call.library().and_then(|library| library.status()).ok();
+        Ok(Self { runs, paused: paused || world.paused_everywhere(), config, checks, rules })
+    }
+}
+
+pub fn run(args: &Args, call: &Call) -> Result<Output> {
+    let world = call.world();
+    let is_whole = args.json || args.require_done || args.name.is_some();
+    let mut status = match &world {
+        Ok(world) => Status::of(world, (!is_whole).then_some(RECENT))?,
+        Err(_) if args.json => Status::default(),
+        Err(why) => return Ok(Output::plain(why.to_string()).met_if(!args.require_done)),
+    };
+    let worktree = world.map(|world| world.repo.worktree()).unwrap_or_default();
+    if let Some(name) = &args.name {
+        status.runs.retain(|run| run.name == *name);
+        anyhow::ensure!(!status.runs.is_empty(), "There is no run called `{name}`. `lockgate status` lists them.");
+    }
+    let newest = status.runs.iter().find(|run| args.name.is_some() || (run.worktree == worktree && !run.parked));
+    let is_met = !args.require_done || newest.is_some_and(|run| run.state == State::Done);
+    let output = if args.json {
+        Output::json(&status)?
+    } else {
+        Output::styled(render(&status, &worktree, args.name.is_some()))
+    };
+    Ok(output.met_if(is_met))
+}
+
+fn render(status: &Status, worktree: &str, in_full: bool) -> String {
+    let is_open =
+        |run: &&RunView| run.next.is_some() || matches!(run.state, State::Working | State::Waiting | State::Blocked);
+    let (open, finished): (Vec<_>, Vec<_>) = status.runs.iter().partition(|run| in_full || is_open(run));
+    let mut blocks: Vec<String> = open.iter().map(|run| steps(run, worktree)).collect();
+    let mut lines = Vec::new();
+    if open.is_empty() {
+        lines.push("No run is open.".into());
+    }
+    lines.extend(finished.iter().take(RECENT as usize).map(|run| heading(run, worktree)));
+    if status.paused {
+        lines.push(paint(NOTE, "Paused: nothing is checked or held. /lockgate:unpause ends the pause."));
+    }
+    lines.push(match status.config {
+        Trust::None => "No checks are set up. /lockgate:init finds them.".into(),
+        Trust::Untrusted | Trust::Changed => paint(NOTE, super::init::untrusted(status.config == Trust::Changed)),
+        Trust::Trusted if status.checks.is_empty() => format!("{} has no checks.", config::FILE),
+        Trust::Trusted => paint(DIM, format!("Checks: {}.", status.checks.join(", "))),
+    });
+    if let Some(rules) = status.rules.as_ref().filter(|rules| rules.rules > 0 || rules.failure.is_some()) {
+        let last = rules.last_learned.iter().map(|rule| format!("\n  last learned: {}", text::line(rule, 120)));
+        let failure = rules.failure.iter().map(|why| format!("\n  learning failed: {why}"));
+        lines.push(paint(DIM, format!("Rules: {} learned.{}", rules.rules, last.chain(failure).collect::<String>())));
+    }
+    blocks.push(lines.join("\n"));
+    blocks.join("\n\n")
+}
+
+fn heading(run: &RunView, worktree: &str) -> String {
+    let style = match run.state {
+        State::Done => GOOD,
+        State::Failed | State::Blocked => BAD,
+        State::Waiting => NOTE,
+        State::Working | State::Abandoned => Style::new(),
+    };
+    let notes = [(run.parked, "parked"), (run.resting, "resting"), (run.worktree != worktree, &run.worktree)];
+    let notes: String = notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| format!(", {note}")).collect();
+    format!(
+        "{}  {}  {}",
+        paint(BOLD, &run.name),
+        paint(style, run.state.to_string()),
+        paint(DIM, format!("({}{notes})", run.workflow))
+    )
+}
+
+fn steps(run: &RunView, worktree: &str) -> String {
+    let mut lines = vec![heading(run, worktree)];
+    for step in &run.steps {
+        lines.push(match step.status {
+            StepStatus::Closed => format!("  {} {}", paint(GOOD, "✓"), text::printable(&step.name)),
+            StepStatus::Current => format!("  {}", paint(BOLD, format!("▸ {}", step.name))),
+            StepStatus::Skipped => {
+                paint(NOTE, format!("  - {}, skipped: {}", step.name, step.note.as_deref().unwrap_or_default()))
+            }
+            StepStatus::Ahead => paint(DIM, format!("  · {}", step.name)),
+        });
+        for gate in
+            step.gates.iter().filter(|gate| step.status == StepStatus::Current || gate.status != GateStatus::Pending)
+        {
+            let (style, word) = match gate.status {
+                GateStatus::Met => (GOOD, "met"),
+                GateStatus::Unmet => (BAD, "not met"),
+                GateStatus::Stale => (NOTE, "stale"),
+                GateStatus::Waived => (NOTE, "waived"),
+                GateStatus::Pending => (DIM, "to come"),
+            };
+            lines.push(format!(
+                "      {:8} {} {}",
+                gate.kind,
+                paint(style, format!("{word:8}")),
+                text::line(&gate.detail, 200)
+            ));
+        }
+    }
+    lines.extend(match &run.next {
+        Some(next) if next.who == Actor::Person => {
+            Some(format!("  {} {}", paint(NOTE, "Next, you:"), text::printable(&next.what)))
+        }
+        Some(next) => Some(format!("  {} {}", paint(BOLD, "Next, the agent:"), text::printable(&next.what))),
+        None => (!run.why.is_empty()).then(|| text::printable(&run.why)),
+    });
+    lines.join("\n")
+}

@@ -1,0 +1,7 @@
+//! `lockgate statusline`.
+
+use std::process::ExitCode;
+
+pub fn main() -> ExitCode {
+    ExitCode::FAILURE
+}

@@ -1,0 +1,1 @@
+//! Checkpoints, handovers, health and retention: the part that reads and writes.

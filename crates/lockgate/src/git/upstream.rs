@@ -1,0 +1,140 @@
+//! Telling the work in hand from what a pull, a merge, a rebase or a change of branch brought in.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+
+use anyhow::Result;
+use lockgate_core::text;
+
+use super::snapshot::{Blob, Pair, Snapshot, Trees};
+use super::{Changes, Repo};
+
+const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
+
+/// How many files that both sides changed are merged. Past that they count as changed here.
+const MERGES: usize = 50;
+
+impl Trees {
+    /// As [`Trees::changes`], as if what came from upstream had been there all along.
+    pub fn own_changes(&self, then: &Snapshot, now: &Snapshot) -> Result<Changes> {
+        let mut changes = self.changes(then, now)?;
+        let (Some(from), Some(to)) = (&then.commit, &now.commit) else { return Ok(changes) };
+        if from == to {
+            return Ok(changes);
+        }
+        let mut merges = 0;
+        for (base, tip) in self.repo.arrivals(then, from, now, to)? {
+            for (path, upstream) in self.between(Some(&base), Some(&tip))? {
+                // A file that is as it was is no change here, whatever happened to it on the way.
+                let Some(pair) = changes.get_mut(&path) else { continue };
+                if pair.before == upstream.before || pair.after == upstream.after {
+                    pair.before = upstream.after;
+                } else if merges < MERGES
+                    && let Some(merged) = self.merge(&pair.before, &upstream)?
+                {
+                    (pair.before, merges) = (Some(merged), merges + 1);
+                }
+            }
+        }
+        changes.retain(|_, pair| pair.before != pair.after);
+        Ok(changes)
+    }
+
+    /// `ours` with upstream's change made to it. Upstream wins a conflict.
+    fn merge(&self, ours: &Option<Blob>, upstream: &Pair) -> Result<Option<Blob>> {
+        let (Some(ours), Some(base), Some(theirs)) = (ours, &upstream.before, &upstream.after) else { return Ok(None) };
+        let contents = self.contents([ours, base, theirs].map(|blob| blob.id.clone()).into())?;
+        let (folder, mut paths) = (tempfile::tempdir()?, Vec::new());
+        for (index, blob) in [ours, base, theirs].into_iter().enumerate() {
+            let Some(content) = contents.get(&blob.id).filter(|_| blob.is_file()) else { return Ok(None) };
+            paths.push(folder.path().join(index.to_string()).to_string_lossy().into_owned());
+            fs::write(&paths[index], content)?;
+        }
+        // It refuses binary files.
+        let Ok(merged) = self.repo.run(&["merge-file", "-p", "--theirs", &paths[0], &paths[1], &paths[2]]) else {
+            return Ok(None);
+        };
+        Ok(Blob::new(&ours.mode, &self.keep(&merged)?))
+    }
+}
+
+impl Repo {
+    /// Each stretch of others' commits that came in, oldest first, as the commits before and after it.
+    ///
+    /// A commit is another's if this worktree did not make it since `then`, and it is older than `then` or is on a
+    /// remote or a trunk.
+    fn arrivals(&self, then: &Snapshot, from: &str, now: &Snapshot, to: &str) -> Result<Vec<(String, String)>> {
+        let range = format!("{from}..{to}");
+        let log = self.text(&["rev-list", "--topo-order", "--reverse", "--timestamp", "--parents", &range])?;
+        let commits: Vec<Vec<&str>> = log.lines().map(|line| line.split(' ').collect()).collect();
+        let mut own = self.made_since(&then.mark);
+        if commits.iter().any(|commit| !own.contains(commit[1])) {
+            let trunks = TRUNKS
+                .iter()
+                .filter(|trunk| now.branch.as_deref() != Some(trunk))
+                .map(|trunk| format!("refs/heads/{trunk}"));
+            let trunks: Vec<String> = trunks.collect();
+            let mut arguments = vec!["rev-list", "--ignore-missing", "--timestamp", &range, "--not", "--remotes"];
+            arguments.extend(trunks.iter().map(String::as_str));
+            let local = self.text(&arguments)?;
+            let is_new = |time: &str| time.parse().is_ok_and(|time: i64| time >= then.at);
+            own.extend(
+                local
+                    .lines()
+                    .filter_map(|line| line.split_once(' '))
+                    .filter(|(time, _)| is_new(time))
+                    .map(|(_, id)| id.into()),
+            );
+        }
+        let parents = commits.iter().filter(|commit| own.contains(commit[1])).flat_map(|commit| &commit[2..]);
+        let built_on: HashSet<&str> = parents.copied().chain([to]).collect();
+        let (mut known, mut arrivals) = (vec![from], Vec::new());
+        // Leaving for a branch that lacks the old commits undoes nothing.
+        if then.branch != now.branch
+            && let Ok(fork) = self.text(&["merge-base", from, to])
+        {
+            arrivals.push((from.to_owned(), fork));
+        }
+        for id in commits.iter().map(|commit| commit[1]).filter(|id| own.contains(*id) || built_on.contains(id)) {
+            if !own.contains(id) {
+                let recent = &known[known.len().saturating_sub(100)..];
+                arrivals.extend(
+                    self.text(&[&["merge-base", id, from], recent].concat()).ok().map(|base| (base, id.into())),
+                );
+            }
+            known.push(id);
+        }
+        Ok(arrivals)
+    }
+
+    /// The commits that this worktree made after the reflog line with the digest `mark`.
+    fn made_since(&self, mark: &str) -> HashSet<String> {
+        const MAKES: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
+        const REMAKES: [&str; 7] = ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "(merge)"];
+        let reflog = fs::read(self.git_dir.join("logs/HEAD")).unwrap_or_default();
+        let made = |line: &str| {
+            let (action, rest) = line.split_once('\t')?.1.split_once(':')?;
+            let makes =
+                MAKES.iter().any(|word| action.starts_with(word)) || REMAKES.iter().any(|word| action.ends_with(word));
+            (makes || rest.starts_with(" Merge made")).then(|| line.split(' ').nth(1).map(String::from))?
+        };
+        String::from_utf8_lossy(&reflog)
+            .lines()
+            .rev()
+            .take_while(|line| text::digest(line) != mark)
+            .filter_map(made)
+            .collect()
+    }
+
+    /// The digest of the last line of this worktree's reflog.
+    pub(super) fn reflog_mark(&self) -> String {
+        let mut tail = Vec::new();
+        if let Ok(mut file) = File::open(self.git_dir.join("logs/HEAD")) {
+            // A shorter file is read from its start.
+            _ = file.seek(SeekFrom::End(-8192));
+            _ = file.read_to_end(&mut tail);
+        }
+        text::digest(String::from_utf8_lossy(&tail).lines().next_back().unwrap_or_default())
+    }
+}

@@ -1,0 +1,122 @@
+//! The hosts. Each turns its own events into the core's, and the core's replies into its own.
+
+pub mod claude;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use lockgate_core::config::Vendor;
+use lockgate_core::event::{Event, Reply};
+use serde_json::Value;
+
+use crate::{call, platform};
+
+/// A shell of one host may be started from another's, so the innermost that can be told comes first.
+pub const ALL: [&dyn Host; 1] = [&claude::Claude];
+
+pub trait Host: Sync {
+    /// As on the command line, and as its own program is called.
+    fn name(&self) -> &'static str;
+
+    /// What `event` means.
+    fn read(&self, event: &Value) -> Result<Delivery>;
+
+    /// `reply` as an answer to `event`, or nothing to stay silent. A refusal of a person's command is its answer.
+    fn write(&self, event: &Value, reply: &Reply) -> Option<Value>;
+
+    /// Whether this process runs in the agent's shell.
+    fn shell(&self) -> Option<Shell>;
+
+    /// Whether this hook was started from an agent's shell, and not by the host that a person started.
+    fn is_nested(&self) -> bool {
+        call::is_marked()
+    }
+
+    /// Prepares the agent's shell, as a conversation starts.
+    fn mark_shell(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The host's process, as a hook sees it.
+    fn process(&self) -> Option<u32> {
+        platform::parent_program()
+    }
+
+    /// How long the conversation with this transcript is.
+    fn context_tokens(&self, _transcript: &Path) -> Option<u64> {
+        None
+    }
+
+    /// The CLI that reviews where the config names none, for a host whose subagents cannot be given a brief.
+    fn critic(&self) -> Option<Vendor> {
+        None
+    }
+
+    /// `text`, which spells commands and agents as Claude Code does, as this host spells them.
+    fn respell(&self, text: &str) -> String {
+        without_slashes(text)
+    }
+
+    /// Installs or upgrades lockgate in the host, and says what the person should know.
+    fn install(&self) -> Result<String>;
+
+    fn remove(&self) -> Result<String>;
+
+    /// The version of lockgate that is installed in the host, if one is.
+    fn installed(&self) -> Option<String>;
+}
+
+pub struct Shell {
+    /// The host's id of the conversation, where it tells.
+    pub session: Option<String>,
+}
+
+/// One event of a host, as lockgate understands it.
+#[derive(Debug, Default, PartialEq)]
+pub struct Delivery {
+    /// The host's own name for it.
+    pub name: String,
+    pub session: String,
+    pub cwd: PathBuf,
+    pub transcript: Option<String>,
+    /// In order. The paths of an edit are still as the host gave them.
+    pub events: Vec<Event>,
+    /// What looks like a person's prompt.
+    pub prompt: Option<String>,
+    /// How the host was started, where it tells.
+    pub entrypoint: Option<String>,
+    pub command: Option<Typed>,
+}
+
+/// A command of lockgate's that was typed into the conversation.
+#[derive(Debug, PartialEq)]
+pub struct Typed {
+    pub name: String,
+    pub arguments: String,
+    /// The host shows, as well as it can, that a person typed it.
+    pub by_person: bool,
+}
+
+impl Delivery {
+    /// The fields that every host's events have.
+    pub fn of(event: &Value) -> Result<Self> {
+        let field = |name: &str| event[name].as_str().map(String::from);
+        let needed = |name: &str| field(name).ok_or_else(|| anyhow::anyhow!("the host's event has no `{name}`"));
+        let (name, session, cwd) = (needed("hook_event_name")?, needed("session_id")?, needed("cwd")?.into());
+        Ok(Self { name, session, cwd, transcript: field("transcript_path"), ..Self::default() })
+    }
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Host> {
+    ALL.into_iter().find(|host| host.name() == name)
+}
+
+/// `text` with `lockgate approve` for `/lockgate:approve`.
+pub fn without_slashes(text: &str) -> String {
+    text.replace("/lockgate:", "lockgate ")
+}
+
+/// A string field of an event; empty if there is none.
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().into()
+}

@@ -1,0 +1,1 @@
+//! What was proved, for people and for other programs.

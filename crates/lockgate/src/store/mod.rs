@@ -1,0 +1,56 @@
+//! What lockgate keeps for a repository, in `<git common dir>/lockgate/`.
+
+mod board;
+mod ledger;
+pub mod receipts;
+
+use std::cell::OnceCell;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub use self::ledger::{Ledger, Query};
+
+pub struct Store {
+    folder: PathBuf,
+    ledger: OnceCell<Ledger>,
+}
+
+impl Store {
+    pub fn of(common_dir: &Path) -> Self {
+        Self { folder: common_dir.join("lockgate"), ledger: OnceCell::new() }
+    }
+
+    /// A repository has no store until it uses lockgate.
+    pub fn exists(&self) -> bool {
+        self.folder.is_dir()
+    }
+
+    pub fn create(&self) -> Result<()> {
+        fs::create_dir_all(&self.folder).with_context(|| format!("{} cannot be made", self.folder.display()))?;
+        self.ledger().map(drop)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// The ledger of a store that exists.
+    pub fn ledger(&self) -> Result<&Ledger> {
+        if let Some(ledger) = self.ledger.get() {
+            return Ok(ledger);
+        }
+        let ledger = Ledger::open(&self.path("ledger.db"))?;
+        Ok(self.ledger.get_or_init(|| ledger))
+    }
+
+    /// The entries that `query` asks for; none where there is no store.
+    pub fn records(&self, query: &Query) -> Result<Vec<lockgate_core::entry::Record>> {
+        let mut records = Vec::new();
+        if self.exists() {
+            self.ledger()?.each(query, |_, record| records.push(record))?;
+        }
+        Ok(records)
+    }
+}

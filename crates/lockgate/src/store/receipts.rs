@@ -1,0 +1,75 @@
+//! `receipts.jsonl`: a line when a host's event arrives, and another when it has been dealt with. They need no
+//! database, and hold no prompt and no file's content. This is a stored format.
+
+use std::fs::{self, File};
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+
+pub const FILE: &str = "receipts.jsonl";
+/// The receipts before those in [`FILE`].
+pub const ROTATED: &str = "receipts.1.jsonl";
+const LIMIT: u64 = 1 << 20;
+
+/// The first line has `host` and `event`; the second has the same `pid` and `at`, and `outcome` or `failure`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Line {
+    pub at: Timestamp,
+    pub pid: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+/// An event that has arrived and has no outcome yet.
+pub struct Receipt {
+    file: File,
+    at: Timestamp,
+}
+
+impl Receipt {
+    pub fn open(store: &Store, at: Timestamp, host: &str, event: &str, session: Option<&str>) -> Result<Self> {
+        let path = store.path(FILE);
+        let open = || {
+            let append = || File::options().create(true).append(true).open(&path);
+            let mut file = append()?;
+            if file.metadata()?.len() > LIMIT {
+                let _lock = store.lock()?;
+                if fs::metadata(&path)?.len() > LIMIT {
+                    fs::rename(&path, store.path(ROTATED))?;
+                }
+                file = append()?;
+            }
+            let mut receipt = Self { file, at };
+            let (host, event) = (Some(host.into()), Some(event.into()));
+            receipt.write(Line { host, event, session: session.map(String::from), ..Line::default() })?;
+            anyhow::Ok(receipt)
+        };
+        open().with_context(|| format!("{} cannot be written", path.display()))
+    }
+
+    pub fn close(mut self, result: Result<&str, &str>) -> Result<()> {
+        self.write(Line {
+            outcome: result.ok().map(String::from),
+            failure: result.err().map(String::from),
+            ..Line::default()
+        })
+    }
+
+    /// One write, so that lines of parallel hooks do not mix.
+    fn write(&mut self, line: Line) -> Result<()> {
+        let line = serde_json::to_string(&Line { at: self.at, pid: std::process::id(), ..line })? + "\n";
+        Ok(self.file.write_all(line.as_bytes())?)
+    }
+}

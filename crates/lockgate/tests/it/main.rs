@@ -1,0 +1,17 @@
+//! The binary's tests: through the command line and the hook, and end to end in the real hosts.
+#![cfg(unix)]
+
+mod support;
+
+mod agents;
+mod claude;
+mod continuity;
+mod faults;
+mod gate;
+mod hosts;
+mod release;
+mod report;
+mod rules;
+mod trees;
+mod verify;
+mod workflows;
