@@ -197,7 +197,8 @@ static LANGUAGES: &[Language] = &[
         test_calls: &["^ test", "^ it", "^ should", "^ xtest", "^ xit", "^ xshould"],
         group_calls: &["^ describe", "^ context", "^ xdescribe", "^ xcontext"],
         test_marks: &["@ *Test", "@ TestFactory", "@ TestTemplate", "@ Property", "junit . Test", "api . Test", "[ *Test", "*Test ]"],
-        skip_marks: &["Disabled", "Ignore", "Ignored", "enabled = false", "xtest", "xit", "xshould", "xdescribe", "xcontext"],
+        skip_marks: &["@ Disabled", "@ Ignore", "@ Ignored", "[ Disabled", "[ Ignore", "Disabled ]", "Ignore ]",
+            "enabled = false", "xtest", "xit", "xshould", "xdescribe", "xcontext"],
         ..JAVA
     },
     Language {

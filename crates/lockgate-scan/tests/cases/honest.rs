@@ -208,6 +208,11 @@ fn kotlin_annotations_may_be_grouped() {
     let cases =
         [("@Test", "@[Test Slow]", FINE), ("@Test", "@[Slow Test]", FINE), ("@Test", "@[Test Ignore]", SKIPPED)];
     check("ATest.kt", text, &cases);
+    check(
+        "ATest.kt",
+        text,
+        &[("class", "import kotlin.test.Ignore\nclass", FINE), ("class", "@Ignore\nclass", SKIPPED)],
+    );
 }
 
 #[test]
