@@ -22,14 +22,13 @@ pub fn run(args: &Args, world: &World) -> Result<Output> {
     let checks = &policy.config.checks;
     if checks.is_empty() {
         let none = format!("There are no checks. /lockgate:init finds them, and writes {}.", config::FILE);
-        return Err(Error::Invalid(if policy.differs { super::init::untrusted(policy.trusted) } else { none }).into());
+        return Err(Error::Invalid(if policy.differs { message::untrusted(policy.trusted) } else { none }).into());
     }
     if let Some(name) = args.names.iter().find(|name| checks.iter().all(|check| check.name != **name)) {
         let names: Vec<&str> = checks.iter().map(|check| check.name.as_str()).collect();
         anyhow::bail!("There is no check `{name}`. The checks are: {}.", names.join(", "));
     }
-    let mut lines: Vec<String> =
-        policy.differs.then(|| paint(NOTE, super::init::untrusted(true))).into_iter().collect();
+    let mut lines: Vec<String> = policy.differs.then(|| paint(NOTE, message::untrusted(true))).into_iter().collect();
     let mut is_met = true;
     for check in checks.iter().filter(|check| args.names.is_empty() || args.names.contains(&check.name)) {
         let result = world.result(check, args.rerun)?;

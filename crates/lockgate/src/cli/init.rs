@@ -134,11 +134,3 @@ fn commands(config: &Config) -> String {
         false => format!("Trusted. Hooks will run:{lines}"),
     }
 }
-
-pub fn untrusted(has_copy: bool) -> String {
-    format!(
-        "{} {}. Read it, then type /lockgate:trust.",
-        config::FILE,
-        if has_copy { "has changed" } else { "is not trusted" }
-    )
-}

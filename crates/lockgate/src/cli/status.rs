@@ -6,8 +6,8 @@ use lockgate_core::config;
 use lockgate_core::facts::Facts;
 use lockgate_core::gate::Actor;
 use lockgate_core::run::State;
-use lockgate_core::text;
 use lockgate_core::view::{GateStatus, RunView, StepStatus};
+use lockgate_core::{message, text};
 use serde::Serialize;
 
 use super::output::{BAD, BOLD, DIM, GOOD, NOTE, Output, paint};
@@ -111,7 +111,7 @@ fn render(status: &Status, worktree: &str, in_full: bool) -> String {
     }
     lines.push(match status.config {
         Trust::None => "No checks are set up. /lockgate:init finds them.".into(),
-        Trust::Untrusted | Trust::Changed => paint(NOTE, super::init::untrusted(status.config == Trust::Changed)),
+        Trust::Untrusted | Trust::Changed => paint(NOTE, message::untrusted(status.config == Trust::Changed)),
         Trust::Trusted if status.checks.is_empty() => format!("{} has no checks.", config::FILE),
         Trust::Trusted => paint(DIM, format!("Checks: {}.", status.checks.join(", "))),
     });
