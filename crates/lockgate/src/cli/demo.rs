@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use lockgate_core::text;
 use serde_json::{Value, json};
 
-use super::output::{BAD, BOLD, DIM, GOOD, NOTE, Output, paint, say};
+use super::output::{BAD, BOLD, DIM, NOTE, Output, paint, say};
 use crate::files;
 
 const STUB: &str = "# Prints what is refunded of $1, on an order that paid $2.\necho \"$1\"\n";
@@ -46,7 +46,8 @@ pub fn run(args: &Args) -> Result<Output> {
     let kept =
         if args.keep { format!("\n\nThe repository is kept in {}", stage.shop.display()) } else { String::new() };
     let status = stage.lockgate(&["status", "refunds", "--require-done"], "")?;
-    Ok(Output::plain(format!("\n$ lockgate status refunds\n{}{kept}", status.trim_end())))
+    act("you", "lockgate status refunds");
+    Ok(Output::plain(format!("{}{kept}", status.trim_end())))
 }
 
 impl Stage {
@@ -123,14 +124,12 @@ impl Stage {
         (event["hook_event_name"], event["session_id"], event["cwd"]) = (json!(name), json!("demo"), json!(self.shop));
         let reply: Value =
             serde_json::from_str(&self.lockgate(&["hook", "claude"], &event.to_string())?).unwrap_or_default();
-        let denial = &reply["hookSpecificOutput"]["permissionDecisionReason"];
-        let reason = if name == "Stop" { (BAD, "HELD") } else { (NOTE, "told") };
-        let told =
-            if reply["systemMessage"].as_str().is_some_and(|text| text.contains(" is done")) { GOOD } else { NOTE };
-        for ((style, label), text) in
-            [(reason, &reply["reason"]), ((BAD, "DENIED"), denial), ((told, "told"), &reply["systemMessage"])]
-        {
-            if let Some(text) = text.as_str().filter(|_| name != "SessionStart") {
+        let specific = &reply["hookSpecificOutput"];
+        let denial = &specific["permissionDecisionReason"];
+        let hold = if name == "Stop" { &specific["additionalContext"] } else { &Value::Null };
+        let told = reply.get("systemMessage").filter(|_| name != "SessionStart").unwrap_or(&reply["reason"]);
+        for (style, label, text) in [(BAD, "HELD", hold), (BAD, "DENIED", denial), (NOTE, "told", told)] {
+            if let Some(text) = text.as_str() {
                 say(&format!(
                     "{} {}",
                     paint(style, format!("{label:>7}")),

@@ -12,7 +12,8 @@ use super::{Changes, Repo};
 
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
-/// How many files that both sides changed are merged. Past that they count as changed here.
+/// How many files that both sides changed are merged. Past that, one counts as changed here unless
+/// it is as upstream has it.
 const MERGES: usize = 50;
 
 impl Trees {
@@ -28,12 +29,14 @@ impl Trees {
             for (path, upstream) in self.between(Some(&base), Some(&tip))? {
                 // A file that is as it was is no change here, whatever happened to it on the way.
                 let Some(pair) = changes.get_mut(&path) else { continue };
-                if pair.before == upstream.before || pair.after == upstream.after {
+                if pair.before == upstream.before {
                     pair.before = upstream.after;
                 } else if merges < MERGES
                     && let Some(merged) = self.merge(&pair.before, &upstream)?
                 {
                     (pair.before, merges) = (Some(merged), merges + 1);
+                } else if pair.after == upstream.after {
+                    pair.before = upstream.after;
                 }
             }
         }

@@ -138,6 +138,8 @@ pub fn write(event: &Value, reply: &Reply) -> Option<Value> {
             specific.extend(reply.permit.then(|| ("permissionDecision".into(), json!("allow"))));
             specific.extend(reply.brief.iter().map(|brief| ("updatedInput".into(), briefed(event, brief))));
         }
+        // Context holds a turn too. Unlike a block, the model reads it only once, and it is not shown as an error.
+        ("Stop", Some(reason)) => set(&mut specific, "additionalContext", json!(reason)),
         (_, Some(reason)) => {
             set(&mut answer, "decision", json!("block"));
             set(&mut answer, "reason", json!(reason));
@@ -145,7 +147,6 @@ pub fn write(event: &Value, reply: &Reply) -> Option<Value> {
         }
         (_, None) => {}
     }
-    // Context at a Stop would hold the turn.
     if let Some(context) = reply.to_agent.as_ref().filter(|_| !name.ends_with("Stop")) {
         set(&mut specific, "additionalContext", json!(context));
     }

@@ -71,9 +71,11 @@ impl<'a> Chat<'a> {
         let printed = run(self.command(BINARY).args(["hook", "claude"]), &self.event(name, fields)).ok();
         let json: Value = if printed.is_empty() { Value::Null } else { serde_json::from_str(&printed).unwrap() };
         let (text, specific) = (|value: &Value| value.as_str().map(String::from), &json["hookSpecificOutput"]);
+        let mut context = text(&specific["additionalContext"]);
+        let hold = context.take_if(|_| name == "Stop");
         Answer {
-            refusal: text(&json["reason"]).or(text(&specific["permissionDecisionReason"])),
-            to_agent: text(&specific["additionalContext"]).unwrap_or_default(),
+            refusal: hold.or(text(&json["reason"])).or(text(&specific["permissionDecisionReason"])),
+            to_agent: context.unwrap_or_default(),
             to_person: text(&json["systemMessage"]).unwrap_or_default(),
             json,
         }
