@@ -5,7 +5,7 @@ mod ledger;
 pub mod receipts;
 
 use std::cell::OnceCell;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -15,11 +15,13 @@ pub use self::ledger::{Ledger, Query};
 pub struct Store {
     folder: PathBuf,
     ledger: OnceCell<Ledger>,
+    /// Held from the first use of the trees.
+    trees: OnceCell<File>,
 }
 
 impl Store {
     pub fn of(common_dir: &Path) -> Self {
-        Self { folder: common_dir.join("lockgate"), ledger: OnceCell::new() }
+        Self { folder: common_dir.join("lockgate"), ledger: OnceCell::new(), trees: OnceCell::new() }
     }
 
     /// A repository has no store until it uses lockgate.
@@ -34,6 +36,22 @@ impl Store {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.join(name)
+    }
+
+    /// The folder of the snapshots. Nothing is swept from it until this store is dropped, since a decision in the making
+    /// may yet refer to any of them.
+    pub fn trees(&self) -> PathBuf {
+        // A store that cannot be written is not swept either.
+        if self.trees.get().is_none()
+            && let Ok(lock) = self.trees_lock().and_then(|lock| lock.lock_shared().map(|()| lock))
+        {
+            _ = self.trees.set(lock);
+        }
+        self.path("trees")
+    }
+
+    fn trees_lock(&self) -> std::io::Result<File> {
+        File::options().create(true).append(true).read(true).open(self.path("trees.lock"))
     }
 
     /// The ledger of a store that exists.
