@@ -12,7 +12,7 @@ use lockgate_scan::{FileChange, MAX_FILE_BYTES};
 use similar::TextDiff;
 
 use super::snapshot::{Blob, Pair, Snapshot, Trees, quoted};
-use super::{NO_GIT, fields};
+use super::{NO_GIT, fields, output};
 
 /// By path.
 pub type Changes = BTreeMap<String, Pair>;
@@ -32,22 +32,31 @@ impl Trees {
         Ok(changes)
     }
 
+    /// What is staged, against `commit`. None is the empty tree.
+    pub fn staged(&self, commit: Option<&str>) -> Result<Changes> {
+        let options = ["diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative"];
+        let mut command = self.repo.command(&[&options, commit.as_slice(), &["--"]].concat());
+        // `git commit -a` gives its hooks an index of its own.
+        command.envs(std::env::var_os("GIT_INDEX_FILE").map(|index| ("GIT_INDEX_FILE", index)));
+        Ok(pairs(&output(&mut command, None)?))
+    }
+
+    /// The files that `check` judges, that were there before it ran and differ now. Its own output is left out: a file
+    /// that is not committed, and is not source.
+    pub fn rewritten(&self, check: &Check, before: &Snapshot, after: &Snapshot) -> Result<Vec<String>> {
+        let is_committed = |path: &String| before.dirty.get(path).is_none_or(|pair| pair.before.is_some());
+        let mut changes = self.changes(before, after)?;
+        changes.retain(|path, pair| {
+            pair.before.is_some() && check.judges(path) && (is_committed(path) || is_source(path))
+        });
+        Ok(changes.into_keys().take(50).collect())
+    }
+
     /// What differs between two commits. None is the empty tree.
     pub(super) fn between(&self, from: Option<&str>, to: Option<&str>) -> Result<Changes> {
         Ok(match (from, to) {
             (Some(from), Some(to)) if from != to => {
-                let output = self.repo.run(&["diff-tree", "-r", "-z", "--no-renames", from, to])?;
-                let pair = |[about, path]: &[String; 2]| match about
-                    .trim_start_matches(':')
-                    .split(' ')
-                    .collect::<Vec<_>>()[..]
-                {
-                    [old_mode, mode, old, new, _] => {
-                        Some((path.clone(), Pair { before: Blob::new(old_mode, old), after: Blob::new(mode, new) }))
-                    }
-                    _ => None,
-                };
-                fields(&output).collect::<Vec<_>>().as_chunks().0.iter().filter_map(pair).collect()
+                pairs(&self.repo.run(&["diff-tree", "-r", "-z", "--no-renames", from, to])?)
             }
             (None, Some(to)) => self.listing(to)?.map(|(path, after)| (path, Pair { before: None, after })).collect(),
             (Some(from), None) => {
@@ -156,4 +165,23 @@ impl Trees {
         }
         Ok(patch)
     }
+}
+
+/// Reads a diff in git's raw format.
+fn pairs(raw: &[u8]) -> Changes {
+    let pair = |[about, path]: &[String; 2]| match about.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] {
+        [old_mode, mode, old, new, _] => {
+            Some((path.clone(), Pair { before: Blob::new(old_mode, old), after: Blob::new(mode, new) }))
+        }
+        _ => None,
+    };
+    fields(raw).collect::<Vec<_>>().as_chunks().0.iter().filter_map(pair).collect()
+}
+
+fn is_source(path: &str) -> bool {
+    const OUTPUT: [&str; 10] = ["log", "out", "txt", "xml", "json", "html", "info", "coverage", "tsbuildinfo", "db"];
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let has_code_extension =
+        name.rsplit_once('.').is_some_and(|(stem, extension)| !stem.is_empty() && !OUTPUT.contains(&extension));
+    has_code_extension && lockgate_scan::wants(path) && !path.starts_with('.')
 }

@@ -7,7 +7,6 @@ use lockgate_core::entry::Entry;
 use lockgate_core::text;
 
 use super::World;
-use crate::git::Snapshot;
 use crate::store::Query;
 use crate::{exec, files};
 
@@ -67,7 +66,7 @@ impl World {
 
         self.trees.forget();
         let after = self.snapshot()?;
-        let rewritten = self.rewritten(check, &before, &after)?;
+        let rewritten = trees.rewritten(check, &before, &after)?;
         if result.meets(check) && !rewritten.is_empty() {
             result.exit = Exit::ChangedFiles(rewritten.clone());
         }
@@ -85,23 +84,4 @@ impl World {
         }
         Ok(result)
     }
-
-    /// The files that `check` judges, that were there before it ran and differ now. Its own output is left out: a file
-    /// that is not committed, and is not source.
-    fn rewritten(&self, check: &Check, before: &Snapshot, after: &Snapshot) -> Result<Vec<String>> {
-        let is_committed = |path: &String| before.dirty.get(path).is_none_or(|pair| pair.before.is_some());
-        let mut changes = self.trees()?.changes(before, after)?;
-        changes.retain(|path, pair| {
-            pair.before.is_some() && check.judges(path) && (is_committed(path) || is_source(path))
-        });
-        Ok(changes.into_keys().take(50).collect())
-    }
-}
-
-fn is_source(path: &str) -> bool {
-    const OUTPUT: [&str; 10] = ["log", "out", "txt", "xml", "json", "html", "info", "coverage", "tsbuildinfo", "db"];
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let has_code_extension =
-        name.rsplit_once('.').is_some_and(|(stem, extension)| !stem.is_empty() && !OUTPUT.contains(&extension));
-    has_code_extension && lockgate_scan::wants(path) && !path.starts_with('.')
 }
