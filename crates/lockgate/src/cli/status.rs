@@ -131,7 +131,14 @@ fn heading(run: &RunView, worktree: &str) -> String {
         State::Waiting => NOTE,
         State::Working | State::Abandoned => Style::new(),
     };
-    let notes = [(run.parked, "parked"), (run.resting, "resting"), (run.worktree != worktree, &run.worktree)];
+    let has_ended = matches!(run.state, State::Done | State::Abandoned);
+    let gone = format!("which is gone: /lockgate:abandon {}", run.name);
+    let notes = [
+        (run.parked, "parked"),
+        (run.resting, "resting"),
+        (run.worktree != worktree, &run.worktree),
+        (!has_ended && !std::path::Path::new(&run.worktree).exists(), &gone),
+    ];
     let notes: String = notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| format!(", {note}")).collect();
     format!(
         "{}  {}  {}",

@@ -3,12 +3,12 @@
 
 mod chat;
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 pub use chat::Chat;
 use serde_json::Value;
@@ -24,7 +24,7 @@ pub const TASKS: &str = "status: draft\n\n- [ ] Add the endpoint\n- [ ] Show the
 pub struct Shop {
     pub scratch: PathBuf,
     pub root: PathBuf,
-    env: RefCell<BTreeMap<String, String>>,
+    env: Mutex<BTreeMap<String, String>>,
     _folder: TempDir,
 }
 
@@ -58,7 +58,7 @@ impl Shop {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let scratch = folder.path().canonicalize().unwrap();
-        let shop = Self { root: scratch.join("my shop"), scratch, env: RefCell::default(), _folder: folder };
+        let shop = Self { root: scratch.join("my shop"), scratch, env: Mutex::default(), _folder: folder };
         shop.put("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n");
         fs::create_dir(shop.scratch.join("bin")).unwrap();
         for (name, target) in [("lockgate", BINARY.into()), ("git", which::which("git").unwrap())] {
@@ -80,7 +80,7 @@ impl Shop {
     }
 
     pub fn set_env(&self, name: &str, value: &str) {
-        self.env.borrow_mut().insert(name.into(), value.into());
+        self.env.lock().unwrap().insert(name.into(), value.into());
     }
 
     /// Noon on this day of January 2027.
@@ -113,7 +113,7 @@ impl Shop {
     /// `program` with the shop's environment, in `cwd`.
     pub fn command(&self, program: &str, cwd: &Path) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(self.env.borrow().iter()).current_dir(cwd);
+        command.env_clear().envs(self.env.lock().unwrap().iter()).current_dir(cwd);
         command
     }
 
