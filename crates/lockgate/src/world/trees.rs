@@ -30,7 +30,7 @@ impl Known {
 impl World {
     pub fn trees(&self) -> Result<Trees> {
         if self.store.exists() {
-            return Ok(Trees::new(&self.repo, self.store.path("trees")));
+            return Ok(Trees::new(&self.repo, self.store.trees()));
         }
         if self.trees.scratch.get().is_none() {
             _ = self.trees.scratch.set(tempfile::tempdir()?);

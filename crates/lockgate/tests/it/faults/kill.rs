@@ -73,16 +73,22 @@ fn feature(shop: &Shop, killer: &mut Killer, name: &str) {
     killer.hook(&chat, "UserPromptSubmit", json!({"prompt": "Go on"}));
     killer.hook(&chat, "PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "make"}}));
     let ticked = TASKS.replace("[ ]", "[x]");
-    for (path, text) in [("src/app.py", format!("BROKEN = '{name}'\n")), (&tasks, ticked.clone()), ("src/app.py", format!("x = '{name}'\n"))] {
+    for (path, text) in [
+        ("src/app.py", format!("BROKEN = '{name}'\n")),
+        (&tasks, ticked.clone()),
+        ("src/app.py", format!("x = '{name}'\n")),
+    ] {
         shop.put(path, &text);
         killer.hook(&chat, "Stop", json!({}));
         is_open();
     }
-    let mut spawn = json!({"tool_name": "Agent", "tool_use_id": name, "tool_input": {"subagent_type": "lockgate:reviewer"}});
+    let mut spawn =
+        json!({"tool_name": "Agent", "tool_use_id": name, "tool_input": {"subagent_type": "lockgate:reviewer"}});
     killer.hook(&chat, "PreToolUse", spawn.clone());
     spawn["tool_response"] = json!({"agentId": name});
     killer.hook(&chat, "PostToolUse", spawn);
-    let report = json!({"agent_id": name, "agent_type": "lockgate:reviewer", "last_assistant_message": "Sound.\nVERDICT: PASS"});
+    let report =
+        json!({"agent_id": name, "agent_type": "lockgate:reviewer", "last_assistant_message": "Sound.\nVERDICT: PASS"});
     killer.hook(&chat, "SubagentStop", report);
     killer.hook(&chat, "Stop", json!({}));
     killer.hook(&chat, "SessionEnd", json!({"reason": "other"}));
@@ -107,7 +113,9 @@ fn a_thousand_kills_lose_nothing_that_was_acknowledged() {
         let own: Vec<_> = records.iter().filter(|record| record.run == Some(id)).collect();
         let run = Run::replay(own.iter().copied()).unwrap();
         assert_eq!((run.name(), run.state), (name.as_str(), State::Done));
-        assert!(run.workflow().gates().all(|(gate, _)| run.evidence_of(gate).is_some_and(|it| it.outcome == Outcome::Pass)));
+        assert!(
+            run.workflow().gates().all(|(gate, _)| run.evidence_of(gate).is_some_and(|it| it.outcome == Outcome::Pass))
+        );
         assert!(own.iter().any(|record| record.entry == Entry::State { state: State::Blocked, why: name.clone() }));
     }
     for line in shop.sh("cat .git/lockgate/receipts*.jsonl").ok().lines() {

@@ -35,14 +35,16 @@ fn a_huge_document_is_refused_and_is_no_pass() {
     for command in [&format!("tasks {TASKS_FILE}"), "trust", "rules list"] {
         assert_has(&shop.sh(&format!("{CAP}; lockgate {command}")).exits(1), " MB");
     }
-    let stop = run(chat.command("sh").args(["-c", &format!("{CAP}; lockgate hook claude")]), &chat.event("Stop", json!({})));
+    let stop =
+        run(chat.command("sh").args(["-c", &format!("{CAP}; lockgate hook claude")]), &chat.event("Stop", json!({})));
     assert_has(&stop.ok(), "tasks.md is over the limit of 4 MB");
 }
 
 #[test]
 fn a_check_that_floods_its_output_keeps_its_first_and_last_words() {
     let shop = Shop::new();
-    let flood = format!("echo first; yes {} | head -c 400000000; echo; echo FAILED test_last; exit 1", "x".repeat(2000));
+    let flood =
+        format!("echo first; yes {} | head -c 400000000; echo; echo FAILED test_last; exit 1", "x".repeat(2000));
     shop.put("lockgate.toml", &format!("[checks]\ntest = '{flood}'\n"));
     let printed = shop.sh(&format!("{CAP}; lockgate trust >/dev/null; lockgate check")).exits(10);
     let log = shop.read(printed.rsplit("Whole log: ").next().unwrap().trim());

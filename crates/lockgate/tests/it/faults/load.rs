@@ -36,7 +36,9 @@ fn sixteen_conversations_in_four_worktrees_lose_nothing_and_cross_nothing() {
     shop.sh("lockgate trust && for n in 0 1 2 3; do git worktree add -q ../tree$n; done").ok();
     let played: Vec<(String, usize)> = thread::scope(|scope| {
         let shop = &shop;
-        let play = |n: usize| scope.spawn(move || converse(shop, &shop.scratch.join(format!("tree{}", n % 4)), &format!("run{n}")));
+        let play = |n: usize| {
+            scope.spawn(move || converse(shop, &shop.scratch.join(format!("tree{}", n % 4)), &format!("run{n}")))
+        };
         (0..16).map(play).collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).collect()
     });
     let (records, status) = (records(&shop), shop.json("status"));
@@ -45,8 +47,14 @@ fn sixteen_conversations_in_four_worktrees_lose_nothing_and_cross_nothing() {
     for (n, (session, denials)) in played.iter().enumerate() {
         let run = status["runs"].as_array().unwrap().iter().find(|run| run["name"] == format!("run{n}")).unwrap();
         let of_run: Vec<_> = records.iter().filter(|record| json!(record.run) == run["id"]).collect();
-        assert!(of_run.iter().all(|record| record.session.as_ref() == Some(session) && record.worktree.ends_with(&format!("tree{}", n % 4))));
-        assert_eq!((*denials, of_run.iter().filter(|record| matches!(record.entry, Entry::Denied { .. })).count()), (140, 140));
+        assert!(
+            of_run.iter().all(|record| record.session.as_ref() == Some(session)
+                && record.worktree.ends_with(&format!("tree{}", n % 4)))
+        );
+        assert_eq!(
+            (*denials, of_run.iter().filter(|record| matches!(record.entry, Entry::Denied { .. })).count()),
+            (140, 140)
+        );
         assert_eq!(receipts.iter().filter(|line| line["session"] == *session).count(), EVENTS);
     }
     assert_eq!(receipts.iter().filter(|line| line["outcome"].is_string()).count(), 16 * EVENTS);
@@ -76,9 +84,13 @@ fn a_long_check_holds_no_lock_and_is_not_run_twice() {
 #[test]
 fn slow_checks_queue_across_worktrees() {
     let shop = Shop::new();
-    shop.put("lockgate.toml", "[checks]\nslow = { run = 'mkdir ../busy && sleep 0.3 && rmdir ../busy', when = 'done' }\n");
+    shop.put(
+        "lockgate.toml",
+        "[checks]\nslow = { run = 'mkdir ../busy && sleep 0.3 && rmdir ../busy', when = 'done' }\n",
+    );
     shop.commit();
-    shop.sh("lockgate trust && for n in 1 2 3; do git worktree add -q ../tree$n; echo $n > ../tree$n/own.py; done").ok();
+    shop.sh("lockgate trust && for n in 1 2 3; do git worktree add -q ../tree$n; echo $n > ../tree$n/own.py; done")
+        .ok();
     let printed = shop.sh("for n in 1 2 3; do (cd ../tree$n && lockgate check) & done; wait").ok();
     assert_eq!(printed.matches("passed").count(), 3, "{printed}");
 }

@@ -17,7 +17,8 @@ fn stop_after_mounting(mount: &str) -> Option<String> {
         return None;
     }
     let chat = shop.building();
-    let script = format!("S=.git/lockgate; {mount} || exit; lockgate blocked why; test $? = 1 && exec lockgate hook claude");
+    let script =
+        format!("S=.git/lockgate; {mount} || exit; lockgate blocked why; test $? = 1 && exec lockgate hook claude");
     let printed = run(chat.command("unshare").args(["-rm", "sh", "-c", &script]), &chat.event("Stop", json!({}))).ok();
     assert!(printed.contains("lockgate failed") && !printed.contains("additionalContext"), "{printed}");
     chat.held("Open tasks");
@@ -28,12 +29,14 @@ fn stop_after_mounting(mount: &str) -> Option<String> {
 #[test]
 fn a_full_disk_lets_the_turn_end_and_says_so() {
     let fill = "mount -t tmpfs -o size=4m none /mnt && cp -a $S/. /mnt && mount --bind /mnt $S && ! cat /dev/zero > /mnt/fill 2>/dev/null";
-    stop_after_mounting(fill).inspect(|printed| assert!(printed.contains("No space left") || printed.contains("disk is full"), "{printed}"));
+    stop_after_mounting(fill)
+        .inspect(|printed| assert!(printed.contains("No space left") || printed.contains("disk is full"), "{printed}"));
 }
 
 #[test]
 fn a_read_only_store_lets_the_turn_end_and_says_so() {
-    stop_after_mounting("mount --bind $S $S && mount -o remount,ro,bind $S").inspect(|printed| assert_has(printed, "Read-only"));
+    stop_after_mounting("mount --bind $S $S && mount -o remount,ro,bind $S")
+        .inspect(|printed| assert_has(printed, "Read-only"));
 }
 
 #[test]
@@ -55,7 +58,7 @@ fn in_the_middle_of_a_rebase_nothing_holds() {
     shop.sh("git switch -qc side && echo theirs > src/app.py && git commit -qam side && git switch -q main").ok();
     let chat = shop.building();
     chat.shell("echo ours > src/app.py && git add -A && git commit -qm work && ! git rebase side").ok();
-    assert_has(&chat.released(), "rests during a merge or a rebase");
+    assert_has(&chat.released(), "no merge or rebase is under way");
     assert_has(&shop.sh("lockgate status").ok(), "resting");
     chat.shell("echo both > src/app.py && git add -A && GIT_EDITOR=true git rebase --continue").ok();
     chat.held("Open tasks");
@@ -77,7 +80,8 @@ fn the_run_of_a_deleted_worktree_is_shown_and_can_be_ended() {
 
 #[test]
 fn a_feature_is_done_beside_a_submodule_and_in_a_sparse_checkout() {
-    let submodule = "git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib && git commit -qm lib";
+    let submodule =
+        "git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib && git commit -qm lib";
     let sparse = "mkdir far && echo 'def test_far(): assert far()' > far/test_far.py && git add -A && git commit -qm far \
                   && git sparse-checkout set --sparse-index src .lifecycle";
     for before in [submodule, &format!("{submodule} && git submodule -q deinit lib"), sparse] {
@@ -107,7 +111,13 @@ fn a_clock_that_jumps_changes_no_decision() {
 fn what_the_store_can_make_again_may_be_lost() {
     let shop = Shop::new();
     let chat = shop.built();
-    for damage in ["rm board.json", ": > board.json", "echo junk > board.json", "rm -r trees/cache locks logs", "for turn in turns/*; do echo '{' > $turn; done"] {
+    for damage in [
+        "rm board.json",
+        ": > board.json",
+        "echo junk > board.json",
+        "rm -r trees/cache locks logs",
+        "for turn in turns/*; do echo '{' > $turn; done",
+    ] {
         shop.sh(&format!("cd .git/lockgate && {damage}")).ok();
         chat.write("README.md", damage);
         chat.held("It needs a review");
@@ -122,7 +132,10 @@ fn is_running(shop: &Shop) -> bool {
 fn a_check_leaves_no_child_behind_even_when_its_hook_is_killed() {
     for (rest, is_killed) in [("", false), ("; wait", true)] {
         let shop = Shop::new();
-        shop.put("lockgate.toml", &format!("[checks]\ntest = 'sleep 600 & echo $! > ../new; mv ../new ../pid{rest}'\n"));
+        shop.put(
+            "lockgate.toml",
+            &format!("[checks]\ntest = 'sleep 600 & echo $! > ../new; mv ../new ../pid{rest}'\n"),
+        );
         let chat = shop.trusted();
         chat.write("src/app.py", "x = 2\n");
         let mut hook = chat.command(BINARY).args(["hook", "claude"]).stdin(Stdio::piped()).spawn().unwrap();
