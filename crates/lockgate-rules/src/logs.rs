@@ -47,10 +47,12 @@ impl Library {
     /// The prompts that nothing was learned from yet, oldest first.
     pub(crate) fn pending(&self, settings: &Settings) -> Result<Vec<Row>> {
         let mark = settings.last_learn_ts;
+        // One row from a wrong clock would move the mark past all that is yet to be typed.
+        let times = mark..self.seconds() + DAY;
         let read = |log| {
             let mut rows = Vec::new();
             self.each_row(log, |row| {
-                if row.time() >= mark && settings.accepts(row.entrypoint.as_deref()) {
+                if times.contains(&row.time()) && settings.accepts(row.entrypoint.as_deref()) {
                     rows.push(row);
                 }
             })?;

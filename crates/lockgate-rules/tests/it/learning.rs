@@ -206,3 +206,13 @@ fn bootstrap_reads_what_people_typed_and_goes_on_where_it_stopped() {
     assert_eq!([prompts(), prompts(), prompts()], [None, Some(8), Some(0)]);
     assert_eq!(calls.borrow()[0][..3], ["typed", "older", "queued"]);
 }
+
+#[test]
+fn a_prompt_dated_in_the_future_hides_no_later_ones() {
+    let mut world = World::new();
+    world.put("data/prompts.jsonl", "{\"prompt\":\"wrong clock\",\"ts\":4000000000}\n");
+    world.library.learn(&proposing(json!([]))).unwrap();
+    world.wait(1);
+    world.say("typed later");
+    assert_eq!(world.library.status().unwrap().pending_prompts, 1);
+}
