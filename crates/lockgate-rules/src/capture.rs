@@ -10,15 +10,15 @@ const QUIET: i64 = 30 * 60;
 const NOTES_KEPT: usize = 64;
 
 /// A prompt as a host delivers it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Prompt<'a> {
     pub text: &'a str,
     pub cwd: &'a str,
     pub conversation: &'a str,
     /// How the host was started, such as `cli`, or `sdk-cli` for a script.
     pub entrypoint: Option<&'a str>,
-    /// Whether a run could start here and none is in hand.
-    pub may_suggest_workflow: bool,
+    /// Whether a run could start here and none is in hand. It is asked only about a feature-sized request.
+    pub may_suggest_workflow: Option<&'a dyn Fn() -> bool>,
 }
 
 impl Library {
@@ -30,7 +30,8 @@ impl Library {
             return Ok(None);
         }
         let correction = detect::corrects(&words);
-        let feature = !correction && prompt.may_suggest_workflow && detect::asks_for_feature(&words);
+        let feature =
+            !correction && prompt.may_suggest_workflow.is_some_and(|may| detect::asks_for_feature(&words) && may());
         if settings.log_prompts {
             let row = Row {
                 prompt: words,

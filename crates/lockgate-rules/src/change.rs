@@ -79,7 +79,7 @@ impl Draft<'_> {
             Change::Keep { id } => self.edit(id, "kept", |rule| rule.reviewed = today)?,
             Change::Scope { id, scope } => {
                 let scope = scope.as_deref().map(valid_scope).transpose()?;
-                let verb = format!("scoped to {}", scope.as_deref().unwrap_or("every project"));
+                let verb = format!("set the scope to {} for", scope.as_deref().unwrap_or("every project"));
                 self.edit(id, &verb, |rule| (rule.scope, rule.reviewed) = (scope.clone(), today))?;
             }
             Change::Reword { id, text } => self.reword(id, text, true)?,

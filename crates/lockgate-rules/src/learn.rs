@@ -33,6 +33,16 @@ pub struct Learned {
     pub warnings: BTreeSet<String>,
 }
 
+impl Learned {
+    /// A failure says what the calls before it had learned, which stands.
+    pub(crate) fn unless(self, result: Result<()>) -> Result<Self> {
+        match result {
+            Err(error) if self.prompts > 0 => Err(error.context(format!("{self}Then it stopped"))),
+            result => result.map(|()| self),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 struct Proposal {
     text: String,
@@ -59,15 +69,15 @@ pub fn weight(row: &Row) -> usize {
 
 impl Library {
     pub(crate) fn learning_lock(&self) -> Result<File> {
-        files::try_lock(&self.data, "learning")?.context("lockgate is learning already; try again when that is done")
+        files::try_lock(&self.data, "learning")?.context("learning is under way; try again when that is done")
     }
 
     /// Learns from the prompts logged since the last time, a chunk a call. A chunk that fails stays unlearned.
     pub fn learn(&self, model: Model) -> Result<Learned> {
         let _lock = self.learning_lock()?;
         let mut learned = Learned::default();
-        self.learn_pending(model, usize::MAX, &mut learned)?;
-        Ok(learned)
+        let result = self.learn_pending(model, usize::MAX, &mut learned);
+        learned.unless(result)
     }
 
     pub(crate) fn learn_pending(&self, model: Model, max_calls: usize, learned: &mut Learned) -> Result<()> {

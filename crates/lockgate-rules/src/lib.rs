@@ -94,8 +94,11 @@ fn folder_name(path: &Path) -> Option<String> {
     Some(path.file_name()?.to_string_lossy().into_owned())
 }
 
-/// The project that a recorded working folder belongs to: its git root if that is still there, or else itself.
+/// The project that a recorded working folder belongs to: its main worktree if that is still there, or else itself.
 fn project_at(cwd: &str) -> Option<String> {
     let cwd = Path::new(cwd);
-    folder_name(cwd.ancestors().find(|folder| folder.is_absolute() && folder.join(".git").exists()).unwrap_or(cwd))
+    let root = cwd.ancestors().find(|folder| folder.is_absolute() && folder.join(".git").exists()).unwrap_or(cwd);
+    let link = files::read(&root.join(".git")).ok().flatten().unwrap_or_default();
+    let main = link.strip_prefix("gitdir: ").and_then(|path| path.split_once("/.git/worktrees/"));
+    folder_name(main.map_or(root, |(main, _)| Path::new(main)))
 }

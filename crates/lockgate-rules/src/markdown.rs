@@ -1,45 +1,19 @@
 //! Markdown by the line, for edits that leave every other byte alone.
-//!
-//! Unlike CommonMark, a fence or a comment that is never closed hides nothing.
 
-/// Each line of `text`, or `None` for one in a code fence or an HTML comment.
+use lockgate_core::parse::markdown::{self, Line};
+
+/// Each of `text.lines()`, or `None` for one in a code fence or an HTML comment.
 pub fn visible(text: &str) -> Vec<Option<&str>> {
-    let lines: Vec<&str> = text.lines().collect();
-    let mut unclosed = Vec::new();
-    let mut shown = Vec::with_capacity(lines.len());
-    while let Some(line) = lines.get(shown.len()) {
-        let (at, start) = (shown.len(), line.trim_start());
-        let mark = start.chars().next().filter(|c| matches!(c, '`' | '~' | '<') && !unclosed.contains(c));
-        let end = match mark {
-            Some('<') if start.starts_with("<!--") => Some(lines[at..].iter().position(|line| line.contains("-->"))),
-            Some(mark @ ('`' | '~')) => {
-                let info = start.trim_start_matches(mark);
-                let fence = &start[..start.len() - info.len()];
-                let closes =
-                    |line: &&str| line.trim().strip_prefix(fence).is_some_and(|r| r.chars().all(|c| c == mark));
-                (fence.len() >= 3 && !info.contains(mark))
-                    .then(|| lines[at + 1..].iter().position(closes).map(|n| n + 1))
-            }
-            _ => None,
-        };
-        match end {
-            Some(Some(end)) => shown.resize(at + end + 1, None),
-            Some(None) => {
-                unclosed.extend(mark);
-                shown.push(Some(*line));
-            }
-            None => shown.push(Some(*line)),
-        }
-    }
-    shown
+    // For the shared reader a lone carriage return would end a line too.
+    let plain = text.replace('\r', " ");
+    let shown = |line: &Line| !line.fenced && line.prose.trim().is_empty() == line.raw.trim().is_empty();
+    text.lines().zip(markdown::lines(&plain)).map(|(raw, line)| shown(&line).then_some(raw)).collect()
 }
 
 /// The level and the title of the heading at line `at`.
 pub fn heading<'a>(lines: &[Option<&'a str>], at: usize) -> Option<(usize, &'a str)> {
     let line = lines[at]?.trim();
-    let title = line.trim_start_matches('#');
-    let level = line.len() - title.len();
-    if (1..=6).contains(&level) && title.starts_with(char::is_whitespace) {
+    if let Some((level, title)) = markdown::heading(line) {
         return Some((level, title.trim_matches([' ', '\t', '#', '*', '_'])));
     }
     let under = lines.get(at + 1).copied()??.trim_end();

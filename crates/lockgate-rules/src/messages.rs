@@ -39,7 +39,7 @@ fn place(path: &Path) -> String {
 }
 
 pub fn over_budget(path: &Path, budget: usize) -> String {
-    format!("{} is over its budget of {budget} bytes. `/lockgate:audit` helps to thin it.", place(path))
+    format!("{} is over its budget of {budget} bytes. `/lockgate:rules audit` helps to thin it.", place(path))
 }
 
 /// The first few of `lines`, indented.
@@ -147,8 +147,9 @@ impl Display for Imported {
 impl Display for Status {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if self.rules + self.pending_corrections > 0 {
-            let (prompts, corrections) = (count(self.pending_prompts, "prompt"), self.pending_corrections);
-            writeln!(f, "Rules: {} here; {prompts} to learn from, {corrections} correcting.", self.rules)?;
+            let (rules, prompts) = (count(self.rules, "rule"), count(self.pending_prompts, "prompt"));
+            let corrections = count(self.pending_corrections, "likely correction");
+            writeln!(f, "{rules} here. Still to learn from: {prompts}, with {corrections}.")?;
         }
         if !self.last_learned.is_empty() {
             writeln!(f, "Last learned:{}", some_of(&self.last_learned))?;
@@ -162,10 +163,7 @@ impl Display for Status {
 
 impl Display for Vague {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}  {} — ", self.line, line(&self.text, 120))?;
-        match self.phrase {
-            Some(phrase) => write!(f, "\"{phrase}\" fits any product; say what happens"),
-            None => write!(f, "name the channel"),
-        }
+        let why = self.phrase.map_or("name the channel".into(), |phrase| format!("\"{phrase}\" fits any product"));
+        write!(f, "{}: {why}: {}", self.line, line(&self.text, 120))
     }
 }

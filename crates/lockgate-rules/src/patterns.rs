@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use lockgate_core::finding::{Level, PatternRule};
 use lockgate_core::text;
 
-use crate::checklist::find;
+use crate::checklist::{Checklist, find};
 use crate::{Entry, Library, Pattern};
 
 impl Pattern {
@@ -36,14 +36,34 @@ impl Library {
 
     /// The confirmed patterns that apply to this project, of any domain.
     pub fn pattern_rules(&self) -> Result<Vec<PatternRule>> {
-        if self.state()?.confirmed.is_empty() {
+        self.pattern_rules_despite([])
+    }
+
+    /// The same for a change that made these edits, each a path and the text that it had before. Taking a pattern out
+    /// of a team's checklist does not free the change that does so, unless a person dropped the rule.
+    pub fn pattern_rules_despite<'a>(
+        &self,
+        edits: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Vec<PatternRule>> {
+        let state = self.state()?;
+        if state.confirmed.is_empty() {
             return Ok(Vec::new());
+        }
+        let of_team = edits.into_iter().filter(|(path, _)| path.starts_with(".lifecycle/rules/"));
+        let before: Vec<_> =
+            of_team.map(|(path, text)| Checklist { path: path.into(), team: true, text: text.into() }).collect();
+        let mut entries = self.entries()?;
+        for old in self.entries_of(&before) {
+            let stands = entries.iter().any(|entry| self.fingerprint(entry) == self.fingerprint(&old));
+            if !stands && !state.dropped.contains(&old.rule.id) {
+                entries.push(old);
+            }
         }
         let enforced = |Entry { rule, .. }| {
             let Pattern { regex: pattern, paths } = rule.pattern?;
             Some(PatternRule { id: rule.id, text: rule.text, pattern, paths, level: Level::Hold })
         };
-        Ok(self.with_patterns(self.entries()?, true)?.into_iter().filter_map(enforced).collect())
+        Ok(self.with_patterns(entries, true)?.into_iter().filter_map(enforced).collect())
     }
 
     /// Records that a person confirmed the pattern of rule `id` as it stands, and returns the rule to show to them.

@@ -28,6 +28,9 @@ pub struct Settings {
     pub kb_budget_kb: f64,
     pub rule_max_chars: usize,
     pub learn_from_automated: bool,
+    pub learn_model: String,
+    /// The program and its first arguments. It must take the arguments of `claude -p`.
+    pub learn_command: String,
     pub last_learn_ts: f64,
 }
 
@@ -47,6 +50,8 @@ impl Default for Settings {
             kb_budget_kb: 12.0,
             rule_max_chars: 250,
             learn_from_automated: false,
+            learn_model: "sonnet".into(),
+            learn_command: "claude".into(),
             last_learn_ts: 0.0,
         }
     }
@@ -58,7 +63,7 @@ impl Settings {
     }
 
     /// Whether a prompt that came through `entrypoint` is one to learn from.
-    pub(crate) fn accepts(&self, entrypoint: Option<&str>) -> bool {
+    pub fn accepts(&self, entrypoint: Option<&str>) -> bool {
         let automated = |name: &str| name.starts_with("sdk") || name.contains("github-action") || name == "mcp";
         self.learn_from_automated || !entrypoint.is_some_and(automated)
     }

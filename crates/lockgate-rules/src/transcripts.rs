@@ -70,19 +70,37 @@ impl Library {
     /// Learns from the transcripts under `folder`, such as `~/.claude/projects`. It goes on from where it last
     /// stopped, and leaves out prompts that are in the log. With no model it only counts what a real run would send.
     pub fn bootstrap(&self, folder: &Path, model: Option<Model>, report: &mut dyn FnMut(Progress)) -> Result<Learned> {
+        let mut learned = Learned::default();
+        let result = self.mine(folder, model, report, &mut learned);
+        learned.unless(result)
+    }
+
+    /// The same for a detached run, whose outcome is kept as that of [`Library::background`] is.
+    pub fn bootstrap_in_background(&self, folder: &Path, model: Model) -> Result<()> {
+        let mut learned = Learned::default();
+        let result = self.mine(folder, Some(model), &mut |_| (), &mut learned);
+        self.keep_for_the_person(learned, result)
+    }
+
+    fn mine(
+        &self,
+        folder: &Path,
+        model: Option<Model>,
+        report: &mut dyn FnMut(Progress),
+        learned: &mut Learned,
+    ) -> Result<()> {
         ensure!(folder.is_dir(), "there are no transcripts: {} is not a folder", folder.display());
-        let _lock = self.learning_lock()?;
+        let _lock = model.map(|_| self.learning_lock()).transpose()?;
         let (settings, mined, paths) = (self.settings()?, self.state()?.mined, transcripts(folder)?);
         let mut seen = HashSet::new();
         self.each_row(logs::PROMPTS, |row| _ = seen.insert(text::hash(&row.prompt)))?;
 
-        let mut learned = Learned::default();
         let mut progress = Progress { transcripts: paths.len(), ..Progress::default() };
         let mut send = |rows: &mut Vec<Row>, reached: &mut BTreeMap<String, usize>, progress: &mut Progress| {
             progress.prompts += rows.len();
             progress.calls += usize::from(!rows.is_empty());
             if let Some(model) = model {
-                self.distil(rows, model, "bootstrap", &mut learned)?;
+                self.distil(rows, model, "bootstrap", learned)?;
                 self.update_state(|state| state.mined.append(reached))?;
                 progress.rules = learned.added.len();
             }
@@ -113,6 +131,6 @@ impl Library {
         }
         send(&mut rows, &mut reached, &mut progress)?;
         report(progress);
-        Ok(learned)
+        Ok(())
     }
 }

@@ -7,13 +7,15 @@ use serde_json::json;
 
 use crate::change::stamp_text;
 use crate::settings::{Failure, State};
-use crate::{DAY, Learned, Library, Model, Rule, Settings, files, learn, messages};
+use crate::{DAY, Learned, Library, Model, Rule, Settings, files, learn, logs, messages};
 
 /// Bounds what one background run can spend.
 const BACKGROUND_CALLS: usize = 3;
 const SHORTENED_AT_ONCE: usize = 20;
 /// After this many failures in a row, the background run is tried once a day.
 const PATIENCE: u32 = 3;
+/// A longer prompt log is read by the background run alone: a host gives the end of a conversation about a second.
+const QUICK_LOG_BYTES: u64 = 4 << 20;
 
 /// What `lockgate status` shows of the rules.
 #[derive(Clone, Debug, Serialize)]
@@ -78,14 +80,27 @@ impl Library {
         if !self.data.is_dir() {
             return Ok(false);
         }
-        let settings = self.settings()?;
-        if self.seconds() - self.state()?.tidied_at >= DAY {
-            self.update_state(|state| state.tidied_at = self.seconds())?;
-            self.trim_causes()?;
-            self.expire_logs(&settings)?;
+        if self.data.join(logs::PROMPTS).metadata().is_ok_and(|log| log.len() > QUICK_LOG_BYTES) {
+            return Ok(true);
         }
+        let settings = self.settings()?;
+        self.tidy(&settings)?;
         let (learn, shorten) = self.due(&settings)?;
-        Ok((learn || !shorten.is_empty()) && files::try_lock(&self.data, "learning")?.is_some())
+        Ok((learn || !shorten.is_empty()) && !self.is_learning()?)
+    }
+
+    /// Whether some process is learning now.
+    pub fn is_learning(&self) -> Result<bool> {
+        Ok(files::try_lock(&self.data, "learning")?.is_none())
+    }
+
+    fn tidy(&self, settings: &Settings) -> Result<()> {
+        if self.seconds() - self.state()?.tidied_at < DAY {
+            return Ok(());
+        }
+        self.update_state(|state| state.tidied_at = self.seconds())?;
+        self.trim_causes()?;
+        self.expire_logs(settings)
     }
 
     /// Whether there is enough to learn from, and the rules to shorten.
@@ -111,12 +126,18 @@ impl Library {
     pub fn background(&self, model: Model) -> Result<()> {
         let Some(_lock) = files::try_lock(&self.data, "learning")? else { return Ok(()) };
         let settings = self.settings()?;
+        self.tidy(&settings)?;
         let (learn, long) = self.due(&settings)?;
         let mut learned = Learned::default();
         // Learning comes last, so that it is what `undo` takes back first.
         let shortened = self.shorten(&long, &settings, model);
         let result =
             if learn { self.learn_pending(model, BACKGROUND_CALLS, &mut learned) } else { Ok(()) }.and(shortened);
+        self.keep_for_the_person(learned, result)
+    }
+
+    /// Keeps the outcome of a run that nobody watches.
+    pub(crate) fn keep_for_the_person(&self, learned: Learned, result: Result<()>) -> Result<()> {
         self.update_state(|state| {
             state.untold.extend(learned.added);
             if let Err(error) = &result {

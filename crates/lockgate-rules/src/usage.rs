@@ -74,6 +74,25 @@ impl Library {
         Ok(usage)
     }
 
+    /// The rules that caught something in this project's reviews, each with how often, the most first.
+    pub fn catches(&self) -> Result<Vec<(Rule, usize)>> {
+        let (project, mut counts) = (json!(self.project_name()), HashMap::<String, usize>::new());
+        files::each_line(&self.data.join("usage.jsonl"), |line| {
+            let row: Value = serde_json::from_slice(line).unwrap_or_default();
+            if let Some(id) = row["rule"].as_str().filter(|_| row["outcome"] == "caught" && row["project"] == project) {
+                *counts.entry(id.into()).or_default() += 1;
+            }
+            Ok(())
+        })?;
+        let mut count = |rule: Rule| {
+            let times = rule.ids().filter_map(|id| counts.remove(id)).sum();
+            (times > 0).then_some((rule, times))
+        };
+        let mut caught: Vec<_> = self.entries()?.into_iter().filter_map(|entry| count(entry.rule)).collect();
+        caught.sort_by_key(|(_, times)| std::cmp::Reverse(*times));
+        Ok(caught)
+    }
+
     /// Counts the `Rules applied` of `review`, unless a review with this `key` was counted. Returns how many it added.
     pub fn record_review(&self, review: &str, key: &str, run: &str) -> Result<usize> {
         let applied = applied(review);

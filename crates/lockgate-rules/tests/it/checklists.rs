@@ -1,4 +1,4 @@
-use lockgate_rules::{Change, NewRule, Pattern};
+use lockgate_rules::{Change, Library, NewRule, Pattern};
 
 use crate::{World, new};
 
@@ -132,7 +132,7 @@ fn a_repeated_lesson_is_one_rule_whose_scope_widens() {
     world.put("data/config.json", r#"{"kb_budget_kb": 0.5}"#);
     let outcome = world.library.apply(&[Change::Add(new(REFUND)), Change::Add(new("Other"))], "agent").unwrap();
     insta::assert_snapshot!(world.shown(outcome.warnings.join("\n")), @r"
-    ~/data/core.md is over its budget of 512 bytes. `/lockgate:audit` helps to thin it.
+    ~/data/core.md is over its budget of 512 bytes. `/lockgate:rules audit` helps to thin it.
     Rule edae5520 says that already.
     ");
     assert_eq!((world.texts().len(), world.learned()[0].rule.scope.as_deref()), (2, Some("bank, shop")));
@@ -162,7 +162,7 @@ fn usage_counts_a_review_once_and_follows_a_rule_through_changes() {
     - 2027-01-01T12:00:00Z person: reworded edae5520 as 25cbdee1: Refunds stay within the payment
     - 2027-01-01T12:00:00Z person: added 91a4a286 to core: Cap refunds
     - 2027-01-01T12:00:00Z person: merged 25cbdee1 into 91a4a286: Cap refunds
-    - 2027-01-01T12:00:00Z person: scoped to bank 91a4a286: Cap refunds
+    - 2027-01-01T12:00:00Z person: set the scope to bank for 91a4a286: Cap refunds
     ");
 }
 
@@ -255,4 +255,32 @@ fn audit_raises_each_flag() {
       over-budget (814 of 768 bytes)
     4 of 7 rules flagged.
     ");
+}
+
+#[test]
+fn catches_are_those_of_this_project_the_most_first() {
+    let world = World::new();
+    ["Cap refunds", "Refund never exceeds paid"].into_iter().for_each(|text| world.change(Change::Add(new(text))));
+    let review = |library: &Library, key, lines| library.record_review(&format!("## Rules applied\n{lines}"), key, "r");
+    review(&world.library, "a", "- edae5520 caught\n- 91a4a286 caught").unwrap();
+    review(&world.library, "b", "- edae5520 caught\n- 91a4a286 satisfied").unwrap();
+    review(&Library { project: None, ..world.library.clone() }, "c", "- 91a4a286 caught").unwrap();
+    let caught: Vec<_> = world.library.catches().unwrap().into_iter().map(|(rule, times)| (rule.id, times)).collect();
+    assert_eq!(caught, [(ID.into(), 2), ("91a4a286".into(), 1)]);
+}
+
+#[test]
+fn a_change_that_removes_a_teams_pattern_is_still_under_it_until_a_person_drops_the_rule() {
+    let (world, file) = (World::new(), "work/shop/.lifecycle/rules/core.md");
+    let before = "- Refund never exceeds paid _(forbid `overpay`)_\n";
+    let enforced = || world.library.pattern_rules_despite([(".lifecycle/rules/core.md", before)]).unwrap().len();
+    world.put(file, before);
+    assert_eq!(enforced(), 0);
+    world.library.confirm(ID).unwrap();
+    for after in [before, "", &before.replace("overpay", "nothing")] {
+        world.put(file, after);
+        assert_eq!(enforced(), 1, "{after}");
+    }
+    world.change(Change::Drop { id: ID.into() });
+    assert_eq!(enforced(), 0);
 }

@@ -101,7 +101,7 @@ fn the_background_run_waits_for_a_threshold_and_is_told_of_once() {
     insta::assert_snapshot!(format!("{notice}\n{}", world.library.status().unwrap()), @r"
     lockgate learned 1 rule (`/lockgate:rules undo` takes back the latest change):
       added 9f769ae9 to core: Confirm by email
-    Rules: 1 here; 0 prompts to learn from, 0 correcting.
+    1 rule here. Still to learn from: 0 prompts, with 0 likely corrections.
     Last learned:
       added 9f769ae9 to core: Confirm by email
     ");
@@ -122,7 +122,7 @@ fn a_failed_run_marks_nothing_and_is_not_retried_for_ever() {
     let notice = world.library.take_notice().unwrap().unwrap();
     insta::assert_snapshot!(format!("{notice}\n{}", world.library.status().unwrap()), @r"
     lockgate: background learning failed, and its prompts are kept for the next try: not signed in
-    Rules: 0 here; 2 prompts to learn from, 2 correcting.
+    0 rules here. Still to learn from: 2 prompts, with 2 likely corrections.
     Background learning failed: not signed in
     ");
     assert!(!world.library.end_conversation().unwrap());

@@ -59,7 +59,7 @@ impl World {
             cwd: cwd.to_str().unwrap(),
             conversation: "c",
             entrypoint: None,
-            may_suggest_workflow: true,
+            may_suggest_workflow: Some(&|| true),
         };
         self.library.capture(&prompt).unwrap()
     }
