@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use lockgate_core::event::{Event, Reply};
 
+pub use super::rules::detach;
 use super::{Cli, output};
 use crate::call::Call;
 use crate::host::Typed;
@@ -11,9 +12,26 @@ use crate::host::Typed;
 /// After these the agent may go on, so they begin a turn.
 const GO_ON: [&str; 9] = ["approve", "complete", "reject", "waive", "next", "project", "resume", "review", "advance"];
 
-const ANSWERED: [&str; 17] = [
-    "init", "trust", "status", "abandon", "park", "pause", "unpause", "unblock", "gates", "check", "log", "report",
-    "doctor", "recover", "import", "rules", "agents",
+const ANSWERED: [&str; 19] = [
+    "init",
+    "trust",
+    "status",
+    "abandon",
+    "park",
+    "pause",
+    "unpause",
+    "unblock",
+    "gates",
+    "check",
+    "log",
+    "report",
+    "doctor",
+    "recover",
+    "import",
+    "rules",
+    "agents",
+    "learn",
+    "bootstrap",
 ];
 
 /// Whether the hook answers a command of this name. The plugin has a skill for each.
@@ -23,10 +41,7 @@ pub fn is_command(name: &str) -> bool {
 
 /// Runs `typed`. The reply is a refusal, which ends the prompt there, unless the agent has something to do.
 pub fn answer(typed: &Typed, call: &Call, reply: &mut Reply) -> Result<()> {
-    let plain = || typed.arguments.split_whitespace().map(String::from).collect();
-    // A reason is prose, with apostrophes and quotes of its own.
-    let is_prose = ["reject", "waive"].contains(&typed.name.as_str());
-    let words: Vec<String> = shlex::split(&typed.arguments).filter(|_| !is_prose).unwrap_or_else(plain);
+    let words = words(typed);
     let matches =
         match Cli::command().try_get_matches_from(["lockgate".into(), typed.name.clone()].into_iter().chain(words)) {
             Ok(matches) => matches,
@@ -55,4 +70,54 @@ pub fn answer(typed: &Typed, call: &Call, reply: &mut Reply) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The arguments of `typed`. Nobody escapes what they type into a conversation, so only a quotation mark that begins
+/// a word or a flag's value, and is closed at the end of a word, means anything.
+fn words(typed: &Typed) -> Vec<String> {
+    // A reason is prose, with quotes of its own.
+    let is_prose = ["reject", "waive"].contains(&typed.name.as_str());
+    let (mut words, mut rest) = (Vec::<String>::new(), typed.arguments.trim());
+    while !rest.is_empty() {
+        let mut end = rest.find(char::is_whitespace).unwrap_or(rest.len());
+        let flag = rest[..end].find('=').filter(|_| rest.starts_with('-')).map_or(0, |at| at + 1);
+        let quote = rest[flag..].chars().next().filter(|c| matches!(c, '"' | '\'') && !is_prose);
+        let ends_word = |at: &usize| rest[at + 1..].chars().next().is_none_or(char::is_whitespace);
+        let close = quote.and_then(|c| rest.match_indices(c).map(|(at, _)| at).filter(|at| *at > flag).find(ends_word));
+        // So is a rule's new text, unless all of it is in quotes.
+        let is_wording = typed.name == "rules" && words.len() >= 2 && words[0] == "reword";
+        match close.filter(|close| !is_wording || (words.len() == 2 && close + 1 == rest.len())) {
+            Some(close) => {
+                words.push(format!("{}{}", &rest[..flag], &rest[flag + 1..close]));
+                end = close + 1;
+            }
+            None => words.push(rest[..end].into()),
+        }
+        rest = rest[end..].trim_start();
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn typed_arguments_lose_nothing_but_their_quotes() {
+        for (name, arguments, expected) in [
+            (
+                "rules",
+                r"add Don't ship what isn't in #12 --pattern \bx\b",
+                r"add|Don't|ship|what|isn't|in|#12|--pattern|\bx\b",
+            ),
+            ("rules", r#" add 'it's  "so"' --cause="a b" "" "é"#, r#"add|it's  "so"|--cause=a b||"é"#),
+            ("rules", r#"reword 1a "Say it""#, "reword|1a|Say it"),
+            ("rules", r#"reword 1a "Paid" is not "sent""#, r#"reword|1a|"Paid"|is|not|"sent""#),
+            ("reject", r#""a b""#, r#""a|b""#),
+            ("import", r"C:\Users\me", r"C:\Users\me"),
+        ] {
+            let typed = Typed { name: name.into(), arguments: arguments.into(), by_person: true };
+            assert_eq!(words(&typed).join("|"), expected);
+        }
+    }
 }
