@@ -77,6 +77,15 @@ fn person_only_command(command: &Simple) -> Option<&'static str> {
     PERSON_ONLY
         .into_iter()
         .chain(["hook", "gates off", "review"])
+        .chain([
+            "rules confirm",
+            "rules undo",
+            "rules keep",
+            "rules scope",
+            "rules reword",
+            "rules drop",
+            "rules merge",
+        ])
         .find(|name| !asks_for_help && command.is(&format!("lockgate {name}")))
 }
 

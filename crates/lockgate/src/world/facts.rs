@@ -86,7 +86,9 @@ impl Facts for World {
             if changes.is_empty() {
                 return Ok(Vec::new());
             }
-            let (policy, rules) = (self.policy_in_force()?, self.or_warn(|library| library.pattern_rules()));
+            let edits = changes.iter().filter_map(|change| Some((change.path.as_str(), change.before.as_deref()?)));
+            let (policy, rules) =
+                (self.policy_in_force()?, self.or_warn(|library| library.pattern_rules_despite(edits)));
             let check_commands: Vec<String> = policy.config.checks.iter().map(|check| check.run.clone()).collect();
             let settings = &policy.config.scan;
             Ok(lockgate_scan::scan(
@@ -137,7 +139,7 @@ impl Facts for World {
     }
 
     fn lint(&self, spec: &str) -> Vec<String> {
-        lockgate_rules::lint_spec(spec).iter().map(|vague| format!("{}: {}", vague.line, vague.text)).collect()
+        lockgate_rules::lint_spec(spec).iter().map(ToString::to_string).collect()
     }
 
     fn approved_text(&self, run: RunId, path: &str) -> Result<Option<String>> {

@@ -101,6 +101,7 @@ fn upkeep_is_a_persons_and_can_be_undone() {
         // Through a variable, so that the command refuses it and not the hook.
         let ran = chat.shell(&format!("it=lockgate; $it rules {}", command.replace("ID", REFUND_ID)));
         assert_has(&ran.exits(15), "only a person");
+        assert_has(&chat.shell(&format!("env -i lockgate rules {command}")).exits(126), "only a person");
     }
     assert_eq!(shop.read("../data/core.md"), before);
 
@@ -177,6 +178,8 @@ fn a_pattern_holds_added_lines_under_its_paths_once_a_person_confirms_it() {
     chat.prompt("Go on");
     chat.write("billing/c.py", "total = float(4)\n");
     assert_has(&chat.held("Money is never a float"), "billing/c.py:1");
+    chat.write(".lifecycle/rules/core.md", "");
+    chat.held("Money is never a float");
     chat.write("billing/c.py", "total = 4\n");
     chat.released();
 }
@@ -189,7 +192,7 @@ fn a_vague_spec_is_flagged_when_it_goes_up_for_approval_and_holds_nothing() {
     chat.write(SPEC_FILE, "# Refunds\n\n## Failure and edge cases\n\n- Handle errors gracefully.\n");
     chat.write(TASKS_FILE, crate::support::TASKS);
     let told = chat.released();
-    assert!(told.contains("spec.md:5: ") && told.contains("Handle errors gracefully."), "{told}");
+    assert!(told.contains("spec.md:5: \"gracefully\" fits any product"), "{told}");
     assert_eq!(
         shop.sh(&format!("lockgate lint-spec {SPEC_FILE}")).ok(),
         format!("{SPEC_FILE}:5: \"gracefully\" fits any product: Handle errors gracefully.\n")
