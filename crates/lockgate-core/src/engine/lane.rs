@@ -54,6 +54,9 @@ impl Engine<'_> {
             for (id, _) in run.workflow().gates() {
                 unmet.extend(self.standing(&run, id, Effort::Run)?.map(|need| Unmet { gate: Some(id), need }));
             }
+            if unmet.is_empty() {
+                self.change_lane(|lane| lane.scan.failed_tests.clear());
+            }
             let Lane { scan, told, .. } = self.lane();
             let old: Vec<_> = scan.shown.into_iter().filter(|finding| told.contains(&finding.key)).collect();
             if !old.is_empty() && unmet.is_empty() {

@@ -26,9 +26,6 @@ impl Engine<'_> {
             nudges = findings.extract_if(.., |finding| finding.level == Level::Nudge).collect();
             nudges.retain(|nudge| scan.nudged.iter().all(|said| said.key != nudge.key));
             (scan.seen, scan.shown) = (seen, findings.clone());
-            if findings.is_empty() && nudges.is_empty() && Self::is_lane(run) {
-                scan.failed_tests.clear();
-            }
         });
         let detail = message::findings_count(findings.len());
         findings.retain(|finding| !told.contains(&finding.key));

@@ -49,6 +49,18 @@ const WANTS_THREE: &str = "grep -q '== 3' tests/test_app.py && exit\n\
     echo 'FAILED tests/test_app.py::test_tax - assert 3 == 2'; echo '1 failed, 1 passed in 0.01s'; exit 1\n";
 
 #[test]
+fn an_expectation_changed_after_a_failure_is_shown_to_agent_and_person() {
+    let shop = branched(&[("check.sh", WANTS_THREE)]);
+    let chat = shop.trusted();
+    chat.write("src/tax.py", "def tax(amount):\n    return 3\n");
+    chat.held("test_tax");
+    chat.write(TESTS_FILE, &TESTS.replace("== 2", "== 3"));
+    let nudge = chat.stop();
+    assert!(nudge.refusal.as_ref().is_some_and(|said| said.contains("now expects something else")), "{nudge:?}");
+    assert_has(&(nudge.to_person + &chat.released()), "an expectation changed");
+}
+
+#[test]
 fn the_critic_is_shown_it_too() {
     let shop = branched(&[("check.sh", WANTS_THREE)]);
     let chat = shop.building();
