@@ -1,18 +1,28 @@
 //! The hosts. Each turns its own events into the core's, and the core's replies into its own.
 
 pub mod claude;
+mod codex;
+pub mod gemini;
+mod install;
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use lockgate_core::config::Vendor;
-use lockgate_core::event::{Event, Reply};
+use lockgate_core::event::{Event, Opening, Reply};
 use serde_json::Value;
 
+use crate::cli::typed;
 use crate::{call, platform};
 
-/// A shell of one host may be started from another's, so the innermost that can be told comes first.
-pub const ALL: [&dyn Host; 1] = [&claude::Claude];
+/// A host that is started from another's shell has the variables of both, and nothing tells which is the inner one.
+/// Either way the caller is an agent. Claude Code comes last, as the one that most often starts the others.
+pub const ALL: [&dyn Host; 3] = [&codex::Codex, &gemini::Gemini, &claude::Claude];
+
+/// How much of a transcript's end is searched for the conversation's length.
+const TRANSCRIPT_TAIL: u64 = 4 << 20;
 
 pub trait Host: Sync {
     /// As on the command line, and as its own program is called.
@@ -29,7 +39,7 @@ pub trait Host: Sync {
 
     /// Whether this hook was started from an agent's shell, and not by the host that a person started.
     fn is_nested(&self) -> bool {
-        call::is_marked()
+        call::is_marked() || ALL.into_iter().any(|host| host.name() != self.name() && host.shell().is_some())
     }
 
     /// Prepares the agent's shell, as a conversation starts.
@@ -105,6 +115,18 @@ impl Delivery {
         let (name, session, cwd) = (needed("hook_event_name")?, needed("session_id")?, needed("cwd")?.into());
         Ok(Self { name, session, cwd, transcript: field("transcript_path"), ..Self::default() })
     }
+
+    /// Takes in a prompt of a host that has no commands of lockgate's: there, a command is a prompt of one line.
+    fn prompted(&mut self, text: &str) {
+        let line = text.trim().strip_prefix("lockgate ").filter(|line| !line.contains('\n')).unwrap_or_default();
+        let (name, arguments) = line.trim_start().split_once(' ').unwrap_or((line.trim_start(), ""));
+        if typed::is_command(name) {
+            self.command = Some(Typed { name: name.into(), arguments: arguments.trim().into(), by_person: true });
+        } else {
+            self.prompt = Some(text.into());
+            self.events.push(Event::Prompt { by_person: true });
+        }
+    }
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Host> {
@@ -113,10 +135,49 @@ pub fn named(name: &str) -> Option<&'static dyn Host> {
 
 /// `text` with `lockgate approve` for `/lockgate:approve`.
 pub fn without_slashes(text: &str) -> String {
-    text.replace("/lockgate:", "lockgate ")
+    text.replace("/lockgate:audit", "lockgate rules audit").replace("/lockgate:", "lockgate ")
 }
 
 /// A string field of an event; empty if there is none.
 pub fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().into()
+}
+
+/// The start of a conversation, by the `source` that every host gives it.
+fn start(event: &Value) -> Event {
+    let how = match event["source"].as_str() {
+        Some("resume") => Opening::Resumed,
+        Some("clear") => Opening::Cleared,
+        Some("compact") => Opening::Compacted,
+        _ => Opening::Fresh,
+    };
+    Event::Start { how }
+}
+
+/// What `read` makes of the newest line of a transcript that it makes anything of.
+fn newest<T>(transcript: &Path, read: impl Fn(Value) -> Option<T>) -> Option<T> {
+    let (mut file, mut tail) = (File::open(transcript).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TRANSCRIPT_TAIL))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).find_map(read)
+}
+
+/// The critic's instructions, whoever plays it.
+pub fn reviewer() -> &'static str {
+    install::REVIEWER.body()
+}
+
+/// A reply with these fields and, under `hookSpecificOutput`, the `specific` ones. Those that are null are left out.
+fn answer(event: &Value, mut fields: Value, mut specific: Value) -> Option<Value> {
+    let is_left = |fields: &mut Value| {
+        fields.as_object_mut().is_some_and(|fields| {
+            fields.retain(|_, value| !value.is_null());
+            !fields.is_empty()
+        })
+    };
+    if is_left(&mut specific) {
+        specific["hookEventName"] = event["hook_event_name"].clone();
+        fields["hookSpecificOutput"] = specific;
+    }
+    is_left(&mut fields).then_some(fields)
 }
