@@ -3,6 +3,7 @@
 mod board;
 mod ledger;
 pub mod receipts;
+mod upkeep;
 
 use std::cell::OnceCell;
 use std::fs::{self, File};
