@@ -10,6 +10,7 @@ use lockgate_core::text;
 use serde_json::{Value, json};
 
 use super::Input;
+use crate::call;
 
 /// Asks the model of `settings`, and gives its answer, which was asked to fit `schema`.
 pub fn ask(settings: &Judge, system: &str, prompt: &str, schema: &Value) -> Result<Value> {
@@ -26,16 +27,23 @@ pub fn ask(settings: &Judge, system: &str, prompt: &str, schema: &Value) -> Resu
         "json",
     ]);
     command.args(["--model", &settings.model, "--system-prompt", system, "--json-schema", &schema.to_string()]);
-    command.current_dir(std::env::temp_dir());
+    // Away from the project's settings, and from a temporary folder that others can write to.
+    command.current_dir(call::home()?);
     let ended = super::run(command, Input::Bytes(prompt.as_bytes()), settings.timeout.unsigned_abs())
         .with_context(|| format!("`{program}` cannot be started"))?;
     ended.status.with_context(|| format!("`{program}` did not answer in {:#}", settings.timeout))?;
-    let mut reply: Value = serde_json::from_slice(&ended.stdout).unwrap_or_default();
+    let mut reply = match serde_json::from_slice(&ended.stdout).unwrap_or_default() {
+        // With the host's `verbose` setting it is the last of all the messages.
+        Value::Array(mut messages) => messages.pop().unwrap_or_default(),
+        reply => reply,
+    };
     match reply.get_mut("structured_output").map(Value::take) {
         Some(answer) if answer.is_object() => Ok(answer),
         _ => {
-            let said = reply["result"].as_str().map_or_else(|| text::decode(&ended.stderr), String::from);
-            bail!("`{program}` gave no answer: {}", text::line(&said, 200))
+            let printed = || text::decode(if ended.stderr.is_empty() { &ended.stdout } else { &ended.stderr });
+            let said = reply["result"].as_str().map_or_else(printed, String::from);
+            let said = Some(text::line(&said, 200)).filter(|said| !said.is_empty());
+            bail!("`{program}` said {}", said.map_or("nothing".into(), |said| format!("only: {said}")))
         }
     }
 }

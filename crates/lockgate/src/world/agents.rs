@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use lockgate_core::parse::agent::{self, Agent};
+use serde_json::Value;
 
 use super::facts::walk;
+use crate::call::variable;
 use crate::files;
 use crate::host::claude;
 
@@ -18,13 +20,45 @@ pub struct Found {
 
 /// Every agent, with the one that the host prefers first.
 pub fn all(root: &Path) -> impl Iterator<Item = Found> {
-    let own = [root.join(".claude")].into_iter().chain(claude::folder().ok()).map(|folder| (String::new(), folder));
-    let plugins = std::iter::once_with(claude::plugins).flatten().map(|plugin| (plugin.name + ":", plugin.folder));
-    own.chain(plugins).flat_map(|(prefix, folder)| {
-        let paths =
-            walk(&folder.join("agents"), 4).into_iter().filter(|path| path.extension().is_some_and(|it| it == "md"));
-        paths.map(move |path| read(&prefix, path))
-    })
+    let own = project_folders(root).into_iter().map(|folder| folder.join(".claude")).chain(claude::folder().ok());
+    let own = own.flat_map(|folder| definitions(&folder.join("agents"))).map(|path| read("", path));
+    own.chain(
+        std::iter::once_with(claude::plugins).flatten().flat_map(|plugin| of_plugin(&plugin.name, &plugin.folder)),
+    )
+}
+
+/// The folder that the host was started in, and those above it in its repository. The host may have moved on to
+/// another worktree since, and still has the agents of the first.
+fn project_folders(root: &Path) -> Vec<PathBuf> {
+    let start = variable("CLAUDE_PROJECT_DIR").map(PathBuf::from).or(std::env::current_dir().ok()).unwrap_or_default();
+    let depth = start.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    let mut folders: Vec<PathBuf> = start.ancestors().take(depth + 1).chain([root]).map(Into::into).collect();
+    folders.dedup();
+    folders
+}
+
+fn of_plugin(plugin: &str, folder: &Path) -> Vec<Found> {
+    let manifest = files::document(&folder.join(".claude-plugin/plugin.json")).ok().flatten();
+    let manifest: Value = serde_json::from_str(&manifest.unwrap_or_default()).unwrap_or_default();
+    let listed = manifest["agents"].as_array().map_or(std::slice::from_ref(&manifest["agents"]), Vec::as_slice);
+    let homes = listed.iter().filter_map(Value::as_str).chain(["agents"]).map(|home| folder.join(home));
+    let found = |home: PathBuf| {
+        definitions(&home).into_iter().map(move |path| {
+            // A plugin's agent has the folders that it lies in as part of its name.
+            let within = path.strip_prefix(&home).ok().and_then(Path::parent).into_iter().flatten();
+            read(
+                &within.fold(format!("{plugin}:"), |prefix, part| format!("{prefix}{}:", part.display())),
+                path.clone(),
+            )
+        })
+    };
+    homes.flat_map(found).collect()
+}
+
+/// The Markdown files in the folder `home`, or that file itself.
+fn definitions(home: &Path) -> Vec<PathBuf> {
+    let paths = if home.is_file() { vec![home.into()] } else { walk(home, 4) };
+    paths.into_iter().filter(|path| path.extension().is_some_and(|it| it == "md")).collect()
 }
 
 fn read(prefix: &str, path: PathBuf) -> Found {
