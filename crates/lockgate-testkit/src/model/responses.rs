@@ -26,7 +26,7 @@ pub(super) fn read(body: &Value, from_subagent: bool) -> Request {
         Caller::Compaction
     } else if from_subagent {
         Caller::Subagent
-    } else if request.offers("exec_command") {
+    } else if request.offers("exec_command") || request.text.contains("tools.exec_command") {
         Caller::Main
     } else {
         Caller::Side

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use lockgate_core::board::Report;
-use lockgate_core::event::{Event, Reply, Tool};
+use lockgate_core::event::{Event, Opening, Reply, Tool};
 use lockgate_core::workflow::REVIEWER;
 use serde_json::{Value, json};
 
-use super::{CRITIC, READERS};
+use super::{CRITIC, READERS, briefing};
 use crate::host::{self, Delivery, string};
 
 /// The tools that lockgate has something to say about.
@@ -29,8 +29,10 @@ pub fn read(event: &Value) -> Result<Delivery> {
         "SessionEnd" => {
             delivery.events.push(Event::End { cleared: event["reason"] == "clear", reason: string(&event["reason"]) });
         }
-        // The automatic kind fires before every call of the model.
-        "PreCompress" if event["trigger"] == "manual" => delivery.events.push(Event::Compacting),
+        // The automatic kind fires before every call of the model, and neither kind has an event after it.
+        "PreCompress" if event["trigger"] == "manual" => {
+            delivery.events = vec![Event::Compacting, Event::Start { how: Opening::Compacted }];
+        }
         "BeforeAgent" => prompt(event["prompt"].as_str().unwrap_or_default(), &mut delivery),
         "BeforeTool" => {
             // An earlier spawn that was cancelled sent no event.
@@ -91,13 +93,24 @@ pub fn write(event: &Value, reply: &Reply) -> Option<Value> {
     let told = json!({"systemMessage": to_person});
     let denied = |reason: Option<String>| json!({"decision": reason.as_ref().map(|_| "deny"), "reason": reason, "systemMessage": to_person});
     let (fields, specific) = match event["hook_event_name"].as_str().unwrap_or_default() {
-        "SessionStart" => (told, json!({"additionalContext": to_agent})),
+        "SessionStart" if event["source"] != "clear" => (told, json!({"additionalContext": to_agent})),
+        "SessionStart" | "PreCompress" => {
+            to_agent.iter().for_each(|text| briefing::keep(event, text));
+            (told, Value::Null)
+        }
+        "SessionEnd" => {
+            briefing::take(event);
+            (told, Value::Null)
+        }
         // The host would show a message for the person in place of the reason, which is a command's answer.
         "BeforeAgent" if refusal.is_some() => {
             let answer = [refusal, to_person].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n");
             (json!({"decision": "deny", "reason": answer}), Value::Null)
         }
-        "BeforeAgent" => (told, json!({"additionalContext": to_agent})),
+        "BeforeAgent" => {
+            let context = briefing::take(event).into_iter().chain(to_agent.clone()).reduce(|one, two| one + "\n" + &two);
+            (told, json!({"additionalContext": context}))
+        }
         "BeforeTool" => {
             // This replaces the whole input.
             let input = brief

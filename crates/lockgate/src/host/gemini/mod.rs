@@ -1,7 +1,10 @@
 //! Gemini CLI.
 
+mod briefing;
 mod events;
 mod extension;
+
+use std::path::Path;
 
 use anyhow::Result;
 use lockgate_core::event::Reply;
@@ -41,8 +44,12 @@ impl Host for Gemini {
         call::is_marked() || ALL.into_iter().any(|host| host.shell().is_some())
     }
 
+    fn context_tokens(&self, transcript: &Path) -> Option<u64> {
+        super::newest(transcript, |line| line["tokens"]["total"].as_u64())
+    }
+
     fn respell(&self, text: &str) -> String {
-        super::without_slashes(text).replace(REVIEWER, CRITIC)
+        super::without_slashes(text).replace(REVIEWER, CRITIC).replace("type /compact", "type /compress")
     }
 
     fn install(&self) -> Result<String> {
