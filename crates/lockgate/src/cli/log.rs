@@ -1,11 +1,12 @@
 //! `lockgate log`.
 
 use anyhow::Result;
-use lockgate_core::entry::{Entry, Record};
 use lockgate_core::run::Run;
-use lockgate_core::{message, text};
+use lockgate_core::text;
 
 use super::output::{BOLD, DIM, Output, paint};
+use crate::report::history::{self, describe};
+use crate::report::local;
 use crate::store::Query;
 use crate::world::World;
 
@@ -22,8 +23,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, world: &World) -> Result<Output> {
-    let run = args.run.as_ref().map(|name| world.run_named(name)).transpose()?.map(|run| run.id);
-    let mut records = world.store.records(&Query { run, last: Some(args.last), ..Query::default() })?;
+    let mut records = match &args.run {
+        Some(name) => history::of(world, &world.run_named(name)?)?.into_iter().rev().take(args.last as usize).collect(),
+        None => world.store.records(&Query { last: Some(args.last), ..Query::default() })?,
+    };
     records.reverse();
     if args.json {
         return Ok(Output::data(records.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?.join("\n")));
@@ -35,50 +38,10 @@ pub fn run(args: &Args, world: &World) -> Result<Output> {
         }
         let run = record.run.and_then(|id| runs[&id].as_ref());
         if let Some(what) = describe(record, run) {
-            let at = jiff::tz::TimeZone::system().to_datetime(record.at).strftime("%F %T").to_string();
+            let at = local(record.at, "%F %T");
             let name = run.map(|run| paint(BOLD, run.name()) + "  ").unwrap_or_default();
             lines.push(format!("{}  {name}{}", paint(DIM, at), text::line(&what, 240)));
         }
     }
     Ok(Output::styled(if lines.is_empty() { "The ledger has no entries.".into() } else { lines.join("\n") }))
-}
-
-/// An entry of `run` in a line, unless it is only bookkeeping.
-pub fn describe(record: &Record, run: Option<&Run>) -> Option<String> {
-    let step = |index: &usize| run.and_then(|run| run.workflow().steps.get(*index)).map_or("a step", |step| &step.name);
-    let with = |what: String, why: &str| if why.is_empty() { what } else { format!("{what}: {why}") };
-    Some(match &record.entry {
-        Entry::Trusted { path, .. } => format!("a person trusted {path}"),
-        Entry::Paused { paused } => if *paused { "paused" } else { "unpaused" }.into(),
-        Entry::Pipelines { on } => format!("pipelines switched {}", if *on { "on" } else { "off" }),
-        Entry::EpisodeOpened { episode } => format!("episode opened in {}", episode.host),
-        Entry::EpisodeClosed { reason, .. } => with("episode closed".into(), reason),
-        Entry::Checkpoint { .. } => "checkpoint written".into(),
-        Entry::Handover { .. } => "handover written".into(),
-        Entry::CheckRan { result } => {
-            let check = lockgate_core::config::Check::new(&result.name, &result.command);
-            format!("{} ({} ms)", message::check_outcome(&check, result), result.millis)
-        }
-        Entry::Held { cause, what } => format!("held ({cause}): {what}"),
-        Entry::NotDone { what } => format!("NOT DONE: {what}"),
-        Entry::Denied { what } => format!("denied: {}", what.trim_start_matches("lockgate: ")),
-        Entry::Spawned { spawn } => format!("spawned {}", spawn.agent),
-        Entry::Started { start } => format!("started ({})", start.workflow_name),
-        Entry::Taken => "taken by another conversation".into(),
-        Entry::Parked => "parked".into(),
-        Entry::Moved { branch } => format!("moved to {}", branch.as_deref().unwrap_or("a detached HEAD")),
-        Entry::State { state, why } => with(state.to_string(), why),
-        Entry::Confirmed => "a person confirmed where it begins".into(),
-        Entry::Reached { step: index, note, .. } => {
-            with(format!("reached {}", step(index)), note.as_deref().unwrap_or_default())
-        }
-        Entry::Skipped { step: index, why, .. } => with(format!("skipped {}", step(index)), why),
-        Entry::SentBack { step: index, .. } => format!("sent back to {}", step(index)),
-        Entry::Rejected { rejection } => format!("rejected: {}", rejection.why),
-        Entry::Evidence { evidence } => format!("{}: {}", evidence.of, message::evidence(evidence)),
-        Entry::Waived { waiver } => format!("waived {}: {}", waiver.gate, waiver.why),
-        Entry::Reworked { agent, .. } => format!("reworked by {agent}"),
-        Entry::Ended { state, .. } => state.to_string(),
-        _ => return None,
-    })
 }

@@ -1,5 +1,7 @@
 //! `lockgate setup`.
 
+mod statusline;
+
 use anyhow::{Result, ensure};
 
 use super::Output;
@@ -13,6 +15,9 @@ pub struct Args {
     /// Undo it. Ledgers, rules and projects' files stay
     #[arg(long)]
     remove: bool,
+    /// Also show the run in Claude Code's status bar, unless you have a status line
+    #[arg(long, conflicts_with = "remove")]
+    statusline: bool,
 }
 
 const LEARNING: &str = "\
@@ -26,13 +31,27 @@ pub fn run(args: &Args) -> Result<Output> {
     };
     let hosts: Vec<&dyn Host> = host::ALL.into_iter().filter(is_meant).collect();
     ensure!(!hosts.is_empty(), "No host is on PATH. Install Claude Code, Codex or Gemini CLI, then run this again.");
-    let (mut lines, mut failures) = (Vec::new(), 0);
+    let has_claude = hosts.iter().any(|host| host.name() == "claude");
+    ensure!(
+        has_claude || !args.statusline,
+        "The status line is for Claude Code: `lockgate setup claude --statusline`."
+    );
+    let (mut lines, mut installed, mut failures) = (Vec::new(), 0, 0);
     for host in &hosts {
         let result = if args.remove { host.remove() } else { host.install() };
-        failures += usize::from(result.is_err());
-        lines.push(result.unwrap_or_else(|error| format!("{}: {error:#}", host.name())));
+        installed += usize::from(!args.remove && result.is_ok());
+        let status_line = match host.name() {
+            "claude" if args.remove => statusline::remove().transpose(),
+            "claude" if result.is_ok() && args.statusline => Some(statusline::add()),
+            "claude" if result.is_ok() => statusline::offer().map(Ok),
+            _ => None,
+        };
+        for result in [result].into_iter().chain(status_line) {
+            failures += usize::from(result.is_err());
+            lines.push(result.unwrap_or_else(|error| format!("{}: {error:#}", host.name())));
+        }
     }
-    if !args.remove && failures < hosts.len() {
+    if installed > 0 {
         lines.push(format!("{LEARNING} {}", crate::call::data_folder()?.join("config.json").display()));
     }
     // Each host's commands are spelt its own way already.
