@@ -41,7 +41,8 @@ fn codex_reviews_what_claude_built() {
 #[test]
 fn claude_reviews_what_codex_built() {
     end_to_end(BINARY, &[Host::Claude, Host::Codex], |sandbox| {
-        assert_eq!(reviews(sandbox, Host::Codex, Host::Claude, "haiku").tools, ["Glob", "Grep", "Read"]);
+        let tools = reviews(sandbox, Host::Codex, Host::Claude, "haiku").tools;
+        assert_eq!(tools, ["Glob", "Grep", "DeferredToolPlaceholder", "Read"]);
     });
 }
 

@@ -74,7 +74,7 @@ fn check_points_at_the_line_of_each_file() {
     shop.put(FILE, "\u{feff}[[steps]]\r\nname = 'one'\r\ngates = [\r\n  { kind = 'tasks' },\r\n  { kind = 'scan', fast = true },\r\n]\r\n");
     shop.put(".lifecycle/workflows/good.toml", bugfix());
     shop.put(".lifecycle/workflows/open.toml", "# Mine\n[[steps]]\nname = 'one'\n");
-    insta::assert_snapshot!(shop.sh("lockgate workflow check").exits(10), @"");
+    insta::assert_snapshot!(shop.sh("lockgate workflow check").exits(10));
     assert_has(&shop.sh("lockgate workflow check none.toml").exits(10), "does not exist");
     assert_has(&shop.sh("lockgate workflow show none").exits(1), "lockgate workflow list");
 }

@@ -17,7 +17,7 @@ fn a_slice_goes_on_with_its_file_and_its_scope_notes() {
     let chat = shop.trusted();
     assert_has(&chat.shell("lockgate import").exits(126), "only a person");
     let answer = chat.typed("import");
-    insta::assert_snapshot!(answer.to_person, @"");
+    insta::assert_snapshot!(answer.to_person);
     assert_has(&answer.to_agent, "Write .lifecycle/slice-002-checkout/tasks.md");
     assert_has(&chat.compact().to_agent, "No coupons.");
 
