@@ -108,7 +108,8 @@ pub fn write(event: &Value, reply: &Reply) -> Option<Value> {
             (json!({"decision": "deny", "reason": answer}), Value::Null)
         }
         "BeforeAgent" => {
-            let context = briefing::take(event).into_iter().chain(to_agent.clone()).reduce(|one, two| one + "\n" + &two);
+            let context =
+                briefing::take(event).into_iter().chain(to_agent.clone()).reduce(|one, two| one + "\n" + &two);
             (told, json!({"additionalContext": context}))
         }
         "BeforeTool" => {
