@@ -1,6 +1,6 @@
 //! What a command answers, and the one place that prints it and picks the exit code.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
@@ -76,12 +76,22 @@ pub fn explain(error: &anyhow::Error) -> String {
     text::printable(&format!("{error:#}"))
 }
 
+/// Whether the system would not let a file be written.
+fn is_forbidden(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
+    causes.any(|cause| matches!(cause.kind(), ErrorKind::ReadOnlyFilesystem | ErrorKind::PermissionDenied))
+}
+
 pub fn print(result: Result<Output>, call: &Call) -> ExitCode {
     let output = match result {
         Ok(output) => output,
         Err(error) => {
             let text = call.respell(&explain(&error));
             _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "lockgate:"), text.trim_start_matches("lockgate: "));
+            if let Some(advice) = call.host.and_then(|host| host.way_out_of_sandbox()).filter(|_| is_forbidden(&error))
+            {
+                _ = writeln!(anstream::stderr(), "{advice}");
+            }
             return ExitCode::from(match error.downcast_ref() {
                 Some(Error::Unmet(_)) => UNMET,
                 Some(Error::Refused(_)) => 15,
@@ -98,7 +108,7 @@ pub fn print(result: Result<Output>, call: &Call) -> ExitCode {
         false => writeln!(anstream::stdout(), "{}", call.respell(text)),
     };
     match written {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => print(Err(error.into()), call),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => print(Err(error.into()), call),
         _ => ExitCode::from(output.code),
     }
 }

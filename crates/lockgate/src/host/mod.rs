@@ -39,7 +39,12 @@ pub trait Host: Sync {
 
     /// Whether this hook was started from an agent's shell, and not by the host that a person started.
     fn is_nested(&self) -> bool {
-        call::is_marked() || ALL.into_iter().any(|host| host.name() != self.name() && host.shell().is_some())
+        call::is_marked() || ALL.into_iter().any(|host| host.shell().is_some())
+    }
+
+    /// What the agent should do about a command that its shell's sandbox kept from writing.
+    fn way_out_of_sandbox(&self) -> Option<&'static str> {
+        None
     }
 
     /// Prepares the agent's shell, as a conversation starts.

@@ -85,9 +85,12 @@ impl Store {
 
     /// Opens the ledger, and makes sure that the board is a copy of this one.
     pub fn verify_board(&self) -> Result<()> {
-        self.ledger()?;
+        let copy = || files::bytes(&self.path(BOARD)).map(Option::unwrap_or_default);
+        if self.is_true_copy(&copy()?)? {
+            return Ok(());
+        }
         let _lock = self.lock()?;
-        self.drop_false_copy(&files::bytes(&self.path(BOARD))?.unwrap_or_default()).map(drop)
+        self.drop_false_copy(&copy()?).map(drop)
     }
 
     /// The lock that every writer of the board and the turns holds, and never for long.
@@ -95,15 +98,20 @@ impl Store {
         files::lock(&self.path("locks/board"))
     }
 
-    /// Whether `bytes` can be a copy of the ledger. If not, as after a power cut or a new ledger, the file is removed.
-    fn drop_false_copy(&self, bytes: &[u8]) -> Result<bool> {
+    /// Whether `bytes` can be a copy of the ledger. After a power cut, or with a new ledger, they may not be.
+    fn is_true_copy(&self, bytes: &[u8]) -> Result<bool> {
         #[derive(Deserialize)]
         struct Position {
             ledger: String,
             seq: i64,
         }
         let (id, seq) = self.ledger()?.position()?;
-        let is_true = serde_json::from_slice(bytes).is_ok_and(|copy: Position| copy.ledger == id && copy.seq <= seq);
+        Ok(serde_json::from_slice(bytes).is_ok_and(|copy: Position| copy.ledger == id && copy.seq <= seq))
+    }
+
+    /// Removes the board unless its `bytes` are a true copy, and says whether they are.
+    fn drop_false_copy(&self, bytes: &[u8]) -> Result<bool> {
+        let is_true = self.is_true_copy(bytes)?;
         if !is_true && !bytes.is_empty() {
             fs::remove_file(self.path(BOARD))?;
         }

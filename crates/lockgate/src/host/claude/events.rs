@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use lockgate_core::board::Report;
-use lockgate_core::event::{Brief, Event, Model, Opening, Reply, Tool};
-use serde_json::{Map, Value, json};
+use lockgate_core::event::{Brief, Event, Model, Reply, Tool};
+use serde_json::{Value, json};
 
 use crate::cli::typed;
-use crate::host::{Delivery, Typed, string};
+use crate::host::{Delivery, Typed, answer, start, string};
 
 /// How the prompts begin that no person typed.
 const NOTIFICATIONS: [&str; 2] = ["<task-notification", "<agent-message"];
@@ -32,14 +32,7 @@ pub fn read(event: &Value) -> Result<Delivery> {
     let field = |name: &str| string(&event[name]);
     let is_spawn = matches!(event["tool_name"].as_str(), Some("Agent" | "Task"));
     let meaning = match delivery.name.as_str() {
-        "SessionStart" => Some(Event::Start {
-            how: match field("source").as_str() {
-                "resume" => Opening::Resumed,
-                "clear" => Opening::Cleared,
-                "compact" => Opening::Compacted,
-                _ => Opening::Fresh,
-            },
-        }),
+        "SessionStart" => Some(start(event)),
         "SessionEnd" => Some(Event::End { cleared: event["reason"] == "clear", reason: field("reason") }),
         "PreCompact" => Some(Event::Compacting),
         "UserPromptSubmit" => prompt(field("prompt"), &mut delivery),
@@ -127,35 +120,27 @@ fn tool(event: &Value) -> Tool {
 
 pub fn write(event: &Value, reply: &Reply) -> Option<Value> {
     let name = event["hook_event_name"].as_str().unwrap_or_default();
-    let (mut answer, mut specific) = (Map::new(), Map::new());
-    let set = |map: &mut Map<String, Value>, key: &str, value: Value| drop(map.insert(key.into(), value));
+    let mut fields = json!({});
+    let mut specific = json!({"additionalContext": reply.to_agent.as_ref().filter(|_| !name.ends_with("Stop"))});
     match (name, &reply.refusal) {
         ("PreToolUse", Some(reason)) => {
-            set(&mut specific, "permissionDecision", json!("deny"));
-            set(&mut specific, "permissionDecisionReason", json!(reason));
+            specific["permissionDecision"] = json!("deny");
+            specific["permissionDecisionReason"] = json!(reason);
         }
         ("PreToolUse", None) => {
-            specific.extend(reply.permit.then(|| ("permissionDecision".into(), json!("allow"))));
-            specific.extend(reply.brief.iter().map(|brief| ("updatedInput".into(), briefed(event, brief))));
+            specific["permissionDecision"] = json!(reply.permit.then_some("allow"));
+            specific["updatedInput"] = json!(reply.brief.as_ref().map(|brief| briefed(event, brief)));
         }
         // Context holds a turn too. Unlike a block, the model reads it only once, and it is not shown as an error.
-        ("Stop", Some(reason)) => set(&mut specific, "additionalContext", json!(reason)),
+        ("Stop", Some(reason)) => specific["additionalContext"] = json!(reason),
         (_, Some(reason)) => {
-            set(&mut answer, "decision", json!("block"));
-            set(&mut answer, "reason", json!(reason));
-            specific.extend(name.starts_with("UserPrompt").then(|| ("suppressOriginalPrompt".into(), json!(true))));
+            fields = json!({"decision": "block", "reason": reason});
+            specific["suppressOriginalPrompt"] = json!(name.starts_with("UserPrompt").then_some(true));
         }
         (_, None) => {}
     }
-    if let Some(context) = reply.to_agent.as_ref().filter(|_| !name.ends_with("Stop")) {
-        set(&mut specific, "additionalContext", json!(context));
-    }
-    if !specific.is_empty() {
-        set(&mut specific, "hookEventName", json!(name));
-        set(&mut answer, "hookSpecificOutput", specific.into());
-    }
-    answer.extend(reply.to_person.iter().map(|text| ("systemMessage".into(), json!(text))));
-    (!answer.is_empty()).then(|| answer.into())
+    fields["systemMessage"] = json!(reply.to_person);
+    answer(event, fields, specific)
 }
 
 /// The spawn of `event`, with lockgate's brief.

@@ -4,7 +4,7 @@ mod events;
 mod plugin;
 
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,12 +12,9 @@ use lockgate_core::event::Reply;
 use serde_json::Value;
 
 pub use self::plugin::plugins;
-use super::{Delivery, Host, Shell};
+use super::{ALL, Delivery, Host, Shell};
 use crate::call::{self, MARKER, variable};
 use crate::platform;
-
-/// How much of a transcript's end is searched for the conversation's length.
-const TRANSCRIPT_TAIL: u64 = 4 << 20;
 
 pub struct Claude;
 
@@ -44,6 +41,11 @@ impl Host for Claude {
         variable("CLAUDE_CODE_SESSION_ID").map(|session| Shell { session: Some(session) })
     }
 
+    // Its hooks have its shell's variables, all but the marker.
+    fn is_nested(&self) -> bool {
+        call::is_marked() || ALL.into_iter().any(|host| host.name() != self.name() && host.shell().is_some())
+    }
+
     /// The host's shell reads this file, and the host's own hooks do not.
     fn mark_shell(&self) -> Result<()> {
         let Some(path) = variable("CLAUDE_ENV_FILE") else { return Ok(()) };
@@ -63,11 +65,10 @@ impl Host for Claude {
     }
 
     fn context_tokens(&self, transcript: &Path) -> Option<u64> {
-        let (mut file, mut tail) = (File::open(transcript).ok()?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TRANSCRIPT_TAIL))).ok()?;
-        file.read_to_end(&mut tail).ok()?;
-        let lines = tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-        lines.filter(|line| line["isSidechain"] != true).find_map(|line| {
+        super::newest(transcript, |line| {
+            if line["isSidechain"] == true {
+                return None;
+            }
             if line["subtype"] == "compact_boundary" {
                 return Some(line["compactMetadata"]["postTokens"].as_u64().unwrap_or(0));
             }

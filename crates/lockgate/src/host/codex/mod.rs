@@ -12,8 +12,8 @@ use lockgate_core::event::Reply;
 use lockgate_core::workflow::REVIEWER;
 use serde_json::Value;
 
-use super::{ALL, Delivery, Host, Shell};
-use crate::call::{self, variable};
+use super::{Delivery, Host, Shell};
+use crate::call::variable;
 
 pub struct Codex;
 
@@ -36,9 +36,10 @@ impl Host for Codex {
         Some(Shell { session: Some(session) })
     }
 
-    // Its hooks have none of its shell's variables.
-    fn is_nested(&self) -> bool {
-        call::is_marked() || ALL.into_iter().any(|host| host.shell().is_some())
+    fn way_out_of_sandbox(&self) -> Option<&'static str> {
+        Some(
+            "Run the `lockgate` command alone, with no `&&`, pipe, `$` or backtick: only then may it leave the sandbox.",
+        )
     }
 
     fn context_tokens(&self, transcript: &Path) -> Option<u64> {

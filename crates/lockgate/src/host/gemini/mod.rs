@@ -11,8 +11,8 @@ use lockgate_core::event::Reply;
 use lockgate_core::workflow::REVIEWER;
 use serde_json::Value;
 
-use super::{ALL, Delivery, Host, Shell};
-use crate::call::{self, variable};
+use super::{Delivery, Host, Shell};
+use crate::call::variable;
 
 /// The critic's name here, where an agent's may have no colon.
 const CRITIC: &str = "lockgate-reviewer";
@@ -37,11 +37,6 @@ impl Host for Gemini {
 
     fn shell(&self) -> Option<Shell> {
         variable("GEMINI_CLI").map(|_| Shell { session: None })
-    }
-
-    // Its hooks do not have its shell's variable.
-    fn is_nested(&self) -> bool {
-        call::is_marked() || ALL.into_iter().any(|host| host.shell().is_some())
     }
 
     fn context_tokens(&self, transcript: &Path) -> Option<u64> {

@@ -1,6 +1,6 @@
 //! The real CLIs, against scripted models.
 
-use lockgate_testkit::{Caller, Host, Sandbox, end_to_end, json, say, shell, spawn, tool, wait_until, write};
+use lockgate_testkit::{Host, Sandbox, end_to_end, json, say, shell, spawn, tool, write};
 
 use super::{RUBRIC, draft, open, set_up, state, ticked};
 use crate::support::{BINARY, SPEC, SPEC_FILE, TASKS, TASKS_FILE, assert_has};
@@ -162,12 +162,13 @@ fn codex_keeps_the_gates_with_a_model_that_calls_its_tools_from_code() {
             sh("cd . && lockgate start refunds"),
             sh("lockgate start refunds"),
             call("apply_patch", json!(patch)),
-            sh(&format!("mkdir -p .lifecycle/refunds")),
+            sh("mkdir -p .lifecycle/refunds"),
             sh(within),
             sh("lockgate status | head"),
         ];
         let turn = open(sandbox, Host::Codex).args(&["--model", "gpt-6.3-astra"]).turn("Build refunds", script);
-        println!("{turn}");
+        assert_has(&turn.results[0].text, "Run the `lockgate` command alone");
+        assert_has(&turn.results[5].text, "refunds");
         assert_has(&turn.results[2].text, "src/b.py may not be edited");
         assert!(sandbox.exists(SPEC_FILE) && !sandbox.exists("src/b.py"), "{turn}");
     });
@@ -178,9 +179,13 @@ fn a_person_trusts_the_hooks_and_types_commands_in_codex() {
     end_to_end(BINARY, &[Host::Codex], |sandbox| {
         set_up(sandbox, "");
         let tui = sandbox.conversation(Host::Codex).tui();
-        std::thread::sleep(std::time::Duration::from_secs(8));
-        println!("{}", tui.screen());
-        wait_until("", || true);
-        let _ = Caller::Main;
+        for second_choice in ["Trust all and continue", "Use existing model"] {
+            tui.wait_for(second_choice);
+            tui.press("Down");
+            tui.press("Enter");
+        }
+        tui.wait_for("Ask Codex");
+        tui.type_line("lockgate approve");
+        tui.wait_for("no run");
     });
 }
