@@ -186,6 +186,6 @@ fn a_person_trusts_the_hooks_and_types_commands_in_codex() {
         }
         tui.wait_for("Ask Codex");
         tui.type_line("lockgate approve");
-        tui.wait_for("no run");
+        tui.wait_for("No run is open");
     });
 }
