@@ -109,6 +109,8 @@ pub enum Entry {
     Moved {
         branch: Option<String>,
     },
+    /// The run's worktree is gone, and its branch is in the record's worktree.
+    Relocated,
     State {
         state: State,
         why: String,

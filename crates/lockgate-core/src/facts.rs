@@ -80,6 +80,8 @@ pub trait Facts {
     fn paused_everywhere(&self) -> bool;
 
     fn head(&self) -> Head;
+    /// Whether there is still a folder at `root`, which is absolute.
+    fn has_worktree(&self, root: &str) -> bool;
     fn exists(&self, path: &str) -> bool;
     /// A file's text, if there is such a file. `Invalid` names why one cannot be read.
     fn read(&self, path: &str) -> Result<Option<String>>;

@@ -248,6 +248,7 @@ impl Run {
             }
             Entry::Parked => (self.owner, self.parked) = (None, true),
             Entry::Moved { branch } => self.branch.clone_from(branch),
+            Entry::Relocated => self.worktree.clone_from(&record.worktree),
             Entry::State { state, why } | Entry::Ended { state, summary: why } => {
                 (self.state, self.why) = (*state, why.clone());
             }

@@ -16,6 +16,7 @@ pub(super) const NOTE_LIMIT: usize = 2000;
 impl Engine<'_> {
     /// Takes a run on purpose, whoever owned it.
     pub fn resume(&mut self, name: Option<&str>) -> Result<Said> {
+        self.follow_move();
         let parked = self.here().rev().find(|run| run.parked).map(|run| run.name().to_owned());
         let name = name.map(String::from).or(parked.filter(|_| matches!(self.meant(None, |_| true), Ok(None))));
         let run = self.target(name.as_deref(), |_| true)?;

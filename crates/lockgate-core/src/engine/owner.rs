@@ -33,6 +33,16 @@ impl Engine<'_> {
         runs
     }
 
+    /// Brings here the runs of this branch whose worktree is gone, as it is once the project's folder has been moved.
+    pub(crate) fn follow_move(&mut self) {
+        let is_lost = |run: &&Run| run.worktree != self.scene.worktree && !self.facts.has_worktree(&run.worktree);
+        let is_ours =
+            |run: &&Run| !run.start.pipeline && run.branch.is_some() && run.branch == self.facts.head().branch;
+        for id in self.board.runs.iter().filter(is_lost).filter(is_ours).map(|run| run.id).collect::<Vec<_>>() {
+            self.record(id, Entry::Relocated);
+        }
+    }
+
     /// A run rests during a merge or a rebase, and on another branch that has none of its documents.
     pub(crate) fn rests(&self, run: &Run) -> bool {
         if run.start.pipeline {

@@ -40,6 +40,7 @@ impl Engine<'_> {
             self.close_episode("interrupted", false);
         }
         self.open_episode();
+        self.follow_move();
         self.abandon_old_pipelines()?;
         let mut reply = Reply::default();
         if self.is_paused() {

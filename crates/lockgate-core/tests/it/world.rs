@@ -76,6 +76,10 @@ impl Facts for World {
         self.head.clone()
     }
 
+    fn has_worktree(&self, _: &str) -> bool {
+        true
+    }
+
     fn exists(&self, path: &str) -> bool {
         self.files.contains_key(path)
     }

@@ -52,6 +52,7 @@ pub fn describe(record: &Record, run: Option<&Run>) -> Option<String> {
         Entry::Taken => "taken by another conversation".into(),
         Entry::Parked => "parked".into(),
         Entry::Moved { branch } => format!("moved to {}", branch.as_deref().unwrap_or("a detached HEAD")),
+        Entry::Relocated => "followed its branch to another folder".into(),
         Entry::State { state, why } => with(state.to_string(), why),
         Entry::Confirmed => "a person confirmed where it begins".into(),
         Entry::Reached { step: index, note, .. } => {

@@ -43,6 +43,10 @@ impl Facts for World {
         self.repo.head()
     }
 
+    fn has_worktree(&self, root: &str) -> bool {
+        std::path::Path::new(root).exists()
+    }
+
     fn exists(&self, path: &str) -> bool {
         self.repo.root.join(path).exists()
     }

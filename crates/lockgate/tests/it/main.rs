@@ -7,6 +7,7 @@ mod agents;
 mod claude;
 mod continuity;
 mod faults;
+mod frozen;
 mod gate;
 mod hosts;
 mod release;

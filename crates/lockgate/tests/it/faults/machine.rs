@@ -79,6 +79,17 @@ fn the_run_of_a_deleted_worktree_is_shown_and_can_be_ended() {
 }
 
 #[test]
+fn a_run_follows_its_project_to_a_new_folder() {
+    let shop = Shop::new();
+    shop.built().end();
+    shop.sh("cd .. && mv 'my shop' moved").ok();
+    let chat = Chat::start(&shop, &shop.scratch.join("moved"), "startup");
+    assert_has(&chat.briefing.to_agent, "refunds");
+    chat.write("src/more.py", "more = 1\n");
+    chat.held("It needs a review");
+}
+
+#[test]
 fn a_feature_is_done_beside_a_submodule_and_in_a_sparse_checkout() {
     let submodule =
         "git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib && git commit -qm lib";
