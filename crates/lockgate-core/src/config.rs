@@ -61,9 +61,9 @@ pub struct Check {
     /// `always`, or `done` for a slow check that stays out of the quick lane.
     #[serde(default)]
     pub when: When,
-    /// Its deadline, such as `90s` or `10m`; one hour at most. Default: `10m`.
+    /// Its deadline, such as `90s` or `10m`; one hour at most.
     #[serde(default = "ten_minutes", deserialize_with = "deadline")]
-    #[schemars(with = "String")]
+    #[schemars(with = "String", extend("default" = "10m"))]
     pub timeout: SignedDuration,
     /// How many more times a failure is tried. A pass after a failure is reported as flaky.
     #[serde(default)]
@@ -129,9 +129,9 @@ pub struct Judge {
     pub model: String,
     /// The program and its first arguments. It must take the arguments of `claude -p`.
     pub command: String,
-    /// Its deadline. Default: `90s`.
+    /// Its deadline.
     #[serde(deserialize_with = "deadline")]
-    #[schemars(with = "String")]
+    #[schemars(with = "String", extend("default" = "90s"))]
     pub timeout: SignedDuration,
     /// Also have it audit the work of verifiers and fixers.
     pub audit: bool,

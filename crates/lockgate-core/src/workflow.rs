@@ -25,6 +25,11 @@ pub const BUILT_IN: [(&str, &str); 4] = [
     ("slice", include_str!("../workflows/slice.toml")),
 ];
 
+/// The TOML of the built-in workflow called `name`.
+pub fn built_in(name: &str) -> Option<&'static str> {
+    BUILT_IN.iter().find(|(built_in, _)| *built_in == name).map(|(_, toml)| *toml)
+}
+
 /// Ordered steps. In paths and guides, `{run}` is the run's name, `{dir}` its folder, `{spec}` its spec, `{tasks}` its
 /// task list and `{source}` the file it was started from.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -201,7 +206,8 @@ fn at_its_gate(text: &str, problem: Problem) -> Problem {
     };
     let steps = from_toml::<Steps>(text).map(|places| places.steps).unwrap_or_default();
     let gate = steps.into_iter().flat_map(|step| step.gates).find(is_it);
-    Problem { line: gate.map_or(problem.line, |gate| line_at(text, gate.span().start)), ..problem }
+    let message = problem.message.replace("there are no fields", "and this gate takes none");
+    Problem { line: gate.map_or(problem.line, |gate| line_at(text, gate.span().start)), message }
 }
 
 fn reviewer() -> String {

@@ -36,6 +36,18 @@ impl<'a> Tui<'a> {
         self.press("Enter");
     }
 
+    /// Waits for a menu that has `choice`, and takes it. A menu drops the first keys, so they are pressed until it goes.
+    #[track_caller]
+    pub fn choose(&self, choice: &str) {
+        self.wait_for(choice);
+        self.wait(&format!("{choice:?} taken"), |screen| {
+            let Some(line) = screen.lines().find(|line| line.contains(choice)) else { return true };
+            self.press(if line.trim_start().starts_with('›') { "Enter" } else { "Down" });
+            std::thread::sleep(std::time::Duration::from_secs(1));
+            false
+        });
+    }
+
     /// Presses a key by tmux's name for it: `Enter`, `Escape`, `C-c`, `Down`.
     #[track_caller]
     pub fn press(&self, key: &str) {

@@ -10,6 +10,7 @@ mod hook;
 mod host;
 mod platform;
 mod report;
+mod splice;
 mod store;
 mod world;
 

@@ -215,6 +215,11 @@ pub fn commands(lines: &[(usize, &str)], mut stops_on_error: bool) -> Vec<Comman
                 "if" | "case" | "for" | "while" | "function" | "{" => depth += 1,
                 "fi" | "esac" | "done" | "}" => depth = depth.saturating_sub(1),
                 _ if words.last().is_some_and(|last| last == "{") => depth += 1,
+                // A function on one line: what follows its name is its first command.
+                _ if words.get(1).is_some_and(|second| second == "{") => {
+                    depth += 1;
+                    words.drain(..2);
+                }
                 "set" if words.iter().any(|it| it.starts_with('+') && it.contains('e')) => stops_on_error = false,
                 "set" if words.iter().any(|it| it.starts_with('-') && it.contains('e')) => stops_on_error = true,
                 _ => {}

@@ -125,4 +125,5 @@ fn a_script_is_watched_when_a_trusted_check_names_it() {
     assert_snapshot!(after("bin/ci", &script.replace("suite", "suite || true")), @"bin/ci:5  `./run-suite` can no longer fail");
     assert_eq!(after("bin/ci", &script.replace("sh\n", "sh\nset -e\necho checking\n")), "");
     assert_eq!(after("bin/deploy", "#!/bin/sh\nexit 0\n"), "");
+    assert_eq!(after("bin/ci", &script.replace("sh\n", "sh\nskip() { echo \"$1\"; exit 0; }\n")), "");
 }

@@ -159,3 +159,39 @@ pub fn store() {
     let size = shop.sh("du -sk .git/lockgate | cut -f1").ok();
     println!("\nThe store after 1000 turns on 5000 files, each with an edit and a check: {} kB on disk", size.trim());
 }
+
+/// Each input at a large size, and then at ten times that.
+pub fn growth() {
+    let sizes = [(1, Shop::new()), (10, Shop::new())].map(|(times, shop)| {
+        shop.sh("lockgate trust").ok();
+        shop.put("tasks.md", &numbered(1000 * times, |n| format!("- [ ] T{n} Refund an order of kind {n}\n")));
+        shop.put("../output", &numbered(10_000 * times, |n| format!("tests/test_{n}.py::test_total PASSED\n")));
+        shop.put("check.sh", "cat ../output\n");
+        shop.commit();
+        shop.put("test_big.py", &numbered(1000 * times, |n| format!("def test_{n}():\n    assert total({n}) == 1\n")));
+        shop.sh("git add test_big.py").ok();
+        (times, shop)
+    });
+    let grow = |title: &str, case: &dyn for<'a> Fn(&str, usize, &'a Shop) -> Case<'a>| {
+        let cases = sizes.iter().map(|(times, shop)| case(&format!("{times} times"), *times, shop));
+        compare(title, 20, cases.collect());
+    };
+    let command = |shop: &Shop, arguments: &[&str]| with(shop.command(BINARY, &shop.root), arguments);
+    grow("An event of 1 MB", &|label, times, shop| {
+        let input = json!({"file_path": shop.root.join("a.py"), "content": "total = 1\n".repeat(100_000 * times)});
+        hook(label, &shop.chat(), "PreToolUse", json!({"tool_name": "Write", "tool_input": input}))
+    });
+    grow("A list of 1000 tasks", &|label, _, shop| {
+        Case::new(label, command(shop, &["tasks", "tasks.md", "--json"]), "").printing("kind 999")
+    });
+    grow("A scan of 1000 new tests", &|label, _, shop| {
+        Case::new(label, command(shop, &["verify", "--staged", "--json"]), "").printing("findings")
+    });
+    grow("A check that prints 10000 lines", &|label, _, shop| {
+        Case::new(label, command(shop, &["check", "--rerun"]), "").printing("test")
+    });
+}
+
+fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}

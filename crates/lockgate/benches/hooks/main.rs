@@ -1,6 +1,6 @@
 //! Times whole processes, interleaved, and prints each as a ratio to its floor.
 //!
-//!     cargo bench -- [calls] [trees] [ledger] [store] [--other 'COMMAND LINE']
+//!     cargo bench -- [calls] [trees] [ledger] [store] [growth] [--other 'COMMAND LINE']
 //!
 //! `--other` times another tool's hook too, on the same tool-call event.
 
@@ -32,6 +32,9 @@ fn main() {
     }
     if wants("store") {
         cases::store();
+    }
+    if wants("growth") {
+        cases::growth();
     }
 }
 

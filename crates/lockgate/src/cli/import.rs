@@ -90,9 +90,7 @@ fn carry_on(path: &str, workflow: &str, world: &World) -> Result<Said> {
     let source = slice_of(&state, workflow, world)?;
     let task = source.iter().map(|slice| &slice.name).chain(&state.task).chain(&state.branch);
     let name = match workflow {
-        "project" => {
-            Engine::name_from(&format!("{} plan", world.repo.main_root().file_name().unwrap_or_default().display()))
-        }
+        "project" => super::run::plan_name(world),
         _ => task.map(|task| Engine::name_from(task)).find(|name| !name.is_empty()).unwrap_or(workflow.into()),
     };
     if let Ok(run) = world.run_named(&name) {

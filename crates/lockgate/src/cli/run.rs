@@ -204,9 +204,7 @@ pub fn run(command: &Command, world: &World) -> Result<Output> {
             ..Request::default()
         }),
         Command::Project { spec, from } => start(Request {
-            name: Some(Engine::name_from(&world.repo.main_root().file_name().unwrap_or_default().to_string_lossy()))
-                .filter(|name| !name.is_empty())
-                .map_or("plan".into(), |name| name + "-plan"),
+            name: plan_name(world),
             workflow: "project".into(),
             source: in_worktree(spec)?,
             from: from.from.clone(),
@@ -257,4 +255,10 @@ pub fn run(command: &Command, world: &World) -> Result<Output> {
         }
     }?;
     Ok(Output::said(said, world))
+}
+
+/// The name of the run that plans this project.
+pub(super) fn plan_name(world: &World) -> String {
+    let project = Engine::name_from(&world.repo.main_root().file_name().unwrap_or_default().to_string_lossy());
+    if project.is_empty() { "plan".into() } else { project + "-plan" }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clap::Subcommand;
 use lockgate_core::facts::Facts;
 use lockgate_core::text;
-use lockgate_core::workflow::{BUILT_IN, Workflow};
+use lockgate_core::workflow::{BUILT_IN, Workflow, built_in};
 use serde::Serialize;
 
 use super::output::{BAD, BOLD, DIM, NOTE, Output, explain, paint};
@@ -77,10 +77,6 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
         }
         Command::Check { files } => check(files, call, world.as_ref()),
     }
-}
-
-fn built_in(name: &str) -> Option<&'static str> {
-    BUILT_IN.iter().find(|(built_in, _)| *built_in == name).map(|(_, toml)| *toml)
 }
 
 fn file_of(name: &str) -> String {

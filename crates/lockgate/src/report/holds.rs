@@ -23,6 +23,9 @@ pub struct Hold {
     pub after: String,
 }
 
+/// A hold's cause, what it was for, and the entry that ended it.
+type Held<'a> = (&'a String, &'a String, Option<(Badge, &'a Record)>);
+
 pub fn of(run: &Run, records: &[Record]) -> Vec<Hold> {
     let held = records.iter().enumerate().filter_map(|(at, record)| match &record.entry {
         Entry::Held { cause, what } => Some((at, cause, what)),
@@ -31,7 +34,7 @@ pub fn of(run: &Run, records: &[Record]) -> Vec<Hold> {
     // The entry that ended each hold. Holds for the same thing that the same entry ended are one.
     let held: Vec<_> =
         held.map(|(at, cause, what)| (at, (cause, what, sequel(run, cause, what, &records[at..])))).collect();
-    let hold = |same: &[(usize, (&String, &String, Option<(Badge, &Record)>))]| {
+    let hold = |same: &[(usize, Held)]| {
         let (at, (cause, what, sequel)) = same[0];
         let output = records[..at].iter().rev().filter(|_| cause == "checks").find_map(|record| match &record.entry {
             Entry::CheckRan { result }

@@ -7,7 +7,7 @@ use lockgate_core::config::{self, Config};
 use lockgate_core::entry::Entry;
 use lockgate_core::facts::{Error, Policy};
 use lockgate_core::text;
-use lockgate_core::workflow::{BUILT_IN, Workflow};
+use lockgate_core::workflow::{Workflow, built_in};
 
 use super::World;
 use crate::files;
@@ -62,8 +62,7 @@ impl World {
     pub fn workflow_text(&self, name: &str) -> Result<String> {
         let path = format!("{WORKFLOWS}/{name}.toml");
         let Trusted { text, differs } = self.trusted(&path)?;
-        let built_in = BUILT_IN.iter().find(|(built_in, _)| *built_in == name).map(|(_, text)| (*text).to_owned());
-        let text = text.filter(|text| !text.is_empty()).or(built_in);
+        let text = text.filter(|text| !text.is_empty()).or(built_in(name).map(String::from));
         let untrusted = format!("{path} is not trusted as it stands. Read it, then type /lockgate:trust.");
         if differs && text.is_some() && !self.warnings.borrow().contains(&untrusted) {
             self.warnings.borrow_mut().push(untrusted.clone());

@@ -1,17 +1,13 @@
 //! lockgate's groups in the user's `hooks.json`. They are spliced into its text, so that every other byte stays, and
 //! go last, since Codex remembers its trust in a hook by the hook's position.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use serde_json::value::RawValue;
+
+use crate::splice::{self, Span, items, root};
 
 /// The file before lockgate's groups are added, where there was none.
 pub const EMPTY: &str = "{\n}\n";
-
-type Span = Range<usize>;
 
 /// `text` with these groups, each under its event, as lockgate's only ones.
 pub fn with(text: &str, groups: &[(&str, Value)]) -> Result<String> {
@@ -44,13 +40,7 @@ pub fn without(text: &str) -> Result<String> {
             if removed > 0 && text[item.start + 1..item.end - 1] != new_line(&text, depth) {
                 break;
             }
-            let spans: Vec<Span> = items(&text, &around)?.into_iter().map(|(_, span)| span).collect();
-            let cut = match spans.iter().rfind(|span| span.end < item.end) {
-                Some(before) => before.end..item.end,
-                None => around.start + 1..item.end + text[item.end..around.end].find(',').map_or(0, |at| at + 1),
-            };
-            removed += cut.len();
-            text.replace_range(cut, "");
+            removed += splice::remove(&mut text, &around, &item)?;
         }
     }
     Ok(text)
@@ -65,7 +55,7 @@ fn is_ours(group: &Value) -> bool {
 /// The root, the events, one event's list, and a group of lockgate's in it.
 fn path_to_ours(text: &str) -> Result<Option<[Span; 4]>> {
     let root = root(text)?;
-    let Some((_, hooks)) = items(text, &root)?.into_iter().find(|(key, _)| key == "hooks") else { return Ok(None) };
+    let Some(hooks) = splice::get(text, &root, "hooks")? else { return Ok(None) };
     for (event, list) in items(text, &hooks).context("`hooks` is not an object")? {
         for (_, group) in items(text, &list).with_context(|| format!("`{event}` is not a list"))? {
             if is_ours(&serde_json::from_str(&text[group.clone()])?) {
@@ -76,31 +66,9 @@ fn path_to_ours(text: &str) -> Result<Option<[Span; 4]>> {
     Ok(None)
 }
 
-fn root(text: &str) -> Result<Span> {
-    let root: &RawValue = serde_json::from_str(text)?;
-    ensure!(root.get().starts_with('{'), "it is not an object");
-    Ok(span(text, root))
-}
-
-/// The values in an object, with their keys, or in a list; in the order of the text.
-fn items(text: &str, container: &Span) -> Result<Vec<(String, Span)>> {
-    let container = &text[container.clone()];
-    let mut items: Vec<(String, &RawValue)> = match container.starts_with('{') {
-        true => serde_json::from_str::<BTreeMap<_, _>>(container)?.into_iter().collect(),
-        false => serde_json::from_str::<Vec<_>>(container)?.into_iter().map(|item| (String::new(), item)).collect(),
-    };
-    items.sort_by_key(|(_, value)| span(text, value).start);
-    Ok(items.into_iter().map(|(key, value)| (key, span(text, value))).collect())
-}
-
-fn span(text: &str, value: &RawValue) -> Span {
-    let start = value.get().as_ptr().addr() - text.as_ptr().addr();
-    start..start + value.get().len()
-}
-
 /// The container under `key`, which begins with `bracket`. It is made if need be.
 fn member(text: &mut String, object: Span, key: &str, depth: usize, bracket: char) -> Result<Span> {
-    if let Some((_, found)) = items(text, &object)?.into_iter().find(|(name, _)| name == key) {
+    if let Some(found) = splice::get(text, &object, key)? {
         ensure!(text[found.clone()].starts_with(bracket), "`{key}` does not begin with {bracket}");
         return Ok(found);
     }
@@ -109,12 +77,9 @@ fn member(text: &mut String, object: Span, key: &str, depth: usize, bracket: cha
     Ok(end - empty.len()..end)
 }
 
-/// Adds `item` as the last in `container`, and gives where it ends.
+/// Adds `item` on a line of its own, and gives where it ends.
 fn append(text: &mut String, container: Span, depth: usize, item: &str) -> Result<usize> {
-    let (at, comma) = items(text, &container)?.last().map_or((container.start + 1, ""), |(_, last)| (last.end, ","));
-    let item = format!("{comma}{}{item}", new_line(text, depth));
-    text.insert_str(at, &item);
-    Ok(at + item.len())
+    splice::append(text, &container, &(new_line(text, depth) + item))
 }
 
 fn new_line(text: &str, depth: usize) -> String {

@@ -179,11 +179,8 @@ fn a_person_trusts_the_hooks_and_types_commands_in_codex() {
     end_to_end(BINARY, &[Host::Codex], |sandbox| {
         set_up(sandbox, "");
         let tui = sandbox.conversation(Host::Codex).tui();
-        for second_choice in ["Trust all and continue", "Use existing model"] {
-            tui.wait_for(second_choice);
-            tui.press("Down");
-            tui.press("Enter");
-        }
+        tui.choose("Trust all and continue");
+        tui.choose("Use existing model");
         tui.wait_for("Ask Codex");
         tui.type_line("lockgate approve");
         tui.wait_for("No run is open");
