@@ -109,3 +109,18 @@ impl Stat {
         Some(Self { name: name.into(), is_zombie: fields[0] == "Z", parent, birth })
     }
 }
+
+/// The two functions that dependencies want from the system's maths library, which takes a tenth of a hook's time to load.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+#[allow(unsafe_code, reason = "each has the signature and the meaning of the C function of its name")]
+mod maths {
+    #[unsafe(no_mangle)]
+    extern "C" fn log(x: f64) -> f64 {
+        libm::log(x)
+    }
+
+    #[unsafe(no_mangle)]
+    extern "C" fn pow(x: f64, y: f64) -> f64 {
+        libm::pow(x, y)
+    }
+}
