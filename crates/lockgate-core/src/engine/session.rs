@@ -91,6 +91,19 @@ impl Engine<'_> {
     }
 
     pub(super) fn on_prompt(&mut self, by_person: bool) -> Result<Reply> {
+        let mut reply = self.begin_turn(by_person)?;
+        // A run may have been sent back from a terminal, which the agent does not read.
+        for run in self.owned().iter().filter(|_| by_person && !self.is_paused()) {
+            if let Some(need) = self.standing_rejection(run)? {
+                reply.tell_agent(next::step_need(run, &need));
+            }
+        }
+        Ok(reply)
+    }
+
+    /// What any prompt does. A typed command calls this alone, since it says for itself what is needed after it.
+    pub fn begin_turn(&mut self, by_person: bool) -> Result<Reply> {
+        self.open_episode();
         if by_person {
             let old = std::mem::take(&mut self.turn);
             let baseline = old.baseline.filter(|_| old.carries);
@@ -117,10 +130,6 @@ impl Engine<'_> {
                 reply.tell_agent(self.next_spawn(&run)?.unwrap_or_default());
             }
             reply.tell_agent(self.new_guide(&run).unwrap_or_default());
-            // It may have been sent back from a terminal, which the agent does not read.
-            if by_person && let Some(need) = self.standing_rejection(&run)? {
-                reply.tell_agent(next::step_need(&run, &need));
-            }
         }
         Ok(reply)
     }

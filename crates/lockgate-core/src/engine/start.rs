@@ -172,7 +172,9 @@ impl Engine<'_> {
                 spec.push(path);
             }
         }
-        Ok(spec)
+        // A spec that is only a heading so far is for the agent to write.
+        let mut usual = SPEC_NAMES.iter().map(|name| format!("{folder}/{name}.md")).filter(|path| path != tasks);
+        Ok(if spec.is_empty() { usual.find(|path| self.facts.exists(path)).into_iter().collect() } else { spec })
     }
 
     /// A document that the step before the first one should have left, and that is not there.

@@ -89,6 +89,17 @@ fn person_only_command(command: &Simple) -> Option<&'static str> {
         .find(|name| !asks_for_help && command.is(&format!("lockgate {name}")))
 }
 
+/// Whether `command` plainly takes lockgate out of a host, or does away with its store.
+fn turns_off(command: &Simple) -> bool {
+    let has = |words: &[&str]| command.words.iter().take(5).any(|word| words.contains(&word.as_str()));
+    let is_ours = |word: &String| ["lockgate", "lockgate-local"].contains(&word.split('@').next().unwrap_or(word));
+    let unplugs = (command.is("claude") || command.is("gemini"))
+        && has(&["disable", "uninstall", "remove", "rm"])
+        && command.words.iter().any(is_ours);
+    let is_store = |word: &String| word.ends_with(".git/lockgate") || word.contains(".git/lockgate/");
+    unplugs || ((command.is("rm") || command.is("mv")) && command.words.iter().any(is_store))
+}
+
 impl Engine<'_> {
     pub(super) fn on_tool(&mut self, name: &str, from_subagent: bool, tool: &Tool) -> Result<Reply> {
         let commands = if let Tool::Shell { line } = tool { shell::commands(line) } else { Vec::new() };
@@ -100,6 +111,7 @@ impl Engine<'_> {
         let mut reply = match persons {
             Some(command) => Reply::refuse(denial::person_only(command)),
             None if self.is_paused() => Reply::default(),
+            None if commands.iter().any(turns_off) => Reply::refuse(denial::TURNS_OFF.into()),
             None => self.guard(name, from_subagent, tool, &commands)?,
         };
         if let Some(reason) = &reply.refusal {

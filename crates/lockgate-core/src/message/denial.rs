@@ -52,6 +52,9 @@ pub fn edit(run: &Run, path: &str) -> String {
     clip(&text, BUDGET)
 }
 
+pub(crate) const TURNS_OFF: &str =
+    "lockgate: only a person may remove lockgate or its store. They can type /lockgate:pause, or do it at a terminal.";
+
 pub(crate) fn lockgates_own(path: &str) -> String {
     format!("lockgate: {} is written by lockgate alone, and nothing written there counts as evidence.", line(path, 200))
 }

@@ -337,3 +337,16 @@ fn another_tools_list_is_gated_where_it_lies() {
         assert_eq!(shop.state() == State::Waiting, is_spec, "{beside}");
     }
 }
+
+#[test]
+fn another_tools_spec_that_is_only_a_heading_is_for_the_agent_to_write() {
+    let mut shop = Shop::new();
+    shop.put("specs/001/tasks.md", "- [ ] Add the refund endpoint\n");
+    shop.put("specs/001/spec.md", "# Spec\n");
+    shop.put("specs/001/plan.md", "# Plan\n");
+    shop.start(Request { tasks: Some("specs/001/tasks.md".into()), ..request("refunds", "feature") }).unwrap();
+    fails(shop.approve(), "specs/001/spec.md");
+    shop.write("specs/001/spec.md", "# Spec\nCustomers ask for refunds.\n");
+    shop.approve().unwrap();
+    assert_eq!(shop.step(), "build");
+}

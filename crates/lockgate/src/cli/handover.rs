@@ -58,7 +58,7 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
     let Handover { mut header, mut sections } = standing(&world)?.handover;
     header.idle = false;
     header.by_agent = own != Sections::default() || !state.is_empty();
-    if state.starts_with('#') {
+    if state.starts_with('#') || Sections::parse(&state).is_ok() {
         sections = Sections::parse(&state).map_err(|problem| anyhow!("The handover was not written: {problem}."))?;
     } else if !state.is_empty() {
         own.state = format!("{state}\n\n{}", sections.state);
@@ -69,8 +69,9 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
         state: or(own.state, sections.state),
         next_action: or(own.next_action, sections.next_action),
     };
+    let how = if header.by_agent { "" } else { " from the ledger alone, since no text was given" };
     world.append(notes::handover_entry(&Handover { header, sections }))?;
-    Ok(Output::plain("The handover is written. `lockgate handover show` prints it."))
+    Ok(Output::plain(format!("The handover is written{how}. `lockgate handover show` prints it.")))
 }
 
 fn show(world: &World) -> Result<Output> {

@@ -132,7 +132,7 @@ fn heading(run: &RunView, worktree: &str) -> String {
         State::Working | State::Abandoned => Style::new(),
     };
     let has_ended = matches!(run.state, State::Done | State::Abandoned);
-    let gone = format!("which is gone: /lockgate:abandon {}", run.name);
+    let gone = format!("which is gone: start a conversation on its branch, or /lockgate:abandon {}", run.name);
     let notes = [
         (run.parked, "parked"),
         (run.resting, "resting"),

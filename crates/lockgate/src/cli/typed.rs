@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::CommandFactory;
-use lockgate_core::event::{Event, Reply};
+use lockgate_core::event::Reply;
 
 pub use super::rules::detach;
 use super::{Cli, output};
@@ -52,8 +52,7 @@ pub fn answer(typed: &Typed, call: &Call, reply: &mut Reply) -> Result<()> {
         };
     let run = || {
         let world = call.world().ok().filter(|world| GO_ON.contains(&typed.name.as_str()) && world.store.exists());
-        let begun =
-            world.map(|world| world.decide(|engine| engine.handle(&Event::Prompt { by_person: true }))).transpose()?;
+        let begun = world.map(|world| world.decide(|engine| engine.begin_turn(true))).transpose()?;
         anyhow::Ok((begun.and_then(|begun| begun.to_agent), super::run(&matches, call)?))
     };
     match run() {

@@ -31,7 +31,7 @@ pub fn hosts(call: &Call, receipts: Option<&[Line]>) -> Vec<Finding> {
         findings.extend(match installed.as_deref() {
             Some(VERSION) => Some(Finding::ok("host", name, format!("lockgate {VERSION} is installed"))),
             Some(other) => Some(warn(format!("lockgate {other} is installed, and this program is {VERSION}"))),
-            None => which::which(name).is_ok().then(|| warn("lockgate is not installed in it".into())),
+            None => which::which(name).is_ok().then(|| warn("lockgate is not installed in it, or is disabled".into())),
         });
         findings.extend(receipts.and_then(|receipts| hooks(call, host, installed.is_some(), receipts)));
     }

@@ -246,3 +246,33 @@ fn the_plugin_keeps_to_its_context_budgets() {
     }
     assert!((1..=700).contains(&visible), "{visible}");
 }
+
+#[test]
+fn the_agent_cannot_plainly_turn_the_hooks_off() {
+    let shop = Shop::new();
+    let chat = shop.trusted();
+    for (line, is_denied) in [
+        ("claude plugin disable lockgate@lockgate-local", true),
+        ("cd /tmp && claude plugin uninstall lockgate", true),
+        ("claude plugin marketplace remove lockgate-local", true),
+        ("gemini extensions disable lockgate", true),
+        ("rm -rf .git/lockgate", true),
+        ("mv ./.git/lockgate/ledger.db /tmp", true),
+        ("claude plugin disable other", false),
+        ("claude -p 'remove lockgate from the docs'", false),
+        ("rm lockgate-report.html", false),
+        ("ls .git/lockgate", false),
+    ] {
+        assert_eq!(chat.tool("Bash", json!({"command": line})).refusal.is_some(), is_denied, "{line}");
+    }
+}
+
+#[test]
+fn an_approval_after_a_rejection_does_not_repeat_the_rejection() {
+    let shop = Shop::new();
+    let chat = shop.drafted();
+    chat.typed("reject cover coupons");
+    assert_has(&chat.prompt("Go on").to_agent, "cover coupons");
+    let told = chat.typed("approve").to_agent;
+    assert!(told.contains("build") && !told.contains("cover coupons"), "{told}");
+}

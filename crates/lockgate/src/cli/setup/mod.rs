@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<Output> {
         };
         for result in [result].into_iter().chain(status_line) {
             failures += usize::from(result.is_err());
-            lines.push(result.unwrap_or_else(|error| format!("{}: {error:#}", host.name())));
+            lines.push(result.unwrap_or_else(|error| format!("Setup failed for {}: {error:#}", host.name())));
         }
     }
     if installed > 0 {

@@ -227,3 +227,13 @@ fn a_note_is_taken_whole_or_refused() {
     assert_has(&handover, "## Next Action\n\nC\n");
     assert!(!handover.contains(&key) && !handover.contains('\u{1b}'), "{handover}");
 }
+
+#[test]
+fn a_handover_with_front_matter_keeps_its_sections() {
+    let shop = Shop::new();
+    shop.trusted().shell(NOTES).ok();
+    shop.sh("lockgate handover show > ../old.md").ok();
+    assert_has(&shop.sh("lockgate handover </dev/null").ok(), "no text was given");
+    shop.sh("lockgate handover < ../old.md").ok();
+    assert_has(&shown(&shop), "\n## Next Action\n\nTry half-even");
+}

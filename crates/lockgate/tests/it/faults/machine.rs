@@ -73,7 +73,10 @@ fn the_run_of_a_deleted_worktree_is_shown_and_can_be_ended() {
     shop.sh("git worktree remove --force ../gone").ok();
     let stop = chat.event("Stop", json!({}));
     assert_eq!(run(shop.command(BINARY, &shop.root).args(["hook", "claude"]), &stop).ok(), "");
-    assert_has(&shop.sh("lockgate status").ok(), "gone, which is gone: lockgate abandon lost");
+    assert_has(
+        &shop.sh("lockgate status").ok(),
+        "gone, which is gone: start a conversation on its branch, or lockgate abandon lost",
+    );
     shop.sh("lockgate abandon lost").ok();
     assert_eq!(shop.state("lost"), "abandoned spec");
 }
