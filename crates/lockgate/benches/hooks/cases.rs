@@ -125,7 +125,7 @@ pub fn ledger() {
         );
         ledger.execute(&sql, []).unwrap();
     };
-    copy("1000", "n", "key", "run = 1");
+    copy("1000", "run * n", "key", "run = 1 OR kind = 'spawn_ended'");
     copy(
         "500000",
         "NULL",

@@ -124,8 +124,9 @@ fn gates(hook: &Hook, reply: &mut Reply) -> Result<()> {
     for event in &hook.delivery.events {
         match event {
             Event::Start { .. } | Event::Stop { .. } if has_store => world.store.verify_board()?,
-            Event::Start { .. } | Event::Tool { .. } => {}
             _ if has_store => {}
+            Event::Tool { tool: Tool::Edit { .. }, .. } => continue,
+            Event::Start { .. } | Event::Tool { .. } => {}
             _ => continue,
         }
         let mut event = event.clone();

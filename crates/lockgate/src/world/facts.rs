@@ -154,7 +154,7 @@ impl Facts for World {
     }
 
     fn episode(&self) -> Option<Episode> {
-        let host = self.call.host.filter(|_| self.call.by_hook)?;
+        let host = self.call.host.filter(|_| self.call.by_hook && self.store.exists())?;
         Some(Episode {
             host: host.name().into(),
             worktree: self.repo.worktree(),
