@@ -1,6 +1,7 @@
 //! All that differs between Unix and Windows.
 
 use std::fs::{self, Metadata};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use process_wrap::std::CommandWrap;
@@ -45,6 +46,16 @@ pub fn is_executable(metadata: &Metadata) -> bool {
     return std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0;
     #[cfg(not(unix))]
     return metadata.is_dir();
+}
+
+/// Swaps two files in one step, if this system can. Unlike a rename onto a file, it makes ext4 flush nothing.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn exchange(one: &Path, other: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    return rustix::fs::renameat_with(rustix::fs::CWD, one, rustix::fs::CWD, other, rustix::fs::RenameFlags::EXCHANGE)
+        .is_ok();
+    #[cfg(not(target_os = "linux"))]
+    return false;
 }
 
 /// Differs once the file has been written to, even by a tool that puts its modification time back.

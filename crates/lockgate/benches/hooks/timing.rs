@@ -53,11 +53,11 @@ impl<'a> Case<'a> {
 
 /// Times `cases` in turn, `rounds` times, and prints each median beside its ratio to the first's.
 pub fn compare(title: &str, rounds: usize, mut cases: Vec<Case>) {
-    for round in 0..rounds {
-        // The order changes, so that none always follows the same one.
-        let count = cases.len();
-        let index = |turn: usize| if round % 2 == 0 { (round + turn) % count } else { (round + count - turn) % count };
-        (0..count).for_each(|turn| cases[index(turn)].time());
+    let (mut order, mut random) = (Vec::from_iter(0..cases.len()), fastrand::Rng::with_seed(1));
+    for _ in 0..rounds {
+        // A large program leaves the caches cold, so each must follow it equally often.
+        random.shuffle(&mut order);
+        order.iter().for_each(|index| cases[*index].time());
     }
     println!("\n{title} (medians of {rounds})");
     let floor = cases[0].median();

@@ -78,7 +78,7 @@ impl Store {
             self.write(board)?;
         }
         if let Some((path, _)) = changed_turn {
-            files::replace(path, &new_turn)?;
+            files::replace_lightly(path, &new_turn)?;
         }
         Ok(true)
     }
