@@ -1,4 +1,5 @@
 //! The `lockgate` program: all the I/O around the decisions of `lockgate-core`.
+#![cfg_attr(all(quick_start, not(test)), no_main)]
 
 mod call;
 mod cli;
@@ -14,9 +15,14 @@ mod splice;
 mod store;
 mod world;
 
-use std::process::ExitCode;
+#[cfg(not(quick_start))]
+fn main() -> std::process::ExitCode {
+    run().into()
+}
 
-fn main() -> ExitCode {
+/// Gives the exit code.
+#[cfg_attr(test, allow(dead_code))]
+fn run() -> u8 {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     // What a host calls on every event does not wait for the command-line parser to be built.
     match &arguments[..] {

@@ -24,8 +24,6 @@ pub mod typed;
 mod verify;
 mod workflow;
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use lockgate_core::engine::PERSON_ONLY;
@@ -118,7 +116,7 @@ enum Command {
     },
 }
 
-pub fn main() -> ExitCode {
+pub fn main() -> u8 {
     let matches = Cli::command().get_matches();
     match Call::from_shell() {
         Ok(call) => output::print(run(&matches, &call), &call),

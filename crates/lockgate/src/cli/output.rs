@@ -1,7 +1,6 @@
 //! What a command answers, and the one place that prints it and picks the exit code.
 
 use std::io::{ErrorKind, Write};
-use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
@@ -82,7 +81,7 @@ fn is_forbidden(error: &anyhow::Error) -> bool {
     causes.any(|cause| matches!(cause.kind(), ErrorKind::ReadOnlyFilesystem | ErrorKind::PermissionDenied))
 }
 
-pub fn print(result: Result<Output>, call: &Call) -> ExitCode {
+pub fn print(result: Result<Output>, call: &Call) -> u8 {
     let output = match result {
         Ok(output) => output,
         Err(error) => {
@@ -92,11 +91,11 @@ pub fn print(result: Result<Output>, call: &Call) -> ExitCode {
             {
                 _ = writeln!(anstream::stderr(), "{advice}");
             }
-            return ExitCode::from(match error.downcast_ref() {
+            return match error.downcast_ref() {
                 Some(Error::Unmet(_)) => UNMET,
                 Some(Error::Refused(_)) => 15,
                 _ => 1,
-            });
+            };
         }
     };
     let to_agent = output.to_agent.filter(|_| call.actor == Actor::Agent).map(|text| text::printable(&text));
@@ -109,6 +108,6 @@ pub fn print(result: Result<Output>, call: &Call) -> ExitCode {
     };
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => print(Err(error.into()), call),
-        _ => ExitCode::from(output.code),
+        _ => output.code,
     }
 }

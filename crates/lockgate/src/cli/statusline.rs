@@ -1,7 +1,6 @@
 //! `lockgate statusline`. The host asks often, so this reads the board and a task list, and starts no process.
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 
 use anstream::ColorChoice;
 use anyhow::Result;
@@ -18,7 +17,7 @@ use crate::call::{self, Call};
 use crate::files;
 use crate::world::World;
 
-pub fn main() -> ExitCode {
+pub fn main() -> u8 {
     let stdin = Some(io::stdin()).filter(|stdin| !stdin.is_terminal());
     let bytes = stdin.and_then(|stdin| files::read_up_to(stdin, files::DOCUMENT_LIMIT).ok().flatten());
     let input: Value = serde_json::from_str(&text::decode(&bytes.unwrap_or_default())).unwrap_or_default();
@@ -33,7 +32,7 @@ pub fn main() -> ExitCode {
     if let Some(line) = line.unwrap_or_else(|_| Some(paint(BAD, "cannot be read; see /lockgate:doctor"))) {
         _ = writeln!(stdout, "lockgate: {line}");
     }
-    ExitCode::SUCCESS
+    0
 }
 
 /// Nothing where no work is in hand.

@@ -5,7 +5,6 @@ mod rules;
 
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
 use lockgate_core::event::{Event, Reply, Tool};
@@ -33,12 +32,12 @@ struct Hook<'a> {
     delivery: &'a Delivery,
 }
 
-pub fn run(host: &'static dyn Host) -> ExitCode {
+pub fn run(host: &'static dyn Host) -> u8 {
     panic::set_hook(Box::new(|_| {}));
     if let Ok(Some(answer)) = panic::catch_unwind(AssertUnwindSafe(|| answer(host))) {
         _ = std::io::stdout().write_all(format!("{answer}\n").as_bytes());
     }
-    ExitCode::SUCCESS
+    0
 }
 
 fn answer(host: &'static dyn Host) -> Option<Value> {

@@ -163,3 +163,18 @@ fn a_check_leaves_no_child_behind_even_when_its_hook_is_killed() {
         wait_until("its child has ended", || !is_running(&shop));
     }
 }
+
+#[test]
+fn a_closed_pipe_or_stream_kills_no_hook_and_spoils_no_file() {
+    let shop = Shop::new();
+    let chat = shop.building();
+    shop.put("../stop.json", &chat.event("Stop", json!({})));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut hook = chat.command("sh");
+    assert!(hook.args(["-c", "exec lockgate hook claude < ../stop.json"]).stdout(writer).status().unwrap().success());
+    // With no input the event is unreadable, and the answer that says so must not land among the receipts.
+    shop.sh("lockgate hook claude <&- >&- 2>&-; lockgate hook claude < ../stop.json >&- 2>&-").ok();
+    assert_eq!(shop.sh("grep -rl systemMessage .git/lockgate").exits(1), "");
+    assert_eq!(shop.state("refunds"), "working build");
+}

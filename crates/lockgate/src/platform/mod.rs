@@ -1,5 +1,8 @@
 //! All that differs between Unix and Windows.
 
+#[cfg(quick_start)]
+mod quick_start;
+
 use std::fs::{self, Metadata};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -118,20 +121,5 @@ impl Stat {
         let fields: Vec<&str> = rest.split(' ').collect();
         let (parent, birth) = (fields.get(1)?.parse().ok()?, (*fields.get(19)?).into());
         Some(Self { name: name.into(), is_zombie: fields[0] == "Z", parent, birth })
-    }
-}
-
-/// The two functions that dependencies want from the system's maths library, which takes a tenth of a hook's time to load.
-#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
-#[allow(unsafe_code, reason = "each has the signature and the meaning of the C function of its name")]
-mod maths {
-    #[unsafe(no_mangle)]
-    extern "C" fn log(x: f64) -> f64 {
-        libm::log(x)
-    }
-
-    #[unsafe(no_mangle)]
-    extern "C" fn pow(x: f64, y: f64) -> f64 {
-        libm::pow(x, y)
     }
 }
