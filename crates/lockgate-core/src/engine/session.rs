@@ -91,9 +91,10 @@ impl Engine<'_> {
     }
 
     pub(super) fn on_prompt(&mut self, by_person: bool) -> Result<Reply> {
-        let mut reply = self.begin_turn(by_person)?;
+        let runs = self.owned();
+        let mut reply = self.new_turn(by_person, &runs)?;
         // A run may have been sent back from a terminal, which the agent does not read.
-        for run in self.owned().iter().filter(|_| by_person && !self.is_paused()) {
+        for run in runs.iter().filter(|_| by_person && !self.is_paused()) {
             if let Some(need) = self.standing_rejection(run)? {
                 reply.tell_agent(next::step_need(run, &need));
             }
@@ -101,9 +102,15 @@ impl Engine<'_> {
         Ok(reply)
     }
 
-    /// What any prompt does. A typed command calls this alone, since it says for itself what is needed after it.
+    /// Begins the turn of a typed command, which says for itself what is needed after it.
     pub fn begin_turn(&mut self, by_person: bool) -> Result<Reply> {
         self.open_episode();
+        let runs = self.owned();
+        self.new_turn(by_person, &runs)
+    }
+
+    /// What any prompt does to the turn, and to the conversation's own `runs`.
+    fn new_turn(&mut self, by_person: bool, runs: &[Run]) -> Result<Reply> {
         if by_person {
             let old = std::mem::take(&mut self.turn);
             let baseline = old.baseline.filter(|_| old.carries);
@@ -119,7 +126,7 @@ impl Engine<'_> {
         }
         self.turn.by_person = by_person;
         let mut reply = Reply::default();
-        for run in self.owned() {
+        for run in runs {
             if by_person && run.state == State::Blocked {
                 self.set_state(run.id, State::Working, String::new());
             }
@@ -127,9 +134,9 @@ impl Engine<'_> {
                 continue;
             }
             if run.start.pipeline && !by_person && run.state == State::Working {
-                reply.tell_agent(self.next_spawn(&run)?.unwrap_or_default());
+                reply.tell_agent(self.next_spawn(run)?.unwrap_or_default());
             }
-            reply.tell_agent(self.new_guide(&run).unwrap_or_default());
+            reply.tell_agent(self.new_guide(run).unwrap_or_default());
         }
         Ok(reply)
     }
