@@ -58,10 +58,11 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
     let Handover { mut header, mut sections } = standing(&world)?.handover;
     header.idle = false;
     header.by_agent = own != Sections::default() || !state.is_empty();
-    if state.starts_with('#') || Sections::parse(&state).is_ok() {
-        sections = Sections::parse(&state).map_err(|problem| anyhow!("The handover was not written: {problem}."))?;
-    } else if !state.is_empty() {
-        own.state = format!("{state}\n\n{}", sections.state);
+    match Sections::parse(&state) {
+        Ok(whole) => sections = whole,
+        Err(problem) if state.starts_with('#') => return Err(anyhow!("The handover was not written: {problem}.")),
+        Err(_) if state.is_empty() => {}
+        Err(_) => own.state = format!("{state}\n\n{}", sections.state),
     }
     let or = |own: String, composed: String| if own.is_empty() { composed } else { own };
     let sections = Sections {
