@@ -6,7 +6,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use lockgate_core::text;
-use tempfile::NamedTempFile;
 
 /// The most bytes of a task list, a spec, a config or any other document.
 pub const DOCUMENT_LIMIT: u64 = 4 << 20;
@@ -48,19 +47,17 @@ pub fn read_up_to(reader: impl Read, limit: u64) -> io::Result<Option<Vec<u8>>> 
 
 /// Writes `path` whole or not at all, making its folder. A file that was there keeps its permissions.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    write_beside(path, content.as_ref(), |file| file.persist(path).map(drop).map_err(|error| error.error))
+    write_beside(path, content.as_ref(), |_| false)
 }
 
 /// As [`replace`] but quicker, for a file that a power cut may leave empty.
 pub fn replace_lightly(path: &Path, content: &[u8]) -> Result<()> {
     // After an exchange the temporary name has the old content, which goes when it is dropped.
-    write_beside(path, content, |file| match crate::platform::exchange(file.path(), path) {
-        true => Ok(()),
-        false => file.persist(path).map(drop).map_err(|error| error.error),
-    })
+    write_beside(path, content, |temporary| crate::platform::exchange(temporary, path))
 }
 
-fn write_beside(path: &Path, content: &[u8], put: impl FnOnce(NamedTempFile) -> io::Result<()>) -> Result<()> {
+/// Writes a temporary file, and renames it onto `path` unless `swap` says that it has put it there.
+fn write_beside(path: &Path, content: &[u8], swap: impl FnOnce(&Path) -> bool) -> Result<()> {
     let write = || -> io::Result<()> {
         let folder = path.parent().unwrap_or(Path::new("."));
         let create = |path: &Path| File::create_new(path);
@@ -70,7 +67,7 @@ fn write_beside(path: &Path, content: &[u8], put: impl FnOnce(NamedTempFile) -> 
         if let Ok(old) = fs::metadata(path) {
             file.as_file().set_permissions(old.permissions())?;
         }
-        put(file)
+        if swap(file.path()) { Ok(()) } else { file.persist(path).map(drop).map_err(|error| error.error) }
     };
     write().with_context(|| format!("{} cannot be written", path.display()))
 }
