@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use crate::parse::escapes;
+
 /// Where a secret stands in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Secret {
@@ -73,14 +75,32 @@ pub fn find(text: &str) -> Vec<Secret> {
 /// `text` without what [`find`] finds, and without what only looks like a credential: a password in a URL, a JSON web
 /// token, a bearer token, the value given to a name such as `API_KEY`.
 pub fn redact(text: &str) -> String {
-    let mut found = find(text);
-    found.extend(likely_credentials(text));
+    // A colour code may stand against a secret or inside it. Text with no secret keeps its codes.
+    let plain = escapes::without(text);
+    let mut found = find(&plain);
+    found.extend(likely_credentials(&plain));
+    if found.is_empty() {
+        // The address of a link is part of its escape sequence.
+        return if plain.len() == text.len() || find(text).is_empty() { text.to_owned() } else { plain.into_owned() };
+    }
+    let text = &*plain;
     let (mut result, mut done) = (String::with_capacity(text.len()), 0);
     for Secret { name, range } in disjoint(found) {
         result.extend([&text[done..range.start], "[redacted ", name, "]"]);
         done = range.end;
     }
     result + &text[done..]
+}
+
+/// `text` without the values of those `variables` whose names say that they are credentials, whatever their format.
+pub fn redact_values_of(variables: impl IntoIterator<Item = (String, String)>, text: &str) -> String {
+    let is_secret = |(name, value): &(String, String)| {
+        value.len() >= 8 && !value.starts_with('/') && (surely_names_a_credential(name) || is_opaque_key(name, value))
+    };
+    let mut values: Vec<String> = variables.into_iter().filter(is_secret).map(|(_, value)| value).collect();
+    // One value may be a part of another.
+    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    values.iter().fold(text.to_owned(), |text, value| text.replace(value, "[redacted credential]"))
 }
 
 /// Sorts, and joins secrets that overlap under the name of the first.
@@ -155,23 +175,65 @@ fn likely_credentials(text: &str) -> Vec<Secret> {
         }
     }
     let separates = |c: char| c.is_ascii_whitespace() || matches!(c, '"' | '\'' | '`' | '=' | ':' | ',' | ';');
-    let mut previous = &text[..0];
+    let (mut previous, mut is_in_header) = (&text[..0], false);
     for word in text.split(separates).filter(|word| !word.is_empty()) {
-        let assigned = || text[range_of(previous).end..range_of(word).start].contains(['=', ':']);
-        let opaque = word.len() >= 8 && word.contains(|c: char| c.is_ascii_digit());
+        let (start, between) = (range_of(word).start, &text[range_of(previous).end..range_of(word).start]);
+        let is_assigned = between.contains(['=', ':']);
+        let follows_scheme =
+            previous.eq_ignore_ascii_case("bearer") || (previous == "Basic" && is_in_header && !word.starts_with('['));
         if word.starts_with("eyJ") && word.len() >= 30 && word.split('.').count() >= 3 {
             found.push(Secret { name: "web token", range: range_of(word) });
-        } else if opaque && (previous.eq_ignore_ascii_case("bearer") || (names_a_credential(previous) && assigned())) {
+        } else if let Some(length) = given_password(previous, between, &text[start..]) {
+            found.push(Secret { name: "credential", range: start..start + length });
+        } else if (follows_scheme && (is_opaque(word) || previous == "Basic"))
+            || (is_assigned && is_opaque_key(previous, word))
+        {
             found.push(Secret { name: "credential", range: range_of(word) });
         }
-        previous = word;
+        (is_in_header, previous) = (previous.eq_ignore_ascii_case("authorization"), word);
     }
     found
 }
 
-fn names_a_credential(word: &str) -> bool {
-    let word = word.to_ascii_lowercase();
-    ["password", "passwd", "secret", "token", "_key", "-key", "apikey"].iter().any(|end| word.ends_with(end))
+fn is_opaque(word: &str) -> bool {
+    word.len() >= 8 && word.contains(|c: char| c.is_ascii_digit())
+}
+
+fn is_opaque_key(name: &str, value: &str) -> bool {
+    is_opaque(value) && ends_with_any(name, &["password", "passwd", "secret", "token", "_key", "-key", "apikey"])
+}
+
+/// A `sort_key` or a lexer's `token` is no credential, so those names need a value that looks like one.
+fn surely_names_a_credential(name: &str) -> bool {
+    const ENDS: &[&str] = &["password", "passwd", "passphrase", "secret", "api_key", "apikey", "secret_key"];
+    const VARIABLES: &[&str] = &["_TOKEN", "_PASS", "_PWD", "ACCESS_KEY", "PRIVATE_KEY"];
+    ends_with_any(name, ENDS) || VARIABLES.iter().any(|end| name.ends_with(end))
+}
+
+fn ends_with_any(name: &str, ends: &[&str]) -> bool {
+    let ends_with = |end: &&str| {
+        name.len().checked_sub(end.len()).is_some_and(|at| name.as_bytes()[at..].eq_ignore_ascii_case(end.as_bytes()))
+    };
+    ends.iter().any(ends_with)
+}
+
+/// The length of the value that `rest` begins with, if it is plainly a password given to `name`, whatever it looks
+/// like: `DB_PASSWORD=words`, `--password=words`, `"password": "some words"`. In code, `password=given` is a variable.
+fn given_password(name: &str, between: &str, rest: &str) -> Option<usize> {
+    const LONGEST: usize = 200;
+    let sign = between.trim_matches(['"', '\'', ' ']);
+    if !matches!(sign, "=" | ":") || !surely_names_a_credential(name) {
+        return None;
+    }
+    let rest = &rest[..rest.floor_char_boundary(LONGEST)];
+    let is_variable_or_option = name.starts_with("--") || !name.contains(char::is_lowercase);
+    let value = match between.chars().next_back().filter(|c| matches!(c, '"' | '\'')) {
+        Some(quote) => rest.split_once(quote)?.0,
+        None if is_variable_or_option && between != " = " => rest.split([' ', '\t', '\r', '\n', '"', '`']).next()?,
+        None => return None,
+    };
+    let stands_for_one = value.starts_with(['$', '{', '<', '[', '*', '%']) || value.contains(['(', '\n']);
+    (value.len() >= 4 && !stands_for_one).then_some(value.len())
 }
 
 #[cfg(test)]
@@ -213,11 +275,34 @@ mod tests {
             ("DB_PASSWORD=hunter2hunter2 now", "DB_PASSWORD=[redacted credential] now"),
             ("{\"apiKey\": \"0123abcd4567\"}", "{\"apiKey\": \"[redacted credential]\"}"),
             ("Authorization: Bearer 0123abcd4567", "Authorization: Bearer [redacted credential]"),
+            ("Try DB_PASSWORD=correcthorse;x please", "Try DB_PASSWORD=[redacted credential] please"),
+            ("psql --password=horse -l", "psql --password=[redacted credential] -l"),
+            ("  POSTGRES_PASSWORD: horses\n", "  POSTGRES_PASSWORD: [redacted credential]\n"),
+            ("{'password': 'correct horse'}", "{'password': '[redacted credential]'}"),
+            ("Authorization: Basic YTpi", "Authorization: Basic [redacted credential]"),
             ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln", "[redacted web token]"),
         ] {
             assert_eq!(redact(text), expected);
+            assert_eq!(redact(expected), expected);
             assert_eq!(find(text), []);
         }
+    }
+
+    #[test]
+    fn colour_codes_hide_no_secret() {
+        let body = noise(36);
+        for text in [format!("a \u{1b}[31mghp_{body}\u{1b}[0m"), format!("a \u{1b}[01;31m\u{1b}[Kghp_\u{1b}[m{body}")] {
+            assert_eq!(redact(&text), "a [redacted GitHub token]");
+        }
+    }
+
+    #[test]
+    fn the_value_of_a_credential_variable_goes_wherever_it_stands() {
+        let variables =
+            [("DB_PASS", "correcthorse"), ("SORT_KEY", "surnames"), ("PWD", "/src/shop"), ("A_SECRET", "is")];
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let masked = redact_values_of(variables, "/src/shop: correcthorse is wrong for surnames");
+        assert_eq!(masked, "/src/shop: [redacted credential] is wrong for surnames");
     }
 
     #[test]
@@ -226,6 +311,8 @@ mod tests {
             "the token expires after 24 hours; password: required",
             "task-0123456789012345678901234567890123 at http://localhost:3000/a@b",
             "glpat-is-the-prefix-of-such-a-token",
+            "login(password=given, sort_key='name', token='ident'); DB_PASSWORD=$SECRET; API_KEY = settings.key",
+            "Basic usage, in \u{1b}[1mbold",
         ] {
             assert_eq!(redact(text), text);
         }

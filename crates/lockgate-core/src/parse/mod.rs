@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub mod agent;
 pub mod document;
+pub mod escapes;
 pub mod junit;
 pub mod legacy;
 pub mod markdown;
