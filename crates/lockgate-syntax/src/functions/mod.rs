@@ -1,1 +1,193 @@
-//! Finds the functions in a syntax tree.
+//! The functions and tests of a source file, and the edits that take a function's work out again.
+//!
+//! [`Source::read`] turns a tree into plain values. What differs between languages is behind `Dialect`, one file each.
+
+mod dialect;
+mod edit;
+mod go;
+mod java;
+mod javascript;
+mod mutants;
+mod nodes;
+mod old_body;
+mod python;
+mod rust;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use dialect::Dialect;
+pub use edit::{Edit, apply};
+pub use mutants::Mutant;
+pub use nodes::words;
+
+use crate::{Language, Node, ParseError, parse};
+
+/// What one file declares.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub language: Language,
+    pub text: String,
+    /// The line of the first syntax error. What is found in such a file may be wrong.
+    pub error_line: Option<usize>,
+    /// The outermost named functions, less the tests and their helpers. A closure is a part of its function.
+    pub functions: Vec<Function>,
+    pub tests: Vec<Test>,
+    /// Constants, fields and types that are declared outside any function.
+    pub values: Vec<Value>,
+    /// The tokens of the file less its tests. Comments and layout do not count.
+    pub product_tokens: String,
+    /// The parts of a product file that are there only for tests, such as Rust's `#[cfg(test)]` modules.
+    test_parts: Vec<Range<usize>>,
+    imports: Vec<Range<usize>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Function {
+    pub name: String,
+    /// The class, type or object that it belongs to; empty for a free function.
+    pub owner: String,
+    /// Counted from 1.
+    pub line: usize,
+    /// The tokens of the body. Comments, docstrings and layout do not count.
+    pub tokens: String,
+    /// No test could fairly be expected to check it: it is abstract, a plain accessor, `main`, or it only logs.
+    pub is_exempt: bool,
+    /// Code that never spells its name may call it: it is public, decorated, or implements an interface.
+    pub is_exported: bool,
+    /// The ways to empty it: one, or two for a predicate. Each lists its edits from the plainest to the surest to build.
+    pub emptied: Vec<Vec<Edit>>,
+    /// Small faults, in the order of their places.
+    pub mutants: Vec<Mutant>,
+    /// Makes every run that loads or builds the function fail.
+    pub breakage: Edit,
+    whole: Range<usize>,
+    body: Range<usize>,
+    parameters: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Test {
+    /// The function's name, or the title that it is given.
+    pub name: String,
+    pub tokens: String,
+    whole: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Value {
+    pub name: String,
+    /// Where its definition stands.
+    pub place: Range<usize>,
+    pub tokens: String,
+}
+
+/// Whether functions can be found and emptied in `language`.
+pub fn supports(language: Language) -> bool {
+    dialect::of(language).is_some()
+}
+
+impl Source {
+    /// Reads `text`. In a file that `is_for_tests`, no function is the product's. `None` for an unsupported language.
+    pub fn read(language: Language, text: &str, is_for_tests: bool) -> Option<Result<Self, ParseError>> {
+        let dialect = dialect::of(language)?;
+        Some(parse(language, text).map(|tree| {
+            let mut source = Self {
+                language,
+                text: text.to_owned(),
+                error_line: nodes::first_error(tree.root_node()).map(|node| node.start_position().row + 1),
+                functions: Vec::new(),
+                tests: Vec::new(),
+                values: Vec::new(),
+                product_tokens: String::new(),
+                test_parts: Vec::new(),
+                imports: Vec::new(),
+            };
+            source.collect(dialect, tree.root_node(), text, is_for_tests);
+            let tests = source.tests.iter().map(|test| &test.whole);
+            let left_out: Vec<&Range<usize>> = source.test_parts.iter().chain(tests).collect();
+            let is_left_out = |node: Node| left_out.iter().any(|part| nodes::is_within(node, part));
+            source.product_tokens = nodes::tokens_without(tree.root_node(), text, is_left_out);
+            source
+        }))
+    }
+
+    fn collect(&mut self, dialect: &dyn Dialect, root: Node, text: &str, is_for_tests: bool) {
+        let mut pending = vec![(root, String::new(), is_for_tests)];
+        while let Some((node, mut owner, mut in_tests)) = pending.pop() {
+            if !in_tests && let Some(part) = dialect.test_part(node, text) {
+                self.test_parts.push(part);
+                in_tests = true;
+            }
+            if in_tests && let Some((name, whole)) = dialect.test(node, text) {
+                self.tests.push(Test { name, tokens: nodes::tokens(whole, text), whole: whole.byte_range() });
+                continue;
+            }
+            if !in_tests && let Some(found) = dialect.function(node, text) {
+                self.functions.push(function(dialect, &found, &owner, text));
+                continue;
+            }
+            if !in_tests && dialect.is_import(node, text) {
+                self.imports.push(node.byte_range());
+                continue;
+            }
+            if !in_tests && let Some((name, value)) = dialect.value(node, text) {
+                let name = nodes::text(name, text).to_owned();
+                self.values.push(Value { name, place: value.byte_range(), tokens: nodes::tokens(value, text) });
+            }
+            if let Some(name) = dialect.owner(node, text) {
+                owner = name;
+            }
+            pending.extend(nodes::parts(node).into_iter().rev().map(|part| (part, owner.clone(), in_tests)));
+        }
+    }
+
+    /// This file's product, with the tests that `other` has in place of its own.
+    pub fn with_tests_of(&self, other: Option<&Self>) -> String {
+        let removals = self.test_parts.iter().map(|part| Edit::replace(part.clone(), ""));
+        let mut text = apply(&self.text, &removals.collect::<Vec<_>>());
+        for part in other.iter().flat_map(|other| other.test_parts.iter().map(|part| &other.text[part.clone()])) {
+            text.extend(["\n", part, "\n"]);
+        }
+        text
+    }
+
+    /// Whether the file holds tests beside its product.
+    pub fn has_test_parts(&self) -> bool {
+        !self.test_parts.is_empty()
+    }
+}
+
+fn function(dialect: &dyn Dialect, found: &dialect::Found, owner: &str, text: &str) -> Function {
+    let statements = nodes::statements(found.body);
+    let only_logs = statements.iter().all(|statement| nodes::is_logging(nodes::text(*statement, text)));
+    let is_plain = statements.iter().all(|statement| nodes::only_moves_a_field(*statement, text));
+    let parameters = found.node.child_by_field_name("parameters").or(found.node.child_by_field_name("parameter"));
+    Function {
+        name: found.name.clone(),
+        owner: found.owner.clone().unwrap_or_else(|| owner.to_owned()),
+        line: found.node.child_by_field_name("name").unwrap_or(found.node).start_position().row + 1,
+        tokens: nodes::tokens(found.body, text),
+        is_exempt: found.name == "main" || only_logs || is_plain || dialect.is_exempt(found, text),
+        is_exported: dialect.is_exported(found, text),
+        emptied: dialect.emptied(found, text),
+        mutants: mutants::within(found.body, text, dialect.never()),
+        breakage: dialect.breakage(found, text),
+        whole: found.whole.byte_range(),
+        body: found.body.byte_range(),
+        parameters: parameters.map(|list| nodes::text(list, text).to_owned()).unwrap_or_default(),
+    }
+}
+
+impl Function {
+    /// Where in its body `edit` begins, if it does so there.
+    pub fn offset_of(&self, edit: &Edit) -> Option<usize> {
+        self.body.contains(&edit.place.start).then(|| edit.place.start - self.body.start)
+    }
+
+    /// Whether `other` takes the same parameters. It tells overloads apart.
+    pub fn has_parameters_of(&self, other: &Self) -> bool {
+        words(&self.parameters).eq(words(&other.parameters))
+    }
+}
