@@ -15,6 +15,7 @@ pub mod gate;
 pub mod glob;
 pub mod message;
 pub mod parse;
+pub mod proof;
 pub mod run;
 pub mod secrets;
 pub mod text;

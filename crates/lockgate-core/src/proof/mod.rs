@@ -1,0 +1,174 @@
+//! What proving a change found: whether any test would notice if the work were not there.
+
+pub mod notes;
+
+use serde::{Deserialize, Serialize};
+
+/// A test that is the only proof of this many tasks is worth a nudge.
+const TASKS_FOR_ONE_TEST: usize = 3;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Proof {
+    /// The ticked tasks.
+    pub tasks: Vec<TaskProof>,
+    /// The new and the changed functions, less those that no test could fairly be expected to check.
+    pub functions: Vec<FunctionProof>,
+    /// The tests of the base that fail on today's product.
+    pub withdrawn: Vec<String>,
+    pub mutants: Vec<MutantProof>,
+    /// Whether some test notices the change as a whole. Only a fix is asked for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<TaskProof>,
+    /// What else lockgate could not tell, and why.
+    pub unknown: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Proved,
+    Unproved,
+    /// lockgate cannot tell. It never holds, and is never called proved.
+    Unknown,
+    /// The task has an `unproved` note.
+    Declared,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TaskProof {
+    pub text: String,
+    /// The task list that has it.
+    pub path: String,
+    pub line: usize,
+    pub verdict: Verdict,
+    /// The tests and paths that its note names.
+    pub tests: Vec<String>,
+    /// Why it is unproved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
+    /// Why it is declared or unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// Why a task is unproved.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Gap {
+    /// The task has no note.
+    NoNote,
+    /// No test was added or changed, and no old one notices.
+    NoTest,
+    /// The check runs no test of this name.
+    Missing {
+        test: String,
+    },
+    /// The name fits all of `matches`.
+    Ambiguous {
+        test: String,
+        matches: Vec<String>,
+    },
+    /// The test also passes without the work.
+    DoesNotNotice {
+        test: String,
+    },
+    /// The test is skipped, flaky or a known failure.
+    Unreliable {
+        test: String,
+    },
+    /// No product code changed, and neither did the test.
+    NotNew {
+        test: String,
+    },
+    ProductCode {
+        path: String,
+    },
+    UnchangedFile {
+        path: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FunctionProof {
+    pub name: String,
+    pub path: String,
+    pub line: usize,
+    pub new: bool,
+    pub verdict: Verdict,
+    /// Tests that notice it. The search ends at the first, so there may be more.
+    pub tests: Vec<String>,
+    /// It is new and not exported, and no product code refers to it.
+    pub only_tests_use: bool,
+    /// Why it is unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MutantProof {
+    pub path: String,
+    pub line: usize,
+    /// The function that it is in.
+    pub function: String,
+    pub change: String,
+    pub verdict: MutantVerdict,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MutantVerdict {
+    Caught,
+    Survived,
+    Unknown,
+}
+
+impl Proof {
+    /// Whether nothing holds.
+    pub fn is_met(&self) -> bool {
+        self.unproved_tasks().next().is_none() && self.held_functions().next().is_none()
+    }
+
+    pub fn unproved_tasks(&self) -> impl Iterator<Item = &TaskProof> {
+        self.tasks.iter().chain(&self.change).filter(|task| task.verdict == Verdict::Unproved)
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.tasks.iter().filter(|task| task.verdict == verdict).count()
+    }
+
+    /// The new functions that can be emptied with no test noticing, and that no `unproved` note names.
+    pub fn untested_functions(&self) -> impl Iterator<Item = &FunctionProof> {
+        let declared = self.tasks.iter().filter(|task| task.verdict == Verdict::Declared);
+        let words = declared.flat_map(|task| &task.reason).flat_map(|reason| reason.split(ends_a_name));
+        let excused: Vec<&str> = words.collect();
+        let is_untested = |function: &&FunctionProof| function.new && function.verdict == Verdict::Unproved;
+        self.functions.iter().filter(is_untested).filter(move |function| !excused.contains(&function.name.as_str()))
+    }
+
+    /// The untested functions that hold. They do so only where there are tasks, since only a task can excuse one.
+    pub fn held_functions(&self) -> impl Iterator<Item = &FunctionProof> {
+        self.untested_functions().filter(|_| !self.tasks.is_empty())
+    }
+
+    pub fn survivors(&self) -> impl Iterator<Item = &MutantProof> {
+        self.mutants.iter().filter(|mutant| mutant.verdict == MutantVerdict::Survived)
+    }
+
+    /// Each test that is the only proof of three or more tasks, with their number.
+    pub fn overworked_tests(&self) -> Vec<(&str, usize)> {
+        let mut counts = std::collections::BTreeMap::<&str, usize>::new();
+        for task in self.tasks.iter().filter(|task| task.verdict == Verdict::Proved) {
+            if let [only] = &task.tests[..]
+                && !notes::is_path(only)
+            {
+                *counts.entry(only).or_default() += 1;
+            }
+        }
+        counts.into_iter().filter(|(_, tasks)| *tasks >= TASKS_FOR_ONE_TEST).collect()
+    }
+}
+
+fn ends_a_name(c: char) -> bool {
+    !c.is_alphanumeric() && !"_$#".contains(c)
+}
