@@ -1,0 +1,226 @@
+//! Running tests on the copy, within the budget, and knowing which of them can be believed.
+
+mod judge;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+pub use judge::{Trial, picks};
+
+use crate::Request;
+use crate::change::Change;
+use crate::copy::{Copy, Overlay};
+use crate::names;
+use crate::runners::{Outcome, Pick, Test};
+use crate::suite::{Project, Suite, Wanted};
+
+/// A scenario may take this many times as long as the unchanged copy, and `SLACK` more, before it counts as hung.
+const PATIENCE: u32 = 3;
+const SLACK: Duration = Duration::from_secs(5);
+const SLACK_FOR_A_BUILD: Duration = Duration::from_secs(20);
+
+/// An answer, or why lockgate cannot tell.
+pub type Answer<T> = Result<T, String>;
+
+pub struct Lab<'a> {
+    request: &'a Request<'a>,
+    project: Project<'a>,
+    suites: Vec<Suite<'a>>,
+    ends: Instant,
+    /// It is made when the first test is run.
+    copy: Option<Answer<Copy>>,
+    /// How each test has done on the unchanged copy.
+    records: BTreeMap<Test, Record>,
+    /// For each suite, its longest run on the unchanged copy in this proof.
+    longest: Vec<Duration>,
+    /// How long each whole suite takes, by its command. Earlier proofs have filled some in.
+    pub suite_millis: BTreeMap<String, u64>,
+    runs: HashMap<Question, Answer<Rc<Run>>>,
+}
+
+/// A scenario, the tests to run on it, and whether to stop at the first that fails.
+type Question = (Overlay, Option<Vec<Pick>>, bool);
+
+#[derive(Clone, Copy, Default)]
+struct Record {
+    passes: usize,
+    has_failed: bool,
+    /// Two runs in a row disagreed.
+    is_flaky: bool,
+}
+
+/// What the suites said of one scenario.
+#[derive(Default)]
+pub struct Run {
+    pub tests: Vec<(Test, Outcome)>,
+    /// Why some tests could not be built or loaded.
+    pub unloadable: Option<String>,
+    /// A test hung, or took its process down.
+    pub is_cut_short: bool,
+}
+
+/// What a test is worth as a witness.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Health {
+    /// It passed twice on the unchanged copy, and never failed there.
+    Steady,
+    /// It is skipped, flaky or a known failure.
+    Unreliable,
+    /// It fails on the unchanged copy, which may lack something that the worktree has.
+    Failing,
+    Untried,
+}
+
+impl Run {
+    pub fn failed(&self) -> impl Iterator<Item = &Test> {
+        self.tests.iter().filter(|(_, outcome)| *outcome == Outcome::Failed).map(|(test, _)| test)
+    }
+
+    /// Of two tests with one name, a failure is the one that counts.
+    pub fn outcome(&self, test: &Test) -> Option<Outcome> {
+        let outcomes = self.tests.iter().filter(|(it, _)| it == test).map(|(_, outcome)| *outcome);
+        outcomes.max_by_key(|outcome| *outcome == Outcome::Failed)
+    }
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(request: &'a Request, change: &Change, suite_millis: BTreeMap<String, u64>) -> Self {
+        let mut suites: Vec<Suite> = request.checks.iter().flat_map(|it| Suite::all_of(it, request.root)).collect();
+        suites.retain(|suite| change.files.iter().any(|file| suite.may_test(file.path)));
+        Self {
+            request,
+            project: Project { files: request.files, changed: change.product().map(|it| it.path.into()).collect() },
+            longest: vec![Duration::ZERO; suites.len()],
+            suites,
+            ends: Instant::now() + request.budget,
+            copy: None,
+            records: BTreeMap::new(),
+            suite_millis,
+            runs: HashMap::new(),
+        }
+    }
+
+    /// The tests that have run on the unchanged copy.
+    pub fn tests(&self) -> Vec<&Test> {
+        self.records.keys().collect()
+    }
+
+    pub fn health(&self, test: &Test) -> Health {
+        let known = &self.suites[test.suite].check.known_failures;
+        match self.records.get(test) {
+            _ if known.iter().any(|known| names::is_known_failure(known, test)) => Health::Unreliable,
+            Some(Record { is_flaky: true, .. } | Record { passes: 0, has_failed: false, .. }) => Health::Unreliable,
+            Some(Record { has_failed: true, .. }) => Health::Failing,
+            Some(Record { passes: 2.., .. }) => Health::Steady,
+            _ => Health::Untried,
+        }
+    }
+
+    /// Runs `picks` twice on the unchanged copy, which is what makes a test steady.
+    pub fn vouch(&mut self, picks: &[Pick]) -> Answer<Rc<Run>> {
+        let first = self.run(&Overlay::new(), Some(picks), false)?;
+        if first.tests.iter().any(|(test, _)| matches!(self.health(test), Health::Untried | Health::Failing)) {
+            let second = self.run_anew(&Overlay::new(), Some(picks), false)?;
+            let (failed_first, failed_second): (BTreeSet<_>, BTreeSet<_>) =
+                (first.failed().collect(), second.failed().collect());
+            for test in failed_first.symmetric_difference(&failed_second) {
+                self.records.entry((*test).clone()).or_default().is_flaky = true;
+            }
+        }
+        Ok(first)
+    }
+
+    /// Runs every test on the unchanged copy, once in a proof.
+    pub fn run_all_unchanged(&mut self) -> Answer<Rc<Run>> {
+        self.run(&Overlay::new(), None, false)
+    }
+
+    /// Runs `picks`, or all the tests, on the copy with `overlay`. The same question is asked only once.
+    pub fn run(&mut self, overlay: &Overlay, picks: Option<&[Pick]>, stop_at_first: bool) -> Answer<Rc<Run>> {
+        let key = (overlay.clone(), picks.map(<[Pick]>::to_vec), stop_at_first);
+        if !self.runs.contains_key(&key) {
+            let run = self.run_anew(overlay, picks, stop_at_first).map(Rc::new);
+            self.runs.insert(key.clone(), run);
+        }
+        self.runs[&key].clone()
+    }
+
+    fn run_anew(&mut self, overlay: &Overlay, picks: Option<&[Pick]>, stop_at_first: bool) -> Answer<Run> {
+        let may_notice = |suite: &Suite| overlay.is_empty() || overlay.keys().any(|path| suite.may_test(path));
+        let concerned: Vec<usize> = (0..self.suites.len()).filter(|at| may_notice(&self.suites[*at])).collect();
+        if concerned.is_empty() {
+            let path = overlay.keys().next().map_or("the changed files", String::as_str);
+            return Err(format!("no check under [proof] runs tests for {path}"));
+        }
+        let mut run = Run::default();
+        for at in concerned {
+            let is_own = |pick: &&Pick| pick.suite.map_or(self.suites[at].may_test(&pick.file), |suite| suite == at);
+            let own: Option<Vec<Pick>> = picks.map(|picks| picks.iter().filter(is_own).cloned().collect());
+            if own.as_ref().is_none_or(|own| !own.is_empty()) {
+                self.run_suite(at, overlay, &Wanted { picks: own.as_deref(), stop_at_first }, &mut run)?;
+            }
+        }
+        for (test, outcome) in run.tests.iter().filter(|_| overlay.is_empty()) {
+            let record = self.records.entry(test.clone()).or_default();
+            record.passes += usize::from(*outcome == Outcome::Passed);
+            record.has_failed |= *outcome == Outcome::Failed;
+        }
+        Ok(run)
+    }
+
+    fn run_suite(&mut self, at: usize, overlay: &Overlay, wanted: &Wanted, run: &mut Run) -> Answer<()> {
+        let patience = if overlay.is_empty() { None } else { Some(self.patience(at, wanted.picks.is_none())?) };
+        let (request, suite) = (self.request, &self.suites[at]);
+        let spent = || format!("the budget of {} seconds was spent", request.budget.as_secs());
+        let left = self.ends.checked_duration_since(Instant::now()).ok_or_else(spent)?;
+        let copy = self.copy.get_or_insert_with(|| {
+            let copy = Copy::open(request.root, request.files, request.scratch, self.ends).map_err(cannot_copy)?;
+            self.project.changed.iter().try_for_each(|path| copy.renew(path)).map_err(cannot_copy)?;
+            Ok(copy)
+        });
+        let copy = copy.as_mut().map_err(|why| why.clone())?;
+        copy.show(overlay).map_err(cannot_copy)?;
+        let deadline = patience.unwrap_or(suite.check.timeout.unsigned_abs());
+        let name = &suite.check.name;
+        let ran = suite.run(copy, &self.project, wanted, deadline.min(left));
+        let ran = ran.map_err(|error| format!("the check `{name}` could not be run in the copy ({error})"))?;
+        let (is_silent, has_hung) = (ran.report.tests.is_empty(), ran.succeeded.is_none());
+        if has_hung && left <= deadline {
+            return Err(spent());
+        } else if has_hung && overlay.is_empty() {
+            return Err(format!("the check `{name}` ran out of time in the unchanged copy"));
+        } else if has_hung && is_silent && suite.runner.builds() && !ran.report.is_cut_short {
+            return Err(format!("the build of the check `{name}` ran out of time in the copy"));
+        } else if is_silent && ran.succeeded == Some(true) && !suite.names_its_runner && wanted.picks.is_none() {
+            return Err(format!("the check `{name}` names no tests; have it write JUnit XML, and set its `junit`"));
+        }
+        if overlay.is_empty() {
+            self.longest[at] = self.longest[at].max(ran.elapsed);
+            if wanted.picks.is_none() {
+                self.suite_millis.insert(suite.key(), ran.elapsed.as_millis() as u64);
+            }
+        }
+        run.is_cut_short |= has_hung || ran.report.is_cut_short;
+        if ran.report.is_unloadable || (is_silent && ran.succeeded == Some(false) && !ran.report.is_cut_short) {
+            run.unloadable.get_or_insert(ran.complaint);
+        }
+        run.tests.extend(ran.report.tests.into_iter().map(|(test, outcome)| (Test { suite: at, ..test }, outcome)));
+        Ok(())
+    }
+
+    /// How long a scenario may take. It is reckoned from a run of the same tests on the unchanged copy.
+    fn patience(&mut self, at: usize, is_whole: bool) -> Answer<Duration> {
+        let key = self.suites[at].key();
+        if self.longest[at].is_zero() && !is_whole || !self.suite_millis.contains_key(&key) && is_whole {
+            self.run_all_unchanged()?;
+        }
+        let whole = self.suite_millis.get(&key).filter(|_| is_whole).map(|millis| Duration::from_millis(*millis));
+        let slack = if self.suites[at].runner.builds() { SLACK_FOR_A_BUILD } else { SLACK };
+        Ok(self.longest[at].max(whole.unwrap_or_default()) * PATIENCE + slack)
+    }
+}
+
+fn cannot_copy(error: std::io::Error) -> String {
+    format!("the scratch copy could not be made ({error})")
+}

@@ -1,0 +1,60 @@
+//! Takes a change out again in a scratch copy, and sees which tests notice. It needs no model and no coverage tool.
+//!
+//! This crate is a part of the `lockgate` program, and is released with it.
+
+mod cache;
+mod change;
+mod copy;
+mod lab;
+mod names;
+mod paths;
+mod runners;
+mod scenarios;
+mod sources;
+mod suite;
+
+use std::path::Path;
+use std::time::Duration;
+
+use lockgate_core::config::Check;
+use lockgate_core::proof::Proof;
+use lockgate_core::proof::notes::Claim;
+
+/// One changed file. A side that is None does not exist.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FileChange {
+    /// Relative to the worktree, with `/`.
+    pub path: String,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+}
+
+pub struct Request<'a> {
+    /// The worktree. Nothing in it is ever written.
+    pub root: &'a Path,
+    /// Its tracked and untracked files, less the ignored ones.
+    pub files: &'a [String],
+    pub changes: &'a [FileChange],
+    /// The ticked tasks.
+    pub claims: &'a [Claim],
+    /// Whether some test must notice the change as a whole, as for a fix.
+    pub needs_a_test: bool,
+    /// The checks that run the tests.
+    pub checks: &'a [Check],
+    /// What is not reached in this time is unknown.
+    pub budget: Duration,
+    /// The folder, outside the worktree, that keeps its copy and its verdicts from one proof to the next.
+    pub scratch: &'a Path,
+    /// Is told what is being tried.
+    pub progress: &'a dyn Fn(&str),
+}
+
+/// Proves a change. It never fails: whatever goes wrong makes a verdict `unknown`, with the reason.
+pub fn prove(request: &Request) -> Proof {
+    scenarios::Session::new(request, &change::Change::read(request.changes)).prove()
+}
+
+/// Whether `run`, a check's command line at `root`, starts a test runner that a proof can read by itself.
+pub fn names_a_runner(run: &str, root: &Path) -> bool {
+    suite::Suite::all_of(&Check::new("", run), root).iter().any(|suite| suite.names_its_runner)
+}

@@ -1,0 +1,191 @@
+//! How each test runner is asked for some of its tests, and how it names what passed. One file a runner.
+
+mod cargo;
+mod go;
+mod java;
+mod jest;
+mod junit;
+mod node;
+mod pytest;
+mod unittest;
+mod wrapped;
+
+use std::io;
+use std::path::Path;
+
+use lockgate_syntax::Language;
+use serde::{Deserialize, Serialize};
+pub use wrapped::Wrapped;
+
+use crate::paths;
+use crate::suite::line::{quoted, unquoted};
+
+const RUNNERS: &[&dyn Runner] = &[
+    &pytest::Pytest,
+    &unittest::Unittest,
+    &jest::Jest,
+    &jest::Vitest,
+    &node::Node,
+    &cargo::Cargo,
+    &cargo::Nextest,
+    &go::Go,
+    &java::Maven,
+    &java::Gradle,
+];
+
+pub trait Runner {
+    /// How many of `words` it takes to start this runner, if they do. Each word is without its folder.
+    fn started_by(&self, words: &[&str]) -> Option<usize>;
+
+    fn runs(&self, language: Language) -> bool;
+
+    /// Whether a run begins with a build, whose time is no sign of a hung test.
+    fn builds(&self) -> bool {
+        false
+    }
+
+    /// Makes `call` report every test, and run few others than those asked for. It never adds a test that the check
+    /// leaves out.
+    fn prepare(&self, call: &mut Call, ask: &Ask) -> io::Result<()>;
+
+    fn read(&self, output: &str, ask: &Ask) -> Report;
+}
+
+/// The runner that `words` start, and how many of them it takes.
+pub fn find(words: &[String]) -> Option<(&'static dyn Runner, usize)> {
+    let plain: Vec<String> = words.iter().map(|word| unquoted(word)).collect();
+    let names: Vec<&str> = plain.iter().map(|word| paths::name(word).trim_end_matches(".exe")).collect();
+    if names.first().is_some_and(|program| ["echo", "printf", "export"].contains(program)) {
+        return None;
+    }
+    RUNNERS.iter().find_map(|runner| Some((*runner, runner.started_by(&names)?)))
+}
+
+/// The place after the last of `names` in `words`, so that `uv run --with pytest pytest` is started by all of it.
+fn after(words: &[&str], names: &[&str]) -> Option<usize> {
+    words.iter().rposition(|word| names.contains(word)).map(|at| at + 1)
+}
+
+/// A test as its runner reports it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Test {
+    /// In full, as the runner writes it.
+    pub id: String,
+    /// What `id` is made of, from the file or package down to the case.
+    pub parts: Vec<String>,
+    /// The name that its source gives it.
+    pub name: String,
+    /// Empty where the runner does not say.
+    pub file: String,
+    /// What the runner builds as one, such as a Go package.
+    pub unit: String,
+    /// Which suite ran it.
+    pub suite: usize,
+}
+
+/// A test to ask a runner for.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Pick {
+    pub name: String,
+    pub file: String,
+    pub unit: String,
+    /// None for a test that is known only from its source.
+    pub suite: Option<usize>,
+}
+
+impl Test {
+    pub fn pick(&self) -> Pick {
+        Pick { name: self.name.clone(), file: self.file.clone(), unit: self.unit.clone(), suite: Some(self.suite) }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Report {
+    pub tests: Vec<(Test, Outcome)>,
+    /// Some tests could not be built or loaded.
+    pub is_unloadable: bool,
+    /// A test began and never ended.
+    pub is_cut_short: bool,
+}
+
+pub struct Ask<'a> {
+    /// None for all the tests.
+    pub picks: Option<&'a [Pick]>,
+    pub stop_at_first: bool,
+    /// Of the copy.
+    pub root: &'a Path,
+    pub folder: &'a str,
+    pub reports: &'a Path,
+    pub files: &'a [String],
+    /// The check's own JUnit report: a path or a pattern.
+    pub junit: Option<&'a str>,
+}
+
+impl Ask<'_> {
+    fn report(&self, name: &str) -> String {
+        self.reports.join(name).to_string_lossy().into_owned()
+    }
+
+    /// One value of each pick, each once. None unless every pick has one, and they are few enough for a command line.
+    fn each(&self, value: impl Fn(&Pick) -> Option<String>) -> Option<Vec<String>> {
+        let values: Option<std::collections::BTreeSet<String>> = self.picks?.iter().map(value).collect();
+        let is_usable = |all: &Vec<String>| all.iter().all(|it| !it.is_empty()) && all.concat().len() < 20_000;
+        values.map(Vec::from_iter).filter(is_usable)
+    }
+
+    /// The files of the picks, relative to the runner's folder.
+    fn picked_files(&self) -> Option<Vec<String>> {
+        self.each(|pick| paths::within(self.folder, &pick.file).map(str::to_owned))
+    }
+}
+
+/// A runner's command line. The words are as the shell is to read them.
+#[derive(Debug, Clone, Default)]
+pub struct Call {
+    pub program: Vec<String>,
+    pub arguments: Vec<String>,
+    pub variables: Vec<(String, String)>,
+}
+
+impl Call {
+    fn add<S: AsRef<str>>(&mut self, words: impl IntoIterator<Item = S>) {
+        self.arguments.extend(words.into_iter().map(|word| quoted(word.as_ref())));
+    }
+
+    fn has(&self, options: &[&str]) -> bool {
+        self.arguments.iter().any(|word| options.contains(&option_name(word)))
+    }
+
+    /// Removes the options `flags`, and the options `valued` with their values.
+    fn remove(&mut self, flags: &[&str], valued: &[&str]) {
+        let mut is_value = false;
+        self.arguments.retain(|word| {
+            let was_value = std::mem::replace(&mut is_value, valued.contains(&word.as_str()));
+            !was_value && !flags.contains(&option_name(word)) && !valued.contains(&option_name(word))
+        });
+    }
+
+    /// The arguments that are neither options nor the values of the options `valued`.
+    fn operands(&self, valued: &[&str]) -> Vec<String> {
+        let previous = std::iter::once("").chain(self.arguments.iter().map(String::as_str));
+        let is_operand = |(word, previous): &(&String, &str)| {
+            !word.starts_with('-') && !word.contains('>') && !valued.contains(previous)
+        };
+        self.arguments.iter().zip(previous).filter(is_operand).map(|(word, _)| word.clone()).collect()
+    }
+}
+
+fn option_name(word: &str) -> &str {
+    word.split('=').next().unwrap_or(word)
+}
+
+fn owned<'a>(parts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    parts.into_iter().filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}

@@ -1,0 +1,78 @@
+//! Python's `unittest`, through its verbose output.
+
+use std::io;
+
+use lockgate_syntax::Language;
+
+use super::{Ask, Call, Outcome, Report, Runner, Test, owned};
+
+pub struct Unittest;
+
+impl Runner for Unittest {
+    fn started_by(&self, words: &[&str]) -> Option<usize> {
+        words.windows(2).position(|pair| pair == ["-m", "unittest"]).map(|at| at + 2)
+    }
+
+    fn runs(&self, language: Language) -> bool {
+        language == Language::Python
+    }
+
+    fn prepare(&self, call: &mut Call, ask: &Ask) -> io::Result<()> {
+        call.remove(&["-q", "--quiet", "-f", "--failfast"], &[]);
+        let names = ask.each(|pick| Some(format!("*.{}", pick.name))).filter(|_| !call.has(&["-k"]));
+        call.add(names.iter().flatten().flat_map(|name| ["-k", name]));
+        call.add(["-v"].into_iter().chain(ask.stop_at_first.then_some("-f")));
+        Ok(())
+    }
+
+    fn read(&self, output: &str, _: &Ask) -> Report {
+        let mut report = Report::default();
+        let mut is_summary = false;
+        for line in output.lines() {
+            is_summary |= line.starts_with("======");
+            let failure = line.strip_prefix("FAIL: ").or(line.strip_prefix("ERROR: "));
+            match (is_summary, failure) {
+                (true, Some(failure)) => match test(failure) {
+                    Some(test) if test.id.starts_with("unittest.loader.") => report.is_unloadable = true,
+                    Some(test) if test.name.starts_with("setUp") => {
+                        // The tests of a class whose set-up fails are never listed.
+                        report.is_cut_short = true;
+                    }
+                    Some(test) => {
+                        report.tests.retain(|(listed, _)| *listed != test);
+                        report.tests.push((test, Outcome::Failed));
+                    }
+                    None => {}
+                },
+                (true, None) => {}
+                (false, _) => {
+                    let listed =
+                        test(line).filter(|it| !it.id.starts_with("unittest.") && !it.name.starts_with("setUp"));
+                    report.tests.extend(listed.map(|test| (test, Outcome::Passed)));
+                    if let Some((_, outcome)) = report.tests.last_mut()
+                        && (line.contains("... skipped") || line.ends_with("... expected failure"))
+                    {
+                        *outcome = Outcome::Skipped;
+                    }
+                }
+            }
+        }
+        if !output.lines().any(|line| line.starts_with("Ran ")) {
+            report.is_cut_short = report.tests.pop().is_some();
+        }
+        report
+    }
+}
+
+/// Reads `test_cap (shop.tests.Refunds.test_cap)`. Before Python 3.11 the brackets end with the class.
+fn test(line: &str) -> Option<Test> {
+    let (name, rest) = line.split_once(" (")?;
+    let place = rest.split_once(')')?.0;
+    if name.is_empty() || ![name, place].concat().chars().all(|c| c.is_alphanumeric() || c == '_' || c == '.') {
+        return None;
+    }
+    let class = place.strip_suffix(&format!(".{name}")).unwrap_or(place);
+    let file = class.rsplit_once('.').map(|(module, _)| module.replace('.', "/") + ".py").unwrap_or_default();
+    let parts = owned(class.split('.').chain([name]));
+    Some(Test { id: parts.join("."), parts, name: name.to_owned(), file, ..Test::default() })
+}

@@ -1,0 +1,104 @@
+//! One function at a time: a new one emptied, or a changed one given its old body.
+
+use lockgate_core::proof::{FunctionProof, Verdict};
+use lockgate_syntax::functions::Edit;
+
+use super::Session;
+use super::probe::Probe;
+use crate::change::Changed;
+use crate::lab::Trial;
+
+/// The probes of one function. A new predicate has two, and it is enough that a test notices one.
+pub struct Tried<'a> {
+    pub of: Changed<'a>,
+    probes: Vec<Probe<'a>>,
+}
+
+impl Tried<'_> {
+    pub fn noticed_by(&self) -> Option<&[crate::runners::Test]> {
+        self.probes.iter().find_map(|probe| match &probe.answer {
+            Some(Ok(Trial::Noticed(tests))) => Some(&tests[..]),
+            _ => None,
+        })
+    }
+}
+
+/// The ways to take the work of `changed` out. Each lists its forms, from the nearest to the surest to build.
+pub fn removals(changed: Changed) -> Vec<Vec<Vec<Edit>>> {
+    let emptied = changed.function.emptied.iter().map(|forms| forms.iter().map(|edit| vec![edit.clone()]).collect());
+    match changed.was {
+        None => emptied.collect(),
+        Some((old, was)) => {
+            let old_bodies = changed.source.with_old_body(changed.function, old, was);
+            vec![old_bodies.into_iter().chain(emptied.take(1).flatten()).collect()]
+        }
+    }
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn try_functions_on_the_focus(&mut self, changed: &[Changed<'a>]) -> Vec<Tried<'a>> {
+        let mut all = Vec::new();
+        for of in changed.iter().copied().filter(|changed| !changed.function.is_exempt) {
+            let how = if of.was.is_some() { "with its old body" } else { "emptied" };
+            let label = format!("Trying `{}` {how}", of.function.name);
+            let probes = removals(of).into_iter().map(|forms| Probe::new(of, forms, label.clone(), of.was.is_none()));
+            all.push(Tried { of, probes: probes.collect() });
+        }
+        let mut new_first: Vec<&mut Tried> = all.iter_mut().collect();
+        new_first.sort_by_key(|tried| tried.of.was.is_some());
+        for tried in new_first {
+            for probe in &mut tried.probes {
+                self.try_on_the_focus(probe);
+                if probe.is_noticed() {
+                    break;
+                }
+            }
+            self.note_the_fit(tried);
+        }
+        all
+    }
+
+    pub(super) fn try_functions_on_all_tests(&mut self, all: &mut [Tried<'a>]) {
+        // New and changed functions are never tried together: an old body does not call the helper that was cut out of it.
+        for (is_new, turn) in [(true, 0), (true, 1), (false, 0)] {
+            let open = all.iter_mut().filter(|tried| tried.of.was.is_none() == is_new && tried.noticed_by().is_none());
+            self.try_on_all_tests(open.filter_map(|tried| tried.probes.get_mut(turn)).collect());
+        }
+        all.iter().for_each(|tried| self.note_the_fit(tried));
+    }
+
+    fn note_the_fit(&mut self, tried: &Tried<'a>) {
+        let place = (tried.of.path, tried.of.function.line);
+        match tried.probes.first().filter(|probe| !matches!(probe.answer, Some(Ok(Trial::Unfit(_))))) {
+            Some(probe) => self.fits.insert(place, probe.fit),
+            None => self.fits.remove(&place),
+        };
+    }
+
+    pub(super) fn function_proof(&self, tried: &Tried) -> FunctionProof {
+        let (function, tests) = (tried.of.function, tried.noticed_by());
+        let reason = tried.probes.iter().filter(|_| tests.is_none()).find_map(|probe| match &probe.answer {
+            Some(Ok(Trial::Unfit(why))) => Some(format!("the tests do not build or load without it ({why})")),
+            Some(Err(why)) => Some(why.clone()),
+            _ => None,
+        });
+        let is_new = tried.of.was.is_none();
+        FunctionProof {
+            name: function.name.clone(),
+            path: tried.of.path.to_owned(),
+            line: function.line,
+            new: is_new,
+            verdict: match (tests, &reason) {
+                (Some(_), _) => Verdict::Proved,
+                (None, Some(_)) => Verdict::Unknown,
+                (None, None) => Verdict::Unproved,
+            },
+            tests: tests.into_iter().flatten().take(3).map(|test| test.id.clone()).collect(),
+            only_tests_use: is_new
+                && tests.is_some()
+                && !function.is_exported
+                && !self.sources.product_refers_to(&function.name),
+            reason,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What is tried on the copy, and in which order. What can hold comes first, in case the budget runs out.
+
+mod functions;
+mod mutants;
+mod old_tests;
+mod probe;
+mod removal;
+mod tasks;
+mod witness;
+
+use std::collections::{HashMap, HashSet};
+
+use lockgate_core::proof::Proof;
+use lockgate_core::text;
+
+use crate::Request;
+use crate::cache::Cache;
+use crate::change::Change;
+use crate::lab::{Answer, Health, Lab};
+use crate::runners::{Pick, Test};
+use crate::sources::Sources;
+
+pub struct Session<'a> {
+    request: &'a Request<'a>,
+    change: &'a Change<'a>,
+    sources: Sources<'a>,
+    lab: Lab<'a>,
+    cache: Cache,
+    /// The steady tests among those that the change adds or alters. They are the likeliest to notice.
+    focus: Option<Vec<Test>>,
+    /// The files in which a scenario was noticed, so that the copy of each is known to be what runs.
+    seen_to_run: HashSet<&'a str>,
+    /// For each function, by its file and line, which form of its removal can be built.
+    fits: HashMap<(&'a str, usize), usize>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(request: &'a Request, change: &'a Change) -> Self {
+        let checks = request.checks.iter().map(|check| (&check.run, &check.known_failures, &check.junit));
+        let settings = serde_json::json!([env!("CARGO_PKG_VERSION"), checks.collect::<Vec<_>>()]);
+        let cache = Cache::load(request.scratch, text::digest(settings.to_string()));
+        Self {
+            request,
+            change,
+            sources: Sources::new(request.root, request.files),
+            lab: Lab::new(request, change, cache.suite_millis.clone()),
+            cache,
+            focus: None,
+            seen_to_run: HashSet::new(),
+            fits: HashMap::new(),
+        }
+    }
+
+    pub fn prove(mut self) -> Proof {
+        let changed = self.change.functions();
+        let mut proof = Proof {
+            unknown: self.change.product().filter_map(|file| file.problem.clone()).collect(),
+            ..Proof::default()
+        };
+        let mut functions = self.try_functions_on_the_focus(&changed);
+        proof.tasks = self.prove_tasks(&changed);
+        self.try_functions_on_all_tests(&mut functions);
+        proof.change = self.request.needs_a_test.then(|| self.prove_the_change(&changed, &functions));
+        proof.functions = functions.iter().map(|function| self.function_proof(function)).collect();
+        match self.withdrawn() {
+            Ok(withdrawn) => proof.withdrawn = withdrawn,
+            Err(why) => proof.unknown.push(format!("the old tests were not run, because {why}")),
+        }
+        proof.mutants = self.try_mutants(&functions);
+        self.cache.suite_millis = std::mem::take(&mut self.lab.suite_millis);
+        // Verdicts that cannot be saved are found again by the next proof.
+        _ = self.cache.save();
+        proof
+    }
+
+    fn say(&self, what: &str) {
+        (self.request.progress)(what);
+    }
+
+    fn focus(&mut self) -> Answer<Vec<Test>> {
+        if let Some(focus) = &self.focus {
+            return Ok(focus.clone());
+        }
+        let pick = |(file, test): (&str, &lockgate_syntax::functions::Test)| Pick {
+            name: test.name.clone(),
+            file: file.to_owned(),
+            ..Pick::default()
+        };
+        let picks: Vec<Pick> = self.change.tests().into_iter().map(pick).collect();
+        let mut focus = Vec::new();
+        if !picks.is_empty() {
+            self.say("Running the changed tests in the copy");
+            let run = self.lab.vouch(&picks)?;
+            focus = run.tests.iter().map(|(test, _)| test.clone()).collect();
+            focus.retain(|test| self.lab.health(test) == Health::Steady && !run.is_cut_short);
+        }
+        Ok(self.focus.insert(focus).clone())
+    }
+}

@@ -1,0 +1,160 @@
+//! One question of the kind "does any test notice this edit?", and the cheapest way to its answer.
+//!
+//! A probe is first tried on the few tests that the change touches. Those that survive are then tried together on the
+//! whole suite, so that one run answers for all of them.
+
+use lockgate_core::text;
+use lockgate_syntax::functions::{Edit, apply};
+
+use super::Session;
+use crate::cache::Remembered;
+use crate::change::Changed;
+use crate::copy::Overlay;
+use crate::lab::{Answer, Trial};
+use crate::paths::Role;
+use crate::runners::Test;
+
+pub struct Probe<'a> {
+    pub of: Changed<'a>,
+    /// Ways to make the same edit, of which the first that can be built is used.
+    pub forms: Vec<Vec<Edit>>,
+    /// The first form that is not known to be unfit.
+    pub fit: usize,
+    /// None while no test has noticed, and not all have been tried.
+    pub answer: Option<Answer<Trial>>,
+    /// What is shown while it is tried.
+    pub label: String,
+    /// Its survival would hold the agent, so it stands only while nothing at all has changed.
+    pub can_hold: bool,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(of: Changed<'a>, forms: Vec<Vec<Edit>>, label: String, can_hold: bool) -> Self {
+        Self { of, forms, fit: 0, answer: None, label, can_hold }
+    }
+
+    pub fn is_noticed(&self) -> bool {
+        matches!(self.answer, Some(Ok(Trial::Noticed(_))))
+    }
+
+    fn edits(&self) -> (Changed<'a>, &[Edit]) {
+        (self.of, &self.forms[self.fit])
+    }
+
+    /// The same wherever in its file the function stands.
+    fn key(&self) -> String {
+        let (function, text) = (self.of.function, &self.of.source.text);
+        let edit = self.forms[0].iter().map(|edit| (&edit.text, &text[edit.place.clone()], function.offset_of(edit)));
+        text::digest(
+            serde_json::json!([self.of.path, function.name, function.tokens, edit.collect::<Vec<_>>()]).to_string(),
+        )
+    }
+}
+
+/// The files with all these edits made.
+pub fn overlay<'e>(edits: impl IntoIterator<Item = (Changed<'e>, &'e [Edit])>) -> Overlay {
+    let mut by_file = std::collections::BTreeMap::<&str, (&str, Vec<Edit>)>::new();
+    for (function, edits) in edits {
+        by_file.entry(function.path).or_insert((&function.source.text, Vec::new())).1.extend_from_slice(edits);
+    }
+    by_file.into_iter().map(|(path, (text, edits))| (path.to_owned(), Some(apply(text, &edits).into_bytes()))).collect()
+}
+
+impl<'a> Session<'a> {
+    /// Answers `probe` from an earlier proof, or if one of the focus notices.
+    pub(super) fn try_on_the_focus(&mut self, probe: &mut Probe<'a>) {
+        if self.recall(probe) {
+            return;
+        }
+        match self.focus() {
+            Ok(focus) if focus.is_empty() => {}
+            Ok(focus) => self.try_alone(probe, Some(&focus)),
+            Err(why) => probe.answer = Some(Err(why)),
+        }
+    }
+
+    /// Answers every one of `probes` that is still open. None of them may hide another from the tests.
+    pub(super) fn try_on_all_tests(&mut self, mut probes: Vec<&mut Probe<'a>>) {
+        loop {
+            probes.retain(|probe| probe.answer.is_none());
+            if probes.is_empty() {
+                return;
+            }
+            self.say("Running all the tests on what the changed ones did not notice");
+            let together = overlay(probes.iter().map(|probe| probe.edits()));
+            match self.lab.try_on(&together, None) {
+                Ok(Trial::Survived) => probes.iter_mut().for_each(|probe| self.survive(probe)),
+                Ok(Trial::Noticed(tests)) if !tests.is_empty() => {
+                    probes.iter_mut().for_each(|probe| self.try_alone(probe, Some(&tests)));
+                }
+                Ok(_) => {}
+                Err(why) => probes.iter_mut().for_each(|probe| probe.answer = Some(Err(why.clone()))),
+            }
+            if probes.iter().all(|probe| probe.answer.is_none()) {
+                // A test may fail only after others have run, whatever the scenario. The unchanged copy shows which.
+                let unchanged = self.lab.run_all_unchanged();
+                for probe in &mut probes {
+                    match &unchanged {
+                        Ok(_) => self.try_alone(probe, None),
+                        Err(why) => probe.answer = Some(Err(why.clone())),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Leaves `probe` open if it survives `tests` that are not all the tests.
+    fn try_alone(&mut self, probe: &mut Probe<'a>, tests: Option<&[Test]>) {
+        self.say(&probe.label);
+        loop {
+            match self.lab.try_on(&overlay([probe.edits()]), tests) {
+                Ok(Trial::Unfit(_)) if probe.fit + 1 < probe.forms.len() => probe.fit += 1,
+                Ok(Trial::Survived) if tests.is_some() => return,
+                Ok(Trial::Survived) => return self.survive(probe),
+                answer => {
+                    if let Ok(Trial::Noticed(tests)) = &answer {
+                        self.seen_to_run.insert(probe.of.path);
+                        self.remember(probe, tests.first());
+                    }
+                    probe.answer = Some(answer);
+                    return;
+                }
+            }
+        }
+    }
+
+    fn survive(&mut self, probe: &mut Probe<'a>) {
+        let shown = self.show_that_the_copy_runs(probe.of);
+        if shown.is_ok() {
+            let rests_on = self.survival_rests_on(probe);
+            self.cache.set(&probe.key(), Remembered { fit: probe.fit, test: None, rests_on });
+        }
+        probe.answer = Some(shown.map(|()| Trial::Survived));
+    }
+
+    fn remember(&mut self, probe: &Probe, test: Option<&Test>) {
+        if let Some(test) = test {
+            let rests_on = self.notice_rests_on(test);
+            self.cache.set(&probe.key(), Remembered { fit: probe.fit, test: Some(test.clone()), rests_on });
+        }
+    }
+
+    fn recall(&mut self, probe: &mut Probe<'a>) -> bool {
+        let Some(Remembered { fit, test, rests_on }) = self.cache.get(&probe.key()) else { return false };
+        let now = test.as_ref().map_or_else(|| self.survival_rests_on(probe), |test| self.notice_rests_on(test));
+        if rests_on == now && fit < probe.forms.len() {
+            probe.fit = fit;
+            probe.answer = Some(Ok(test.map_or(Trial::Survived, |test| Trial::Noticed(vec![test]))));
+        }
+        probe.answer.is_some()
+    }
+
+    pub(super) fn notice_rests_on(&self, test: &Test) -> String {
+        self.sources.of_test(test).map_or_else(|| self.sources.stamp(|_| true), text::digest)
+    }
+
+    fn survival_rests_on(&self, probe: &Probe) -> String {
+        let beside_the_product: String = self.change.tests().iter().map(|(_, test)| test.tokens.as_str()).collect();
+        self.sources.stamp(|role| probe.can_hold || role != Role::Code) + &text::digest(beside_the_product)
+    }
+}

@@ -1,0 +1,165 @@
+//! The whole change taken out at once, in the two ways that count for a task.
+
+use std::collections::HashSet;
+
+use lockgate_syntax::functions::{Edit, apply, words};
+
+use super::Session;
+use super::functions::removals;
+use crate::change::Changed;
+use crate::copy::Overlay;
+use crate::lab::Answer;
+use crate::paths::Role;
+use crate::runners::{Outcome, Test};
+
+/// What a test did when the change was taken out.
+#[derive(Clone, Copy, Default)]
+pub struct Evidence {
+    pub noticed: bool,
+    /// It ran, and passed, with every new function emptied and every changed one given its old body.
+    passed_hollow: bool,
+    /// It ran, and passed, on the product as it was at the base.
+    passed_before: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scenario {
+    Hollow,
+    Before,
+    /// As before, but new functions and types are still there, so that a test that names them can be loaded.
+    BeforeWithNewNames,
+}
+
+impl<'a> Session<'a> {
+    /// The evidence for each group of steady tests. A group notices if any of its tests does.
+    pub(super) fn take_the_change_out(
+        &mut self,
+        changed: &[Changed<'a>],
+        groups: &[Vec<Test>],
+    ) -> Answer<Vec<Evidence>> {
+        let mut evidence = vec![Evidence::default(); groups.len()];
+        for (scenario, overlay) in self.scenarios(changed) {
+            let is_open =
+                |it: &Evidence| !it.noticed && (scenario != Scenario::BeforeWithNewNames || !it.passed_before);
+            let open = || groups.iter().zip(&evidence).filter(|(_, evidence)| is_open(evidence));
+            let tests: Vec<Test> = open().flat_map(|(group, _)| group).cloned().collect();
+            if tests.is_empty() {
+                continue;
+            }
+            self.say("Taking the whole change out");
+            let mut outcomes = self.lab.outcomes(&overlay, &tests)?.into_iter();
+            for (group, evidence) in groups.iter().zip(&mut evidence).filter(|(_, evidence)| is_open(evidence)) {
+                for (test, outcome) in group.iter().zip(outcomes.by_ref()) {
+                    let passed = outcome == Some(Outcome::Passed);
+                    evidence.passed_hollow |= passed && scenario == Scenario::Hollow;
+                    evidence.passed_before |= passed && scenario == Scenario::Before;
+                    evidence.noticed |= outcome == Some(Outcome::Failed)
+                        && (scenario != Scenario::Before || !self.names_something_new(test, changed));
+                }
+            }
+        }
+        Ok(evidence)
+    }
+
+    /// Whether `group` can be said not to notice, and if not, why lockgate cannot tell.
+    pub(super) fn believe_no_notice(
+        &mut self,
+        changed: &[Changed<'a>],
+        group: &[Test],
+        evidence: Evidence,
+    ) -> Answer<()> {
+        if let Some(problem) =
+            self.change.product().find_map(|file| file.problem.clone()).filter(|_| !evidence.passed_before)
+        {
+            return Err(problem);
+        }
+        if !evidence.passed_before && !evidence.passed_hollow {
+            return Err("the test does not build or load without the change".into());
+        }
+        let (values, is_checked) = (self.change.new_values(), |it: &&Changed| !it.function.is_exempt);
+        let functions: HashSet<&str> = changed.iter().filter(is_checked).map(|it| it.function.name.as_str()).collect();
+        let source: String = group.iter().filter_map(|test| self.sources.of_test(test)).collect();
+        if let Some(value) = words(&source).find(|word| values.contains(word))
+            && !evidence.passed_before
+            && !words(&source).any(|word| functions.contains(word))
+        {
+            return Err(format!(
+                "the test is about `{value}`, which is new and is no function, so it cannot be taken out"
+            ));
+        }
+        self.show_that_the_change_runs(changed)
+    }
+
+    /// Such a test fails on the old product whatever it checks, since the name is missing.
+    fn names_something_new(&self, test: &Test, changed: &[Changed]) -> bool {
+        let source = self.sources.of_test(test).unwrap_or_default();
+        let new_modules = self.change.product().filter(|file| file.before.is_none() && file.role == Role::Code);
+        let imports = words(&source).any(|word| ["import", "import_module", "require"].contains(&word));
+        let modules = new_modules.filter(|_| imports).map(|file| crate::paths::stem(file.path));
+        let functions = changed.iter().filter(|it| it.was.is_none()).map(|it| it.function.name.as_str());
+        let names: HashSet<&str> = functions.chain(modules).collect();
+        words(&source).any(|word| names.contains(word))
+    }
+
+    fn scenarios(&self, changed: &[Changed<'a>]) -> Vec<(Scenario, Overlay)> {
+        let hollow = |turn: usize, is_wanted: &dyn Fn(Option<&usize>) -> bool| {
+            let edits = |of: &Changed<'a>| {
+                let (fit, mut ways) = (self.fits.get(&(of.path, of.function.line)), removals(*of));
+                ways.truncate(turn + 1);
+                Some((*of, ways.pop().filter(|_| is_wanted(fit))?.into_iter().nth(fit.copied().unwrap_or(0))?))
+            };
+            changed.iter().filter_map(edits).collect::<Vec<_>>()
+        };
+        let overlay =
+            |edits: Vec<(Changed<'a>, Vec<Edit>)>| super::probe::overlay(edits.iter().map(|(of, it)| (*of, &it[..])));
+        let known_to_fit = hollow(0, &|fit| fit.is_some());
+        let mut scenarios = vec![
+            (Scenario::Hollow, overlay(hollow(0, &|_| true))),
+            // Predicates give the other answer.
+            (Scenario::Hollow, overlay(hollow(1, &|_| true))),
+            (Scenario::Hollow, overlay(known_to_fit.clone())),
+            (Scenario::Before, self.before()),
+            (Scenario::BeforeWithNewNames, self.before_with_new_names(&known_to_fit)),
+        ];
+        let mut seen = HashSet::new();
+        scenarios.retain(|(scenario, overlay)| {
+            !overlay.is_empty() && (seen.insert(overlay.clone()) || *scenario == Scenario::Before)
+        });
+        scenarios
+    }
+
+    /// Today's tests, and the product as it was at the base.
+    pub(super) fn before(&self) -> Overlay {
+        let content = |file: &crate::change::File| match (&file.old, &file.new) {
+            (Some(old), new) => Some(old.with_tests_of(new.as_ref()).into_bytes()),
+            _ => file.before.map(<[u8]>::to_vec),
+        };
+        self.change.product().map(|file| (file.path.to_owned(), content(file))).collect()
+    }
+
+    fn before_with_new_names(&self, hollow: &[(Changed, Vec<Edit>)]) -> Overlay {
+        let mut overlay = Overlay::new();
+        for file in self.change.product() {
+            let Some(new) = &file.new else {
+                if file.role == Role::Data {
+                    overlay.insert(file.path.to_owned(), file.before.map(<[u8]>::to_vec));
+                }
+                continue;
+            };
+            let mut edits: Vec<Edit> =
+                hollow.iter().filter(|(of, _)| of.path == file.path).flat_map(|(_, it)| it.clone()).collect();
+            for (old, was) in file.old.iter().flat_map(|old| old.values.iter().map(move |was| (old, was))) {
+                let mut namesakes = new.values.iter().filter(|value| value.name == was.name);
+                if let (Some(value), None) = (namesakes.next(), namesakes.next())
+                    && value.tokens != was.tokens
+                {
+                    edits.push(Edit::replace(value.place.clone(), &old.text[was.place.clone()]));
+                }
+            }
+            if !edits.is_empty() {
+                overlay.insert(file.path.to_owned(), Some(apply(&new.text, &edits).into_bytes()));
+            }
+        }
+        overlay
+    }
+}

@@ -1,0 +1,224 @@
+//! Each ticked task: does what its note names exist, and does it notice the change?
+
+use std::collections::HashMap;
+
+use lockgate_core::proof::notes::{self, Claim};
+use lockgate_core::proof::{Gap, TaskProof, Verdict};
+use lockgate_core::text;
+
+use super::Session;
+use super::functions::Tried;
+use crate::cache::Remembered;
+use crate::change::Changed;
+use crate::lab::{Answer, Health, Trial, picks};
+use crate::names;
+use crate::paths::{self, Role};
+use crate::runners::Test;
+
+/// What is wrong with one name in a note, if anything.
+type Finding = Answer<Option<Gap>>;
+
+impl<'a> Session<'a> {
+    pub(super) fn prove_tasks(&mut self, changed: &[Changed<'a>]) -> Vec<TaskProof> {
+        let claims = self.request.claims;
+        let names: Vec<Vec<String>> = claims.iter().map(|claim| self.names_in(claim)).collect();
+        let (mut findings, mut open) = (HashMap::<&str, Finding>::new(), Vec::new());
+        for name in names.iter().flatten() {
+            if findings.contains_key(name.as_str()) {
+                continue;
+            }
+            let finding = match self.look_up(name) {
+                Ok(Ok(tests)) if !tests.is_empty() => {
+                    open.push((name.as_str(), tests));
+                    Ok(None)
+                }
+                other => other.map(Result::err),
+            };
+            findings.insert(name, finding);
+        }
+        let groups: Vec<Vec<Test>> = open.iter().map(|(_, tests)| tests.clone()).collect();
+        let evidence = self.take_the_change_out(changed, &groups);
+        for (at, (name, tests)) in open.iter().enumerate() {
+            let finding = match evidence.as_ref().map(|all| all[at]) {
+                Ok(evidence) if evidence.noticed => {
+                    // A name that stands for several functions has no one source for the verdict to rest on.
+                    if picks(tests).len() == 1 {
+                        let remembered = Remembered {
+                            fit: 0,
+                            test: Some(tests[0].clone()),
+                            rests_on: self.notice_rests_on(&tests[0]),
+                        };
+                        self.cache.set(&self.key(name), remembered);
+                    }
+                    Ok(None)
+                }
+                Ok(evidence) => self
+                    .believe_no_notice(changed, tests, evidence)
+                    .map(|()| Some(Gap::DoesNotNotice { test: name.to_string() })),
+                Err(why) => Err(why.clone()),
+            };
+            findings.insert(name, finding);
+        }
+        claims.iter().zip(&names).map(|(claim, names)| task_proof(claim, names, &findings)).collect()
+    }
+
+    /// The names in a task's `proof` notes. A test's title may have commas in it.
+    fn names_in(&self, claim: &Claim) -> Vec<String> {
+        let whole = claim.proofs.join(", ");
+        match self.change.tests().iter().any(|(_, test)| whole.ends_with(&test.name) && test.name.contains(',')) {
+            _ if claim.unproved.is_some() => Vec::new(),
+            true => vec![whole],
+            false => claim.proofs.clone(),
+        }
+    }
+
+    /// The steady tests that must still be tried for `name`. There are none if it is proof enough as it stands.
+    fn look_up(&mut self, name: &str) -> Answer<Result<Vec<Test>, Gap>> {
+        let path = name.trim_start_matches("./");
+        let has_tests = |path: &str| self.change.tests().iter().any(|(file, _)| *file == path);
+        match self.change.file(path).map(|file| file.role) {
+            Some(Role::Code) => return Ok(Err(Gap::ProductCode { path: name.into() })),
+            Some(Role::Test) if has_tests(path) => return self.tests_of_a_file(path),
+            Some(_) => return Ok(Ok(Vec::new())),
+            None if self.request.files.iter().any(|file| file == path) && paths::role(path) != Role::Test => {
+                return Ok(Err(Gap::UnchangedFile { path: name.into() }));
+            }
+            None => {}
+        }
+        let remembered = self.cache.get(&self.key(name));
+        if remembered.is_some_and(|it| it.test.is_some_and(|test| self.notice_rests_on(&test) == it.rests_on)) {
+            return Ok(Ok(Vec::new()));
+        }
+        self.focus()?;
+        let mut unloadable = None;
+        if names::resolve(name, &self.lab.tests()).is_empty() {
+            self.say("Running all the tests in the copy, to find those that the notes name");
+            unloadable = self.lab.run_all_unchanged()?.unloadable.clone();
+        }
+        let tests = self.lab.tests();
+        match (&names::resolve(name, &tests)[..], unloadable) {
+            ([], Some(why)) => Err(format!("the unchanged copy does not build or load ({why})")),
+            ([], None) if notes::is_path(name) && name.contains('/') => {
+                Ok(Err(Gap::UnchangedFile { path: name.into() }))
+            }
+            ([], None) => Ok(Err(Gap::Missing { test: name.into() })),
+            ([group], _) => self.steady_tests(name, group.iter().copied().cloned().collect()),
+            (groups, _) => {
+                let matches = groups.iter().take(3).map(|group| group[0].parts.join("::")).collect();
+                Ok(Err(Gap::Ambiguous { test: name.into(), matches }))
+            }
+        }
+    }
+
+    /// A file of tests stands for those of its tests that the change adds or alters.
+    fn tests_of_a_file(&mut self, path: &str) -> Answer<Result<Vec<Test>, Gap>> {
+        self.focus()?;
+        let written = self.change.tests();
+        let is_in_it =
+            |test: &&Test| test.file == path || written.iter().any(|(file, it)| *file == path && it.name == test.name);
+        match self.lab.tests().into_iter().filter(is_in_it).cloned().collect::<Vec<_>>() {
+            none if none.is_empty() => Err(format!("the check ran no test of {path} in the copy")),
+            tests => self.steady_tests(path, tests),
+        }
+    }
+
+    fn steady_tests(&mut self, name: &str, mut tests: Vec<Test>) -> Answer<Result<Vec<Test>, Gap>> {
+        if tests.iter().any(|test| self.lab.health(test) == Health::Untried) {
+            self.lab.vouch(&picks(&tests))?;
+        }
+        let doubtful =
+            tests.iter().find(|it| matches!(self.lab.health(it), Health::Failing | Health::Untried)).cloned();
+        tests.retain(|test| self.lab.health(test) == Health::Steady);
+        let is_new = |test: &Test| {
+            self.change
+                .tests()
+                .iter()
+                .any(|(file, it)| it.name == test.name || *file == test.file && it.name.contains(['%', '$']))
+        };
+        Ok(match doubtful {
+            Some(test) if tests.is_empty() => return Err(format!("the unchanged copy fails {}", test.id)),
+            _ if tests.is_empty() => Err(Gap::Unreliable { test: name.into() }),
+            _ if self.change.product().next().is_some() => Ok(tests),
+            _ if tests.iter().any(is_new) => Ok(Vec::new()),
+            _ => Err(Gap::NotNew { test: name.into() }),
+        })
+    }
+
+    /// A task's verdict stands while its test and the change to the product do.
+    fn key(&self, name: &str) -> String {
+        let sides = self.change.product().flat_map(|file| [Some(file.path.as_bytes()), file.before, file.after]);
+        text::digest(sides.map(|side| text::digest(side.unwrap_or_default())).collect::<String>() + name)
+    }
+
+    /// For a fix: does any test at all notice the change?
+    pub(super) fn prove_the_change(&mut self, changed: &[Changed<'a>], functions: &[Tried]) -> TaskProof {
+        let claim = Claim { text: "The fix".into(), ..Claim::default() };
+        let (tests, finding) = match self.tests_that_notice(changed, functions) {
+            Ok(Ok(tests)) => (tests, Ok(None)),
+            other => (Vec::new(), other.map(Result::err)),
+        };
+        TaskProof { tests, ..task_proof(&claim, &[String::new()], &HashMap::from([("", finding)])) }
+    }
+
+    fn tests_that_notice(&mut self, changed: &[Changed<'a>], functions: &[Tried]) -> Answer<Result<Vec<String>, Gap>> {
+        let (focus, written) = (self.focus()?, self.change.tests());
+        let mut likeliest: Vec<Test> =
+            focus.iter().filter(|test| written.iter().any(|(_, it)| it.name == test.name)).cloned().collect();
+        if likeliest.is_empty() {
+            likeliest = focus;
+        }
+        let ids = |tests: &[Test]| tests.iter().take(3).map(|test| test.id.clone()).collect::<Vec<_>>();
+        if self.change.product().next().is_none() {
+            return Ok(if likeliest.is_empty() { Err(Gap::NoTest) } else { Ok(ids(&likeliest)) });
+        }
+        // An old test that failed before the fix counts as well as a new one.
+        let mut groups: Vec<Vec<Test>> = likeliest.iter().map(|test| vec![test.clone()]).collect();
+        let others = functions.iter().filter_map(Tried::noticed_by).flatten().filter(|test| !likeliest.contains(test));
+        let others: Vec<Test> = others.cloned().collect();
+        if !others.is_empty() {
+            self.lab.vouch(&picks(&others))?;
+        }
+        groups.extend(others.into_iter().map(|test| vec![test]));
+        let evidence = self.take_the_change_out(changed, &groups)?;
+        let noticing = groups.iter().zip(&evidence).filter(|(_, it)| it.noticed).map(|(group, _)| group[0].clone());
+        let noticing: Vec<Test> = noticing.collect();
+        if !noticing.is_empty() {
+            return Ok(Ok(ids(&noticing)));
+        }
+        let before = self.before();
+        if let Trial::Noticed(mut tests) = self.lab.try_on(&before, None)? {
+            tests.retain(|test| !groups.iter().any(|group| group[0] == *test));
+            if !tests.is_empty() {
+                return Ok(Ok(ids(&tests)));
+            }
+        }
+        for (group, evidence) in groups.iter().zip(evidence).take(likeliest.len()) {
+            self.believe_no_notice(changed, group, evidence)?;
+        }
+        match likeliest.first() {
+            Some(test) => Ok(Err(Gap::DoesNotNotice { test: test.id.clone() })),
+            None if written.is_empty() => self.show_that_the_change_runs(changed).map(|()| Err(Gap::NoTest)),
+            None => Err("none of the changed tests passes in the unchanged copy".into()),
+        }
+    }
+}
+
+fn task_proof(claim: &Claim, names: &[String], findings: &HashMap<&str, Finding>) -> TaskProof {
+    let of_its_names = || names.iter().map(|name| &findings[name.as_str()]);
+    let gap = of_its_names().find_map(|finding| finding.clone().ok()?).or(names.is_empty().then_some(Gap::NoNote));
+    let (verdict, gap, reason) = match (&claim.unproved, gap, of_its_names().find_map(|it| it.clone().err())) {
+        (Some(why), ..) => (Verdict::Declared, None, Some(why.clone())),
+        (None, Some(gap), _) => (Verdict::Unproved, Some(gap), None),
+        (None, None, Some(why)) => (Verdict::Unknown, None, Some(why)),
+        (None, None, None) => (Verdict::Proved, None, None),
+    };
+    TaskProof {
+        text: claim.text.clone(),
+        path: claim.path.clone(),
+        line: claim.line,
+        verdict,
+        tests: names.to_vec(),
+        gap,
+        reason,
+    }
+}

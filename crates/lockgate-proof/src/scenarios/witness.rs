@@ -1,0 +1,67 @@
+//! Showing that the copy is what the tests run, before a scenario that survives is believed.
+
+use lockgate_syntax::Language;
+use lockgate_syntax::functions::apply;
+
+use super::Session;
+use super::probe::overlay;
+use crate::change::Changed;
+use crate::copy::Overlay;
+use crate::lab::Answer;
+use crate::paths::Role;
+
+impl<'a> Session<'a> {
+    /// Breaks the file that has `function`, and requires the tests to fail.
+    pub(super) fn show_that_the_copy_runs(&mut self, function: Changed<'a>) -> Answer<()> {
+        let (path, language) = (function.path, function.source.language);
+        // Rust can leave one function out of a file that it builds.
+        let may_be_left_out = language == Language::Rust && function.source.product_tokens.contains("cfg ");
+        if self.seen_to_run.contains(path) && !may_be_left_out {
+            return Ok(());
+        }
+        self.say(&format!("Checking that the tests run the copy of {path}"));
+        let focus = self.focus()?;
+        let broken = overlay([(function, std::slice::from_ref(&function.function.breakage))]);
+        // A file that no test loads cannot fail them. If the files beside it do, the copy runs, and this one is
+        // untested. A compiler reads every file, so one that it passes over is built only on other machines.
+        let is_loaded_on_demand = !matches!(language, Language::Rust | Language::Go);
+        let is_shown = self.lab.fails_with(&broken, &focus)? || (is_loaded_on_demand && self.neighbours_run(path)?);
+        if !is_shown {
+            return Err(format!(
+                "the tests pass even when `{}` in {path} is broken, so they do not run the copy of it",
+                function.function.name
+            ));
+        }
+        self.seen_to_run.insert(path);
+        Ok(())
+    }
+
+    /// The same for a test that notices nothing of the change.
+    pub(super) fn show_that_the_change_runs(&mut self, functions: &[Changed<'a>]) -> Answer<()> {
+        for function in functions {
+            self.show_that_the_copy_runs(*function)?;
+        }
+        let Some(file) = self.change.product().next().filter(|_| functions.is_empty()) else { return Ok(()) };
+        let garbled =
+            self.change.product().map(|file| (file.path.to_owned(), Some(b"(\"lockgate broke this\0".to_vec())));
+        let focus = self.focus()?;
+        match self.lab.fails_with(&garbled.collect(), &focus)?
+            || (file.role == Role::Code && self.neighbours_run(file.path)?)
+        {
+            true => Ok(()),
+            false => {
+                Err(format!("the tests pass even when {} is broken, so they do not read the copy of it", file.path))
+            }
+        }
+    }
+
+    fn neighbours_run(&mut self, path: &str) -> Answer<bool> {
+        let mut broken = Overlay::new();
+        for (path, source) in self.sources.neighbours(path) {
+            let breakage: Vec<_> = source.functions.iter().take(1).map(|function| function.breakage.clone()).collect();
+            broken.insert(path.to_owned(), Some(apply(&source.text, &breakage).into_bytes()));
+        }
+        let focus = self.focus()?;
+        Ok(!broken.is_empty() && self.lab.fails_with(&broken, &focus)?)
+    }
+}

@@ -1,0 +1,160 @@
+//! A check's command line as a list of steps, each word as it was written, so that it can be put together again.
+
+use std::path::Path;
+
+use crate::paths;
+
+/// How deep package scripts that call each other are followed.
+const SCRIPT_DEPTH: usize = 4;
+/// Programs that judge how code is written. They would refuse an emptied function, which says nothing about a test.
+const LINTERS: &[&str] = &[
+    "biome",
+    "black",
+    "clippy",
+    "eslint",
+    "flake8",
+    "fmt",
+    "gofmt",
+    "golangci-lint",
+    "isort",
+    "mypy",
+    "oxlint",
+    "prettier",
+    "pylint",
+    "pyright",
+    "ruff",
+    "standard",
+    "staticcheck",
+    "tsd",
+    "tstyche",
+    "vet",
+    "xo",
+    "--noEmit",
+];
+const INSTALLERS: &[&str] = &["bun", "npm", "pdm", "pip", "pip3", "pipenv", "pnpm", "poetry", "uv", "yarn"];
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Step {
+    pub words: Vec<String>,
+    /// The folder that it runs in, relative to the worktree.
+    pub folder: String,
+}
+
+/// The steps of `line`, with package scripts written out, and without linters and installers. None for a line that is
+/// more than commands in a row.
+pub fn steps(line: &str, root: &Path) -> Option<Vec<Step>> {
+    let mut found = Vec::new();
+    expand(split(line)?, root, String::new(), 0, &mut found);
+    found.retain(|step| !lints_or_installs(&step.words));
+    Some(found)
+}
+
+fn expand(commands: Vec<Vec<String>>, root: &Path, mut folder: String, depth: usize, found: &mut Vec<Step>) {
+    for words in commands {
+        if let [program, place] = &words[..]
+            && program == "cd"
+            && !unquoted(place).starts_with(['/', '$', '~'])
+        {
+            folder = paths::join(&folder, &unquoted(place));
+        } else if let Some(script) = package_script(&words, &root.join(&folder)).filter(|_| depth < SCRIPT_DEPTH) {
+            expand(script, root, folder.clone(), depth + 1, found);
+        } else {
+            found.push(Step { words, folder: folder.clone() });
+        }
+    }
+}
+
+/// The commands that `npm test`, `pnpm run unit` and the like stand for.
+fn package_script(words: &[String], folder: &Path) -> Option<Vec<Vec<String>>> {
+    let (variables, words) = words.split_at(words.iter().take_while(|word| word.contains('=')).count());
+    let (program, rest) = words.split_first()?;
+    let mut rest = rest.iter().filter(|word| !["--silent", "-s", "--"].contains(&word.as_str())).peekable();
+    let says_run = rest.next_if(|word| *word == "run" || *word == "run-script").is_some();
+    if !(["npm", "pnpm", "yarn"].contains(&program.as_str()) || (program == "bun" && says_run)) {
+        return None;
+    }
+    let name = unquoted(rest.next()?);
+    // Before `--`, an option such as `--workspaces` is npm's own, and changes which script is run.
+    if program == "npm" && rest.peek().is_some() && !words.iter().any(|word| word == "--") {
+        return None;
+    }
+    let manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("package.json")).ok()?).ok()?;
+    let script = |name: &str| manifest["scripts"][name].as_str();
+    let mut commands = split(script(&name)?)?;
+    commands.last_mut()?.extend(rest.cloned());
+    let first = script(&format!("pre{name}")).map_or(Some(Vec::new()), split)?;
+    let exports = (!variables.is_empty()).then(|| [&["export".to_owned()], variables].concat());
+    Some(exports.into_iter().chain(first).chain(commands).collect())
+}
+
+fn lints_or_installs(words: &[String]) -> bool {
+    let names: Vec<&str> = words.iter().map(|word| paths::name(word)).collect();
+    let installs = |pair: &[&str]| INSTALLERS.contains(&pair[0]) && ["ci", "i", "install", "sync"].contains(&pair[1]);
+    let lints = names.iter().any(|name| LINTERS.contains(name)) && crate::runners::find(words).is_none();
+    lints || names.windows(2).any(installs)
+}
+
+pub fn unquoted(word: &str) -> String {
+    shlex::split(word).and_then(|mut words| words.pop()).unwrap_or_else(|| word.to_owned())
+}
+
+/// `text` as one word of a command line.
+pub fn quoted(text: &str) -> String {
+    shlex::try_quote(text).map(String::from).unwrap_or_default()
+}
+
+fn split(line: &str) -> Option<Vec<Vec<String>>> {
+    let (mut commands, mut word, mut quote) = (vec![Vec::new()], String::new(), None);
+    let mut rest = line.chars().chain(['\n']).peekable();
+    while let Some(c) = rest.next() {
+        match (quote, c) {
+            (None, '\\') if rest.next_if_eq(&'\n').is_some() => {}
+            (None | Some('"'), '\\') => word.extend([c, rest.next()?]),
+            (Some(open), _) => {
+                quote = quote.filter(|_| c != open);
+                word.push(c);
+            }
+            (None, '\'' | '"') => {
+                quote = Some(c);
+                word.push(c);
+            }
+            (None, '&') if word.ends_with('>') => word.push(c),
+            (None, '&') if rest.next_if_eq(&'&').is_none() => return None,
+            (None, '|' | '(' | ')' | '`' | '<') => return None,
+            (None, '#') if word.is_empty() => return None,
+            (None, ' ' | '\t' | '\r' | '\n' | ';' | '&') => {
+                commands.last_mut()?.extend(Some(std::mem::take(&mut word)).filter(|word| !word.is_empty()));
+                commands.extend((!matches!(c, ' ' | '\t' | '\r')).then(Vec::new));
+            }
+            (None, _) => word.push(c),
+        }
+    }
+    commands.retain(|words| !words.is_empty());
+    let is_compound = |words: &Vec<String>| ["if", "for", "while", "until", "case", "{"].contains(&words[0].as_str());
+    (quote.is_none() && !commands.iter().any(is_compound)).then_some(commands)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scripts_are_written_out_and_linters_dropped() {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("my web")).unwrap();
+        let scripts = r#"{"scripts": {"pretest": "tsc", "test": "npm run lint && vitest run", "lint": "eslint ."}}"#;
+        std::fs::write(root.path().join("my web/package.json"), scripts).unwrap();
+        let found = steps("cd 'my web' && npm ci; TZ=UTC npm test -- -t \"a && b\" 2>&1", root.path()).unwrap();
+        let lines: Vec<String> =
+            found.iter().map(|step| format!("{}: {}", step.folder, step.words.join(" "))).collect();
+        assert_eq!(lines, ["my web: export TZ=UTC", "my web: tsc", "my web: vitest run -t \"a && b\" 2>&1"]);
+    }
+
+    #[test]
+    fn a_line_with_more_than_commands_in_a_row_is_left_whole() {
+        for line in ["pytest | tail", "a || b", "(cd a; b)", "a & b", "if a; then b; fi", "a 'b", "go test $(go list)"]
+        {
+            assert_eq!(steps(line, Path::new(".")), None, "{line}");
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! One test runner, as a check calls it.
+
+pub mod line;
+
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use lockgate_core::config::Check;
+use lockgate_core::{secrets, text};
+use lockgate_syntax::Language;
+use lockgate_system::process::Program;
+
+use crate::copy::Copy;
+use crate::paths;
+use crate::runners::{self, Ask, Call, Pick, Report, Runner};
+use line::Step;
+
+pub struct Suite<'a> {
+    pub check: &'a Check,
+    pub runner: &'static dyn Runner,
+    /// Where the runner is started, relative to the worktree.
+    pub folder: String,
+    /// The check names its runner, so a run that reports no tests really had none.
+    pub names_its_runner: bool,
+    before: Vec<Step>,
+    call: Call,
+    after: Vec<Step>,
+}
+
+/// How one run of a suite went.
+pub struct Ran {
+    pub report: Report,
+    /// None if it was stopped at its deadline.
+    pub succeeded: Option<bool>,
+    pub elapsed: Duration,
+    /// The line of its output that best says what went wrong.
+    pub complaint: String,
+}
+
+impl<'a> Suite<'a> {
+    /// The runners that `check` calls. A check that names none is one suite, which is run as it is written.
+    pub fn all_of(check: &'a Check, root: &Path) -> Vec<Self> {
+        let steps = line::steps(&check.run, root).unwrap_or_default();
+        let others = |steps: &[Step]| steps.iter().filter(|it| runners::find(&it.words).is_none()).cloned().collect();
+        let suite = |(at, step): (usize, &Step)| {
+            let (runner, length) = runners::find(&step.words)?;
+            let (program, arguments) = step.words.split_at(length);
+            let call = Call { program: program.to_vec(), arguments: arguments.to_vec(), variables: Vec::new() };
+            let (before, after) = (others(&steps[..at]), others(&steps[at + 1..]));
+            Some(Self { check, runner, folder: step.folder.clone(), names_its_runner: true, before, call, after })
+        };
+        let mut suites: Vec<Self> = steps.iter().enumerate().filter_map(suite).collect();
+        if suites.is_empty() {
+            let call = Call { program: vec![check.run.clone()], ..Call::default() };
+            let (runner, folder) = (&runners::Wrapped, String::new());
+            suites.push(Self {
+                check,
+                runner,
+                folder,
+                names_its_runner: false,
+                before: Vec::new(),
+                call,
+                after: Vec::new(),
+            });
+        }
+        suites
+    }
+
+    /// Tells it from the project's other suites, from one proof to the next.
+    pub fn key(&self) -> String {
+        text::digest(
+            [&self.folder]
+                .into_iter()
+                .chain(&self.call.program)
+                .chain(&self.call.arguments)
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
+    }
+
+    /// Whether its tests could notice a change to the file at `path`.
+    pub fn may_test(&self, path: &str) -> bool {
+        self.check.judges(path) && Language::of(path).is_none_or(|language| self.runner.runs(language))
+    }
+
+    /// Runs the tests in `picks`, or all, on what `copy` shows.
+    pub fn run(&self, copy: &Copy, project: &Project, wanted: &Wanted, deadline: Duration) -> io::Result<Ran> {
+        let ask = Ask {
+            picks: wanted.picks,
+            stop_at_first: wanted.stop_at_first,
+            root: &copy.root,
+            folder: &self.folder,
+            reports: &copy.reports,
+            files: project.files,
+            junit: self.check.junit.as_deref(),
+        };
+        let mut call = self.call.clone();
+        self.runner.prepare(&mut call, &ask)?;
+        let in_folder = |folder: &str, words: &[String]| {
+            let command = copy.redirect(&words.join(" "));
+            format!("cd {} && {command}", line::quoted(&copy.root.join(folder).to_string_lossy()))
+        };
+        let mut script = vec!["exec 2>&1".to_owned()];
+        script.extend(self.before.iter().map(|step| in_folder(&step.folder, &step.words) + " || exit"));
+        script.push(in_folder(&self.folder, &[call.program, call.arguments].concat()));
+        script.push("lockgate_status=$?".into());
+        script.extend(self.after.iter().map(|step| in_folder(&step.folder, &step.words)));
+        script.push("exit $lockgate_status".into());
+
+        let shell = Program::shell(&script.join("\n")).current_dir(&copy.root);
+        let ended = shell.envs(copy.environment(&self.folder, &project.changed)).envs(call.variables).run(deadline)?;
+        let output = text::decode(&ended.stdout);
+        let mut report = self.runner.read(&output, &ask);
+        for (test, _) in &mut report.tests {
+            test.file = project.locate(&copy.root, &self.folder, &test.file);
+        }
+        let succeeded = ended.status.map(|status| status.success());
+        Ok(Ran { report, succeeded, elapsed: ended.elapsed, complaint: complaint(&output) })
+    }
+}
+
+pub struct Wanted<'a> {
+    /// None for all the tests.
+    pub picks: Option<&'a [Pick]>,
+    pub stop_at_first: bool,
+}
+
+/// The project's files, as far as running its tests needs them.
+pub struct Project<'a> {
+    pub files: &'a [String],
+    /// The files in which the product changed.
+    pub changed: Vec<String>,
+}
+
+impl Project<'_> {
+    /// The file that a runner in `folder` calls `reported`, relative to the worktree.
+    fn locate(&self, root: &Path, folder: &str, reported: &str) -> String {
+        let reported = Path::new(reported).strip_prefix(root).map_or(reported.into(), Path::to_string_lossy);
+        let reported = reported.replace('\\', "/");
+        if reported.is_empty() {
+            return reported;
+        }
+        let ending = format!("/{reported}");
+        let near = [paths::join(folder, &reported), reported.clone()].into_iter().find(|it| root.join(it).is_file());
+        near.or_else(|| self.files.iter().find(|file| file.ends_with(&ending)).cloned()).unwrap_or(reported)
+    }
+}
+
+fn complaint(output: &str) -> String {
+    let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
+    let names_an_error = |line: &&str| ["Error:", "error:", "error[", "not found"].iter().any(|it| line.contains(it));
+    text::line(&secrets::redact(lines().find(names_an_error).or(lines().next_back()).unwrap_or("no output")), 160)
+}

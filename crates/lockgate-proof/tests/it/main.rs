@@ -1,0 +1,8 @@
+//! Proofs of small projects, with the real test runners.
+#![cfg(unix)]
+
+mod copy;
+mod project;
+mod runners;
+mod scenarios;
+mod tools;

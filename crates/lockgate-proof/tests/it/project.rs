@@ -1,0 +1,104 @@
+//! A project with a base and a change to it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use lockgate_core::config::Check;
+use lockgate_core::proof::{Proof, notes};
+use lockgate_proof::{FileChange, Request};
+
+use crate::tools;
+
+pub struct Project {
+    pub root: PathBuf,
+    pub check: Check,
+    pub budget: Duration,
+    pub needs_a_test: bool,
+    /// What the last proof said that it was trying.
+    pub progress: RefCell<Vec<String>>,
+    base: BTreeMap<String, String>,
+    now: BTreeMap<String, String>,
+    pub folder: tempfile::TempDir,
+}
+
+impl Project {
+    pub fn new(run: &str, base: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap().join("my shop");
+        std::fs::create_dir(&root).unwrap();
+        let mut project = Self {
+            root,
+            check: Check::new("test", run),
+            budget: Duration::from_secs(600),
+            needs_a_test: false,
+            progress: RefCell::default(),
+            base: BTreeMap::new(),
+            now: BTreeMap::new(),
+            folder,
+        };
+        project.write(base);
+        project.base = project.now.clone();
+        project
+    }
+
+    /// A project whose tests are run by `unittest`, which starts sooner than any other runner.
+    pub fn quick(base: &[(&str, &str)]) -> Self {
+        Self::new(&format!("'{}/bin/python' -m unittest", tools::python().display()), base)
+    }
+
+    pub fn write(&mut self, files: &[(&str, &str)]) -> &mut Self {
+        for (path, text) in files {
+            let file = self.root.join(path);
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, text).unwrap();
+            self.now.insert(path.to_string(), text.to_string());
+        }
+        self
+    }
+
+    pub fn sh(&self, line: &str) -> String {
+        tools::sh(&self.root, line)
+    }
+
+    /// Proves the change, with one ticked task for each of `notes`.
+    pub fn prove(&self, notes: &[&str]) -> Proof {
+        let side = |files: &BTreeMap<String, String>, path: &str| files.get(path).map(|text| text.clone().into_bytes());
+        let change = |path: &String| FileChange {
+            path: path.clone(),
+            before: side(&self.base, path),
+            after: side(&self.now, path),
+        };
+        let list: String = notes.iter().map(|note| format!("- [x] A task (proof: {note})\n")).collect();
+        self.progress.take();
+        lockgate_proof::prove(&Request {
+            root: &self.root,
+            files: &self.now.keys().cloned().collect::<Vec<_>>(),
+            changes: &self.now.keys().map(change).collect::<Vec<_>>(),
+            claims: &notes::claims("tasks.md", &list),
+            needs_a_test: self.needs_a_test,
+            checks: std::slice::from_ref(&self.check),
+            budget: self.budget,
+            scratch: &self.folder.path().join("scratch"),
+            progress: &|what| self.progress.borrow_mut().push(what.to_owned()),
+        })
+    }
+}
+
+/// Requires the verdicts of `proof`: each function's, as `name verdict`, and then each task's verdict or kind of gap.
+#[track_caller]
+pub fn expect(proof: &Proof, functions: &str, tasks: &str) {
+    let json = serde_json::to_value(proof).unwrap();
+    let all = |key: &str| json[key].as_array().unwrap().iter();
+    let found = all("functions").map(|it| format!("{} {}", it["name"], it["verdict"])).collect::<Vec<_>>().join(", ");
+    let task = |it: &serde_json::Value| it.pointer("/gap/kind").unwrap_or(&it["verdict"]).to_string();
+    let found_tasks = all("tasks").chain(json.get("change")).map(task).collect::<Vec<_>>().join(", ");
+    assert_eq!((&*found.replace('"', ""), &*found_tasks.replace('"', "")), (functions, tasks), "{json:#}");
+}
+
+/// A file of `unittest` tests, each given as its name and its one line.
+pub fn unittests(imports: &str, tests: &[(&str, &str)]) -> String {
+    let tests: String = tests.iter().map(|(name, line)| format!("    def {name}(self):\n        {line}\n")).collect();
+    format!("import unittest\n{imports}\nclass Shop(unittest.TestCase):\n{tests}")
+}
