@@ -8,6 +8,7 @@ mod copy;
 mod lab;
 mod names;
 mod paths;
+mod renames;
 mod runners;
 mod scenarios;
 mod sources;

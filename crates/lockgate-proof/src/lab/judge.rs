@@ -23,8 +23,10 @@ impl Lab<'_> {
         let picks = tests.map(picks);
         let mut run = self.run(overlay, picks.as_deref(), tests.is_some())?;
         let is_steady = |lab: &Self, test: &Test| lab.health(test) == Health::Steady;
-        if tests.is_some() && run.failed().next().is_some() && !run.failed().any(|test| is_steady(self, test)) {
-            // A runner may run more than it was asked for, and stop at a test that proves nothing.
+        let has_other_files = tests.is_some_and(|tests| tests.iter().any(|test| test.file != tests[0].file));
+        let may_have_stopped = run.failed().next().is_some() || (run.unloadable.is_some() && has_other_files);
+        if tests.is_some() && may_have_stopped && !run.failed().any(|test| is_steady(self, test)) {
+            // The runner has stopped at a file that does not load, or at a test that proves nothing.
             run = self.run(overlay, picks.as_deref(), false)?;
         }
         if tests.is_none() || !run.failed().any(|test| is_steady(self, test)) {

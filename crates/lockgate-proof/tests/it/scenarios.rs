@@ -67,6 +67,17 @@ fn a_function_that_was_only_moved_is_not_new() {
 }
 
 #[test]
+fn a_rename_changes_no_function_and_lets_no_old_test_pass_for_proof() {
+    let code = "class Sums:\n    def add(self, lines):\n        return sum(lines)\ndef total(lines):\n    return Sums().add(lines)\n";
+    let test = unittests("import shop", &[("test_total", "assert shop.total([4, 6]) == 10")]);
+    let mut project = Project::quick(&[("shop.py", code), ("test_old.py", &test)]);
+    let renamed = code.replace("Sums", "Adder").replace("add(", "plus(");
+    expect(&project.write(&[("shop.py", &renamed)]).prove(&["test_total"]), "", "does_not_notice");
+    project.write(&[("shop.py", &renamed.replace("Adder().plus(lines)", "Adder().plus(list(lines))"))]);
+    expect(&project.prove(&["test_total"]), "total unproved", "does_not_notice");
+}
+
+#[test]
 fn a_module_that_no_test_loads_is_unproved() {
     let mut project = shop(TOTAL, &[]);
     expect(&project.write(&[("fees.py", "def fee(n):\n    return n // 50\n")]).prove(&[]), "fee unproved", "");

@@ -81,6 +81,8 @@ pub struct Value {
     /// Where its definition stands.
     pub place: Range<usize>,
     pub tokens: String,
+    /// The whole statement of the file that declares it. None for a member of a class.
+    statement: Option<Range<usize>>,
 }
 
 /// Whether functions can be found and emptied in `language`.
@@ -134,7 +136,10 @@ impl Source {
             }
             if !in_tests && let Some((name, value)) = dialect.value(node, text) {
                 let name = nodes::text(name, text).to_owned();
-                self.values.push(Value { name, place: value.byte_range(), tokens: nodes::tokens(value, text) });
+                let (place, tokens) = (value.byte_range(), nodes::tokens(value, text));
+                let outermost = [node].into_iter().chain(nodes::ancestors(node)).find(|it| it.parent() == Some(root));
+                let statement = outermost.filter(|_| owner.is_empty()).map(|statement| statement.byte_range());
+                self.values.push(Value { name, place, tokens, statement });
             }
             if let Some(name) = dialect.owner(node, text) {
                 owner = name;

@@ -56,11 +56,9 @@ impl Source {
                 missing.extend(words(&helper.tokens).filter(|word| !present.contains(word)));
             }
             for value in old.values.iter().filter(|value| value.name == name) {
-                let start = old.text[..value.place.start].rfind('\n').map_or(0, |end| end + 1);
-                let end = old.text[value.place.end..].find('\n').map_or(old.text.len(), |at| value.place.end + at);
-                if nodes::indent(&old.text, start).is_empty() {
-                    edits.push(at_the_end(&old.text[start..end]));
-                    missing.extend(words(&value.tokens).filter(|word| !present.contains(word)));
+                if let Some(statement) = value.statement.clone().map(|place| &old.text[place]) {
+                    edits.push(at_the_end(statement));
+                    missing.extend(words(statement).filter(|word| !present.contains(word)));
                 }
             }
             let imports = old.imports.iter().map(|place| &old.text[place.clone()]);
