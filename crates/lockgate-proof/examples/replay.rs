@@ -55,6 +55,7 @@ fn main() -> Result<()> {
             root,
             files: &names(&git(root, &["ls-files", "-z"])?),
             changes: &changes,
+            unread: &[],
             claims: &[],
             needs_a_test: has_tests,
             checks: &[Check::new("test", command)],

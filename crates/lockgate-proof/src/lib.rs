@@ -17,6 +17,7 @@ mod suite;
 use std::path::Path;
 use std::time::Duration;
 
+pub use copy::remove_old_copies;
 use lockgate_core::config::Check;
 use lockgate_core::proof::Proof;
 use lockgate_core::proof::notes::Claim;
@@ -36,6 +37,8 @@ pub struct Request<'a> {
     /// Its tracked and untracked files, less the ignored ones.
     pub files: &'a [String],
     pub changes: &'a [FileChange],
+    /// The other changed files: those that are binary, generated or very large. They stay as they are in every scenario.
+    pub unread: &'a [String],
     /// The ticked tasks.
     pub claims: &'a [Claim],
     /// Whether some test must notice the change as a whole, as for a fix.

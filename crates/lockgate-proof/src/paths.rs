@@ -18,6 +18,7 @@ const NOT_PRODUCT_FOLDERS: &[&str] = &[
     "migrate",
     "migrations",
     "node_modules",
+    "scripts",
     "third_party",
     "vendor",
 ];
@@ -55,7 +56,7 @@ pub enum Role {
     Data,
     /// A test, or something that only tests use.
     Test,
-    /// Docs, examples, migrations, generated code and the project's set-up.
+    /// Docs, examples, scripts, migrations, generated code and the project's set-up.
     Other,
 }
 

@@ -5,6 +5,7 @@
 
 mod environment;
 mod node_modules;
+mod retention;
 mod sync;
 mod venv;
 
@@ -14,6 +15,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use retention::remove_old_copies;
+
+/// Held while a proof runs. Its time says when the copy was last used.
+const LOCK: &str = "lock";
 /// A copy that has grown past this, with its builds, is removed when its proof ends.
 const SIZE_LIMIT: u64 = 10 << 30;
 
@@ -43,7 +48,8 @@ impl Copy {
         if scratch.starts_with(&original) {
             return Err(io::Error::other("lockgate's data folder is inside the repository"));
         }
-        let lock = fs::File::create(scratch.join("lock"))?;
+        let lock = fs::File::create(scratch.join(LOCK))?;
+        lock.set_modified(std::time::SystemTime::now())?;
         while let Err(error) = lock.try_lock() {
             match error {
                 fs::TryLockError::Error(error) => return Err(error),

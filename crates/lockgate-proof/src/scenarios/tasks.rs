@@ -76,7 +76,8 @@ impl<'a> Session<'a> {
     fn look_up(&mut self, name: &str) -> Answer<Result<Vec<Test>, Gap>> {
         let path = name.trim_start_matches("./");
         let has_tests = |path: &str| self.change.tests().iter().any(|(file, _)| *file == path);
-        match self.change.file(path).map(|file| file.role) {
+        let unread = self.request.unread.iter().find(|file| *file == path).map(|file| paths::role(file));
+        match self.change.file(path).map(|file| file.role).or(unread) {
             Some(Role::Code) => return Ok(Err(Gap::ProductCode { path: name.into() })),
             Some(Role::Test) if has_tests(path) => return self.tests_of_a_file(path),
             Some(_) => return Ok(Ok(Vec::new())),

@@ -76,6 +76,7 @@ impl Project {
             root: &self.root,
             files: &self.now.keys().cloned().collect::<Vec<_>>(),
             changes: &self.now.keys().map(change).collect::<Vec<_>>(),
+            unread: &["logo.png".into()],
             claims: &notes::claims("tasks.md", &list),
             needs_a_test: self.needs_a_test,
             checks: std::slice::from_ref(&self.check),

@@ -40,7 +40,7 @@ fn a_test_that_only_finds_the_name_is_no_proof() {
 fn a_path_counts_only_for_a_changed_file_that_is_no_code() {
     let mut project = with_cap(&[CHECKS_CAP]);
     let proof = project.write(&[("migrations/2.py", "def up():\n    add()\n")]).prove(&[
-        "migrations/2.py",
+        "migrations/2.py, logo.png",
         "shop.py",
         "README.md",
         "",
