@@ -1,23 +1,40 @@
 //! The variables that make a check use the copy, and keep it from writing to what the user has built or installed.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use super::Copy;
 
 const PYTHON_PROJECT_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
 
+/// `text` with the folder `from` replaced by `to`.
+pub fn redirect(text: &str, from: &Path, to: &Path) -> String {
+    let (from, to) = (from.to_string_lossy(), to.to_string_lossy());
+    let mut parts = text.split(&*from);
+    let mut redirected = parts.next().unwrap_or_default().to_owned();
+    for rest in parts {
+        let is_another_name = rest.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
+        redirected.extend([if is_another_name { &*from } else { &*to }, rest]);
+    }
+    redirected
+}
+
 impl Copy {
-    /// `text` with the worktree's path replaced by the copy's.
+    /// `text` with the paths of the worktree and of its Python environment replaced by the copy's.
     pub fn redirect(&self, text: &str) -> String {
-        let (original, root) = (self.original.to_string_lossy(), self.root.to_string_lossy());
-        let mut parts = text.split(&*original);
-        let mut redirected = parts.next().unwrap_or_default().to_owned();
-        for rest in parts {
-            let is_another_name = rest.starts_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
-            redirected.extend([if is_another_name { &*original } else { &*root }, rest]);
+        let text = redirect(text, &self.original, &self.root);
+        self.outer_venv.as_ref().map_or(text.clone(), |(theirs, own)| redirect(&text, theirs, own))
+    }
+
+    /// Gives the copy its own view of `venv`, a Python environment that the checks use, unless the worktree has it.
+    pub fn use_venv(&mut self, venv: &Path) -> io::Result<()> {
+        if !venv.starts_with(&self.original) && venv.join("pyvenv.cfg").is_file() {
+            let own = self.reports.with_file_name("venv");
+            super::venv::shadow(venv, &own, &self.original, &self.root)?;
+            self.outer_venv = Some((venv.to_owned(), own));
         }
-        redirected
+        Ok(())
     }
 
     /// What to set for a check that runs in `folder`, when the product's files `changed`.
@@ -38,6 +55,7 @@ impl Copy {
             folder.ancestors().take_while(|it| it.starts_with(&self.root)).map(|it| it.join("node_modules/.bin"));
         variables.extend(before("PATH", programs.filter(|it| it.is_dir()).collect()));
         variables.extend(before("PYTHONPATH", self.import_folders(changed)));
+        variables.extend(self.outer_venv.iter().map(|(_, own)| ("VIRTUAL_ENV".into(), own.into())));
         let target = folder.join("target").into_os_string();
         variables.extend([
             // With a shared folder, the user's own next `cargo test` would run the last mutant.
@@ -46,6 +64,8 @@ impl Copy {
             ("CARGO_TERM_COLOR".into(), "never".into()),
             ("GIT_CEILING_DIRECTORIES".into(), self.root.parent().unwrap_or(&self.root).into()),
             ("NO_COLOR".into(), "1".into()),
+            // Outside an environment, `pip install -e .` would point the user's own Python at the copy.
+            ("PIP_REQUIRE_VIRTUALENV".into(), "1".into()),
             ("PYTHONDONTWRITEBYTECODE".into(), "1".into()),
             ("PYTHONPYCACHEPREFIX".into(), OsString::new()),
             ("UV_NO_SYNC".into(), "1".into()),

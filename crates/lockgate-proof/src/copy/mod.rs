@@ -31,6 +31,8 @@ pub struct Copy {
     pub root: PathBuf,
     /// An empty folder for what one run of the tests reports.
     pub reports: PathBuf,
+    /// A Python environment outside the worktree, and the copy's view of it.
+    outer_venv: Option<(PathBuf, PathBuf)>,
     /// What the current overlay replaced.
     replaced: Overlay,
     _lock: fs::File,
@@ -60,7 +62,14 @@ impl Copy {
         // Some tools name a project after its folder.
         let root = scratch.join("copy").join(original.file_name().unwrap_or("root".as_ref()));
         sync::sync(&original, &root, files)?;
-        Ok(Self { original, root, reports: scratch.join("reports"), replaced: Overlay::new(), _lock: lock })
+        Ok(Self {
+            original,
+            root,
+            reports: scratch.join("reports"),
+            outer_venv: None,
+            replaced: Overlay::new(),
+            _lock: lock,
+        })
     }
 
     /// Makes the copy the worktree with `overlay` on top.

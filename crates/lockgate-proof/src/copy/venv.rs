@@ -7,6 +7,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::environment::redirect;
 use super::{link, make_folder, remove};
 
 /// A larger program is a binary, which has no path in it to replace.
@@ -16,7 +17,7 @@ pub fn shadow(from: &Path, to: &Path, original: &Path, root: &Path) -> io::Resul
     remove(to)?;
     make_folder(to)?;
     fs::copy(from.join("pyvenv.cfg"), to.join("pyvenv.cfg"))?;
-    let moved = |text: &str| text.replace(&*original.to_string_lossy(), &root.to_string_lossy());
+    let moved = |text: &str| redirect(&redirect(text, from, to), original, root);
     for programs in ["bin", "Scripts"].into_iter().filter(|name| from.join(name).is_dir()) {
         make_folder(&to.join(programs))?;
         for entry in fs::read_dir(from.join(programs))? {

@@ -175,7 +175,10 @@ impl<'a> Lab<'a> {
         let spent = || format!("the budget of {} seconds was spent", request.budget.as_secs());
         let left = self.ends.checked_duration_since(Instant::now()).ok_or_else(spent)?;
         let copy = self.copy.get_or_insert_with(|| {
-            let copy = Copy::open(request.root, request.files, request.scratch, self.ends).map_err(cannot_copy)?;
+            let mut copy = Copy::open(request.root, request.files, request.scratch, self.ends).map_err(cannot_copy)?;
+            if let Some(venv) = self.suites.iter().find_map(|suite| suite.venv(request.root)) {
+                copy.use_venv(&venv).map_err(cannot_copy)?;
+            }
             self.project.changed.iter().try_for_each(|path| copy.renew(path)).map_err(cannot_copy)?;
             Ok(copy)
         });

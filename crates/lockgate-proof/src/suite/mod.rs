@@ -3,7 +3,7 @@
 pub mod line;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lockgate_core::config::Check;
@@ -78,6 +78,20 @@ impl<'a> Suite<'a> {
                 .collect::<Vec<_>>()
                 .join(" "),
         )
+    }
+
+    /// The Python environment that it runs in, in the worktree at `root`, where something other than its command says so.
+    pub fn venv(&self, root: &Path) -> Option<PathBuf> {
+        // Poetry finds a project's environment by the project's path, so it would make a new one for the copy.
+        let of_poetry = || {
+            let poetry = self.call.program.iter().find(|word| paths::name(&line::unquoted(word)) == "poetry")?;
+            let ask = Program::shell(&format!("{poetry} env info --path")).current_dir(root.join(&self.folder));
+            let answer = ask.run(Duration::from_secs(30)).ok().filter(|ended| ended.succeeded())?;
+            Some(text::decode(&answer.stdout).trim().into())
+        };
+        of_poetry()
+            .or_else(|| std::env::var_os("VIRTUAL_ENV").map(PathBuf::from))
+            .filter(|_| self.runner.runs(Language::Python))
     }
 
     /// Whether its tests could notice a change to the file at `path`.

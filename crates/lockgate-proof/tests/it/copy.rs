@@ -32,6 +32,24 @@ fn an_editable_install_does_not_hide_the_copy() {
 }
 
 #[test]
+fn an_environment_that_poetry_keeps_elsewhere_is_used_and_never_written() {
+    let mut project = installed("", "packages/odd");
+    let outside = project.folder.path().canonicalize().unwrap();
+    // Like Poetry, it knows the environment only from the project's own folder, and prefers one that is active.
+    let poetry = format!(
+        "case $1 in env) [ \"$PWD\" = '{}' ] && echo '{}/venv';; \
+         run) touch \"$VIRTUAL_ENV/written\"; shift 2; \"$VIRTUAL_ENV/bin/python\" \"$@\";; esac",
+        project.root.display(),
+        outside.display()
+    );
+    std::fs::write(outside.join("poetry"), format!("#!/bin/sh\n{poetry}")).unwrap();
+    project.sh("chmod +x ../poetry && mv .venv ../venv");
+    project.check.run = format!("'{}/poetry' run python -m unittest", outside.display());
+    expect(&project.prove(&[]), VERDICTS, "");
+    assert!(!outside.join("venv/written").exists());
+}
+
+#[test]
 fn an_installer_in_the_check_never_reaches_the_users_environment() {
     let mut project = installed("", "src");
     // `uv sync` removes what the project does not list, and writes its own files into the environment.
