@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, Record};
-use crate::run::{Run, RunId, ScanState};
+use crate::id::{CallId, ConversationId, Fingerprint, RunId, SubagentId, TreeId, WorktreeId};
+use crate::run::{Run, ScanState};
 use crate::text;
 use crate::workflow::GateId;
 
@@ -16,27 +17,27 @@ pub struct Board {
     pub runs: Vec<Run>,
     pub last_run: RunId,
     /// The open episodes, by the host's id of the conversation.
-    pub episodes: BTreeMap<String, Episode>,
+    pub episodes: BTreeMap<ConversationId, Episode>,
     /// By worktree, the conversation that `/clear` has just ended.
-    pub cleared: BTreeMap<String, String>,
+    pub cleared: BTreeMap<WorktreeId, ConversationId>,
     /// By path, the digests of the contents that a person has trusted, oldest first.
     pub trusted: BTreeMap<String, Vec<String>>,
     pub paused: bool,
     pub pipelines_off: bool,
     pub offered: BTreeSet<String>,
     /// By worktree.
-    pub lanes: BTreeMap<String, Lane>,
+    pub lanes: BTreeMap<WorktreeId, Lane>,
     pub spawns: Vec<Spawn>,
     pub reports: Vec<Report>,
     /// By conversation.
-    pub plans: BTreeMap<String, PlanReview>,
+    pub plans: BTreeMap<ConversationId, PlanReview>,
 }
 
 /// One conversation of a host in a worktree.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Episode {
     pub host: String,
-    pub worktree: String,
+    pub worktree: WorktreeId,
     pub branch: Option<String>,
     pub opened_at: Timestamp,
     /// The host's process, by which a conversation that was killed is told from a live one.
@@ -50,7 +51,8 @@ pub struct Episode {
 pub struct Lane {
     pub scan: ScanState,
     /// Failures and findings that the person has been told of.
-    pub told: Vec<String>,
+    #[serde(rename = "told")]
+    pub already_reported: Vec<String>,
     /// The failure last held for, which a waiver would cover.
     pub failing: Vec<String>,
 }
@@ -59,16 +61,18 @@ pub struct Lane {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spawn {
     /// The host's id of the tool call.
-    pub call: String,
-    pub session: String,
+    pub call: CallId,
+    #[serde(rename = "session")]
+    pub conversation: ConversationId,
     pub agent: String,
-    pub agent_id: Option<String>,
+    pub agent_id: Option<SubagentId>,
     pub role: Role,
     /// The run and gate it works for. With none it reviews a plan.
     pub gate: Option<(RunId, GateId)>,
     /// The fingerprint of what it was given.
-    pub on: String,
-    pub documents: String,
+    #[serde(rename = "on")]
+    pub fingerprint: Fingerprint,
+    pub documents: Fingerprint,
     /// A person asked for this review, so it spends no round.
     pub free: bool,
     pub lost: bool,
@@ -86,7 +90,7 @@ pub enum Role {
 /// A subagent's last message, as the host delivered it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Report {
-    pub agent_id: String,
+    pub agent_id: SubagentId,
     pub agent: String,
     pub model: Option<String>,
     pub message: String,
@@ -96,7 +100,7 @@ pub struct Report {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct PlanReview {
     pub text: String,
-    pub digest: String,
+    pub digest: Fingerprint,
     pub tries: u32,
     pub passed: Option<bool>,
 }
@@ -108,13 +112,14 @@ pub struct Turn {
     /// A person's prompt began it, and nothing else has woken the agent since.
     pub by_person: bool,
     /// The tree at its first tool call that can write.
-    pub baseline: Option<String>,
+    pub baseline: Option<TreeId>,
     /// It wrote a file or changed evidence.
     pub worked: bool,
     /// It named a file to edit, so not all that changed can be someone else's.
     pub edited: bool,
     /// It ended with a subagent still running, so the baseline stands for the next turn.
-    pub carries: bool,
+    #[serde(rename = "carries")]
+    pub keeps_baseline: bool,
     pub holds: u32,
     /// How many times in a row it was held at `stuck_at`.
     pub streak: u32,
@@ -134,7 +139,7 @@ pub struct Turn {
 
 impl Board {
     pub fn apply(&mut self, record: &Record) {
-        let session = record.session.clone().unwrap_or_default();
+        let conversation = record.conversation.clone().unwrap_or_default();
         match &record.entry {
             Entry::Trusted { path, text } => self.trusted.entry(path.clone()).or_default().push(text::digest(text)),
             Entry::Paused { paused } => self.paused = *paused,
@@ -142,14 +147,14 @@ impl Board {
             Entry::Offered { tool } => drop(self.offered.insert(tool.clone())),
             Entry::EpisodeOpened { episode } => {
                 self.cleared.remove(&record.worktree);
-                self.episodes.insert(session, episode.clone());
+                self.episodes.insert(conversation, episode.clone());
             }
             Entry::EpisodeClosed { cleared, .. } => {
-                self.episodes.remove(&session);
-                self.plans.remove(&session);
-                self.end_spawns(|spawn| spawn.session == session);
+                self.episodes.remove(&conversation);
+                self.plans.remove(&conversation);
+                self.end_spawns(|spawn| spawn.conversation == conversation);
                 if *cleared {
-                    self.cleared.insert(record.worktree.clone(), session);
+                    self.cleared.insert(record.worktree.clone(), conversation);
                 }
             }
             Entry::Lane { lane } => drop(self.lanes.insert(record.worktree.clone(), lane.clone())),
@@ -165,11 +170,14 @@ impl Board {
                 self.reports.push(report.clone());
             }
             Entry::SpawnsLost => {
-                self.spawns.iter_mut().filter(|spawn| spawn.session == session).for_each(|spawn| spawn.lost = true);
+                self.spawns
+                    .iter_mut()
+                    .filter(|spawn| spawn.conversation == conversation)
+                    .for_each(|spawn| spawn.lost = true);
             }
             Entry::SpawnEnded { call } => self.end_spawns(|spawn| spawn.call == *call),
-            Entry::Plan { plan: Some(plan) } => drop(self.plans.insert(session, plan.clone())),
-            Entry::Plan { plan: None } => drop(self.plans.remove(&session)),
+            Entry::Plan { plan: Some(plan) } => drop(self.plans.insert(conversation, plan.clone())),
+            Entry::Plan { plan: None } => drop(self.plans.remove(&conversation)),
             Entry::Started { start } => {
                 let id = record.run.unwrap_or_default();
                 self.last_run = self.last_run.max(id);
@@ -179,6 +187,8 @@ impl Board {
                 self.runs.retain(|run| Some(run.id) != record.run);
                 self.end_spawns(|spawn| spawn.gate.is_some_and(|(run, _)| Some(run) == record.run));
             }
+            // Its number is taken, even if what it says cannot be read.
+            Entry::Unknown(_) => self.last_run = self.last_run.max(record.run.unwrap_or_default()),
             _ => {
                 if let Some(run) = self.runs.iter_mut().find(|run| Some(run.id) == record.run) {
                     run.apply(record);
@@ -196,10 +206,5 @@ impl Board {
 
     pub fn run(&self, id: RunId) -> Option<&Run> {
         self.runs.iter().find(|run| run.id == id)
-    }
-
-    /// Whether a person has trusted `text` as the content of `path`.
-    pub fn trusts(&self, path: &str, text: &str) -> bool {
-        self.trusted.get(path).is_some_and(|digests| digests.contains(&text::digest(text)))
     }
 }

@@ -44,7 +44,7 @@ impl CheckResult {
     }
 
     /// Equal for the same check failing the same way.
-    pub(crate) fn signature(&self) -> String {
+    pub fn signature(&self) -> String {
         let how = match self.exit {
             Exit::Failed => &self.reading.signature,
             Exit::Passed => "no tests",
@@ -56,17 +56,17 @@ impl CheckResult {
     }
 
     /// What to remember once the person has been told of this failure.
-    pub(crate) fn tags(&self) -> Vec<String> {
+    pub fn tags(&self) -> Vec<String> {
         self.reading.failed.iter().map(|test| self.tag(test)).chain([self.signature()]).collect()
     }
 
     /// Whether the person has been told of all of this failure.
-    pub(crate) fn is_told(&self, check: &Check, told: &[String]) -> bool {
+    pub fn is_told(&self, check: &Check, told: &[String]) -> bool {
         let is_known = |test: &String| told.contains(&self.tag(test)) || check.known_failures.contains(test);
         told.contains(&self.signature()) || (self.exit == Exit::Failed && self.fails_only(is_known))
     }
 
-    pub(crate) fn tag(&self, what: &str) -> String {
+    pub fn tag(&self, what: &str) -> String {
         format!("check {}: {what}", self.name)
     }
 

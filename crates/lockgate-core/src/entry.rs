@@ -7,22 +7,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::board::{Episode, Lane, PlanReview, Report, Spawn};
 use crate::check::CheckResult;
-use crate::run::{Evidence, Pinned, Rejection, RunId, ScanState, Start, State, Waiver};
+use crate::id::{CallId, ConversationId, RunId, SubagentId, TreeId, WorktreeId};
+use crate::redacted::Redacted;
+use crate::run::{Deferred, Evidence, Pinned, Rejection, ScanState, Start, State, Waiver};
 
 /// An entry, with when, where and for whom it was made.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub at: Timestamp,
-    pub worktree: String,
-    /// The host's id of the conversation.
-    pub session: Option<String>,
+    pub worktree: WorktreeId,
+    #[serde(rename = "session")]
+    pub conversation: Option<ConversationId>,
     pub run: Option<RunId>,
     pub entry: Entry,
 }
 
 /// One thing that happened.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[strum_discriminants(name(EntryKind), derive(strum::IntoStaticStr), strum(serialize_all = "snake_case"))]
 pub enum Entry {
     /// A person trusted this content of a config or workflow file.
     Trusted {
@@ -65,6 +68,9 @@ pub enum Entry {
     Held {
         cause: String,
         what: String,
+        /// The name of the check that failed, if one did.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        check: Option<String>,
     },
     /// Unfinished work was let through, and the person was told.
     NotDone {
@@ -84,8 +90,8 @@ pub enum Entry {
     },
     /// The host named the subagent that a spawn made.
     Launched {
-        call: String,
-        agent_id: String,
+        call: CallId,
+        agent_id: SubagentId,
     },
     /// A subagent ended before the host said which spawn made it.
     Reported {
@@ -94,7 +100,7 @@ pub enum Entry {
     /// The conversation stopped with no subagent running, so its open spawns may be made again.
     SpawnsLost,
     SpawnEnded {
-        call: String,
+        call: CallId,
     },
     Plan {
         plan: Option<PlanReview>,
@@ -120,7 +126,7 @@ pub enum Entry {
     /// The run reached `step`. `tree` is the tree at that moment, where the step limits edits.
     Reached {
         step: usize,
-        tree: Option<String>,
+        tree: Option<TreeId>,
         note: Option<String>,
     },
     Skipped {
@@ -130,7 +136,7 @@ pub enum Entry {
     },
     SentBack {
         step: usize,
-        tree: Option<String>,
+        tree: Option<TreeId>,
     },
     Rejected {
         rejection: Rejection,
@@ -159,7 +165,7 @@ pub enum Entry {
     /// The source agent's result. `maker` is the host's id of that subagent.
     Artifact {
         text: String,
-        maker: String,
+        maker: SubagentId,
     },
     /// What a fixer or a transformer did to it.
     Reworked {
@@ -171,5 +177,35 @@ pub enum Entry {
     Ended {
         state: State,
         summary: String,
+        /// The tasks that a run which is done has left undone.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        deferred: Option<Vec<Deferred>>,
     },
+    /// What a later release wrote. It is kept as it is, and skipped.
+    #[serde(untagged)]
+    Unknown(Unknown),
+}
+
+/// An entry that this release cannot read.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Unknown {
+    pub kind: String,
+    #[serde(flatten)]
+    fields: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Entry {
+    /// The end of a run that is not done.
+    pub fn ended_unfinished(state: State, why: &str) -> Self {
+        Self::Ended { state, summary: why.into(), deferred: None }
+    }
+
+    /// The entry as it may be stored. Copies of the user's own files stay exact, since they are compared with those files.
+    pub fn redacted(self) -> Self {
+        if matches!(self, Self::Trusted { .. } | Self::Approved { .. } | Self::Pinned { .. } | Self::Unknown(_)) {
+            return self;
+        }
+        let mut value = serde_json::json!(self);
+        if Redacted::strings_in(&mut value) { serde_json::from_value(value).unwrap_or(self) } else { self }
+    }
 }

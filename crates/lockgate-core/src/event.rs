@@ -1,6 +1,9 @@
 //! What a host tells lockgate, and what lockgate answers, in words that no host owns.
 
 use crate::board::Report;
+use crate::id::{CallId, SubagentId};
+use crate::message::Wording;
+use crate::redacted::Redacted;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
@@ -29,11 +32,11 @@ pub enum Event {
     },
     /// The spawn `call` made this subagent.
     Launched {
-        call: String,
-        agent_id: String,
+        call: CallId,
+        agent_id: SubagentId,
     },
     SpawnFailed {
-        call: String,
+        call: CallId,
     },
     /// A subagent is about to end.
     Finished {
@@ -66,13 +69,13 @@ pub enum Tool {
         line: String,
     },
     Spawn {
-        call: String,
+        call: CallId,
         agent: String,
         prompt: String,
     },
     /// It sends a message to a subagent.
     Message {
-        to: String,
+        to: SubagentId,
     },
     Skill {
         name: String,
@@ -85,15 +88,15 @@ pub enum Tool {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Reply {
+pub struct Reply<Text = String> {
     /// Deny the tool call, or hold the turn or the subagent, and tell the agent this.
-    pub refusal: Option<String>,
+    pub refusal: Option<Text>,
     /// The tool call is lockgate's own, and needs no permission dialog.
     pub permit: bool,
     /// Context for the agent.
-    pub to_agent: Option<String>,
+    pub to_agent: Option<Text>,
     /// A message for the person alone.
-    pub to_person: Option<String>,
+    pub to_person: Option<Text>,
     pub brief: Option<Brief>,
 }
 
@@ -136,6 +139,13 @@ pub enum Effect {
 impl Reply {
     pub fn refuse(reason: String) -> Self {
         Self { refusal: Some(reason), ..Self::default() }
+    }
+
+    /// The reply as it may leave lockgate.
+    pub fn for_host(self, wording: Wording) -> Reply<Redacted> {
+        let shown = |text: Option<String>| text.map(|text| Redacted::new(wording.spell(&text)));
+        let Self { refusal, permit, to_agent, to_person, brief } = self;
+        Reply { refusal: shown(refusal), permit, to_agent: shown(to_agent), to_person: shown(to_person), brief }
     }
 
     /// Adds a line or a paragraph to what the person is told.

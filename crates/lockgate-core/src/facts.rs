@@ -1,4 +1,4 @@
-//! What the engine may ask about the world. It asks for a costly fact only when the answer depends on it.
+//! What the gates and the engine may ask about the world. A costly fact is asked for only when the answer depends on it.
 
 use std::fmt;
 use std::rc::Rc;
@@ -7,8 +7,8 @@ use crate::board::Episode;
 use crate::check::CheckResult;
 use crate::config::{Check, Config};
 use crate::finding::Finding;
+use crate::id::{RunId, TreeId, WorktreeId};
 use crate::parse::agent::Agent;
-use crate::run::RunId;
 use crate::workflow::Workflow;
 
 /// Why a command or a decision did not go through.
@@ -38,9 +38,21 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// How much may be spent on an answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
-    /// Use what is known, and run no check and no judge.
+    /// Read documents, and start no process. What needs more stands as it was last recorded.
+    Glance,
+    /// Use what is known, and run no check and no model.
     Look,
+    /// Run what is needed, up to the first failure.
     Run,
+    /// Run every check, even after one has failed.
+    RunAll,
+}
+
+impl Effort {
+    /// Whether checks and models may be run.
+    pub fn runs(self) -> bool {
+        matches!(self, Self::Run | Self::RunAll)
+    }
 }
 
 /// The settings in force.
@@ -80,25 +92,25 @@ pub trait Facts {
     fn paused_everywhere(&self) -> bool;
 
     fn head(&self) -> Head;
-    /// Whether there is still a folder at `root`, which is absolute.
-    fn has_worktree(&self, root: &str) -> bool;
+    /// Whether its folder is still there.
+    fn has_worktree(&self, worktree: &WorktreeId) -> bool;
     fn exists(&self, path: &str) -> bool;
     /// A file's text, if there is such a file. `Invalid` names why one cannot be read.
     fn read(&self, path: &str) -> Result<Option<String>>;
     /// The files that match `pattern`, in order.
     fn list(&self, pattern: &str) -> Vec<String>;
-    fn tree(&self) -> Result<String>;
+    fn tree(&self) -> Result<TreeId>;
     /// The paths that differ from `since`, less what came from upstream.
-    fn changed(&self, since: &str) -> Result<Vec<String>>;
+    fn changed(&self, since: &TreeId) -> Result<Vec<String>>;
     /// That change as a patch of about `budget` bytes at most.
-    fn diff(&self, since: &str, budget: usize) -> Result<String>;
+    fn diff(&self, since: &TreeId, budget: usize) -> Result<String>;
     /// The tree of the last commit.
-    fn committed(&self) -> Result<String>;
+    fn committed(&self) -> Result<TreeId>;
 
     /// The result of `check` on its files as they are. With `Look` there is none if it has not run on them.
     fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>>;
-    fn scan(&self, since: &str, failed_tests: &[String]) -> Result<Vec<Finding>>;
-    fn touches_a_test(&self, since: &str) -> Result<bool>;
+    fn scan(&self, since: &TreeId, failed_tests: &[String]) -> Result<Vec<Finding>>;
+    fn touches_a_test(&self, since: &TreeId) -> Result<bool>;
     /// Asks the judge `question` about `data`.
     fn judge(&self, question: &str, data: &str) -> Answer;
     /// The last message of the configured vendor's CLI on `brief`, or why there is none.
@@ -106,6 +118,8 @@ pub trait Facts {
 
     /// The definition of the agent called `name`. `Invalid` names the line of a malformed one.
     fn agent(&self, name: &str) -> Result<Option<Agent>>;
+    /// Whether the host lets lockgate brief a subagent and hear its last message.
+    fn follows_subagents(&self) -> bool;
     fn has_tool(&self, name: &str) -> bool;
     /// The rules for a critic, in full.
     fn rules(&self, domains: &[String]) -> String;

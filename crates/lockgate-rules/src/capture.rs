@@ -1,9 +1,10 @@
 //! The prompt hook's part: log what was typed and, rarely, say one thing. It reads no checklist.
 
 use anyhow::Result;
+use lockgate_system::files;
 
 use crate::logs::{self, Row};
-use crate::{Library, clean, detect, files, messages};
+use crate::{Library, clean, detect, messages};
 
 /// A conversation hears of a correction again only after this many seconds.
 const QUIET: i64 = 30 * 60;
@@ -42,10 +43,10 @@ impl Library {
                 correction,
             };
             let line = serde_json::to_string(&row)? + "\n";
-            let _lock = files::lock(&self.data, logs::LOCK)?;
-            files::append(&self.data.join(logs::PROMPTS), line.as_bytes())?;
+            let _lock = files::private::lock(&self.lock_file(logs::LOCK))?;
+            files::private::append(&self.data.join(logs::PROMPTS), line.as_bytes())?;
             if correction {
-                files::append(&self.data.join(logs::CORRECTIONS), line.as_bytes())?;
+                files::private::append(&self.data.join(logs::CORRECTIONS), line.as_bytes())?;
             }
         }
         let (kind, quiet, note) = match (correction && settings.correction_nudge, feature && settings.feature_nudge) {
@@ -66,6 +67,6 @@ impl Library {
         }
         given.insert(0, (key, now));
         given.truncate(NOTES_KEPT);
-        files::write(&path, &serde_json::to_string(&given)?).map(|()| true)
+        files::private::write(&path, &serde_json::to_string(&given)?).map(|()| true)
     }
 }

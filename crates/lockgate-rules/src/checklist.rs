@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use lockgate_core::text;
+use lockgate_system::files;
 use serde::Serialize;
 
 use crate::markdown::{bullet, heading, visible};
-use crate::{Library, Rule, files};
+use crate::{Library, Rule};
 
 pub const STARTERS: [(&str, &str); 5] = [
     ("core.md", include_str!("../starters/core.md")),
@@ -174,7 +175,7 @@ impl Library {
             for (name, text) in STARTERS.iter().filter(|_| !state.seeded) {
                 let path = self.data.join(name);
                 if path.symlink_metadata().is_err() {
-                    files::write(&path, text)?;
+                    files::private::write(&path, text)?;
                 }
             }
             state.seeded = true;

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use lockgate_core::text;
+use lockgate_system::files;
 use serde::{Deserialize, Serialize};
 
 use crate::checklist::Checklist;
-use crate::{Library, Outcome, files, messages};
+use crate::{Library, Outcome, messages};
 
 const BACKUPS_KEPT: usize = 50;
 
@@ -60,16 +61,16 @@ impl Draft<'_> {
         let folder = library.data.join("backups").join(format!("change-{number:06}"));
         for (n, checklist) in changed.iter().enumerate() {
             if let Some(before) = self.before.get(&checklist.path) {
-                files::write(&folder.join(format!("{n}.md")), before)?;
+                files::private::write(&folder.join(format!("{n}.md")), before)?;
             }
         }
         // A relative path keeps `undo` working after the folder is moved.
         let stored = |c: &Checklist| c.path.strip_prefix(&library.data).unwrap_or(&c.path).to_owned();
         let after = changed.iter().map(|checklist| (stored(checklist), checklist.text.clone())).collect();
         let backup = Backup { log: self.log, dropped: self.dropped, files: after };
-        files::write_json(&folder.join("change.json"), &backup)?;
+        files::private::write_json(&folder.join("change.json"), &backup)?;
         for checklist in &changed {
-            files::write(&checklist.path, &checklist.text)?;
+            files::private::write(&checklist.path, &checklist.text)?;
         }
         library.update_state(|state| state.dropped.extend(backup.dropped))?;
         library.log_change(by, &backup.log)?;
@@ -83,7 +84,7 @@ impl Draft<'_> {
 
 impl Library {
     pub(crate) fn draft(&self) -> Result<Draft<'_>> {
-        let _lock = files::lock(&self.data, "checklists")?;
+        let _lock = files::private::lock(&self.lock_file("checklists"))?;
         self.seed()?;
         let checklists = self.checklists()?;
         let before = checklists.iter().map(|checklist| (checklist.path.clone(), checklist.text.clone())).collect();
@@ -98,12 +99,12 @@ impl Library {
     pub(crate) fn log_change(&self, by: &str, log: &[String]) -> Result<()> {
         let lines: String =
             log.iter().map(|line| format!("- {:.0} {by}: {}\n", self.now, text::line(line, 600))).collect();
-        files::append(&self.data.join("changelog.md"), lines.as_bytes())
+        files::private::append(&self.data.join("changelog.md"), lines.as_bytes())
     }
 
     /// Takes back the latest change that still stands, and says what that change did. Later edits by hand stay.
     pub fn undo(&self) -> Result<Vec<String>> {
-        let _lock = files::lock(&self.data, "checklists")?;
+        let _lock = files::private::lock(&self.lock_file("checklists"))?;
         let Some((_, folder)) = self.backups()?.into_iter().rfind(|(_, folder)| folder.join("change.json").exists())
         else {
             bail!("there is no change of the rules to undo");
@@ -113,9 +114,9 @@ impl Library {
             let path = self.data.join(path);
             let Some(current) = files::read(&path)? else { continue };
             match files::read(&folder.join(format!("{n}.md")))? {
-                Some(before) if current == *after => files::write(&path, &before)?,
+                Some(before) if current == *after => files::private::write(&path, &before)?,
                 None if current == *after => fs::remove_file(&path)?,
-                before => files::write(&path, &take_back(&before.unwrap_or_default(), after, &current))?,
+                before => files::private::write(&path, &take_back(&before.unwrap_or_default(), after, &current))?,
             }
         }
         self.update_state(|state| {

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use lockgate_core::{secrets, text};
+use lockgate_system::files;
 use serde_json::{Map, Value};
 
 use crate::checklist::{self, Item, STARTERS};
-use crate::{Library, Settings, files, logs};
+use crate::{Library, Settings, logs};
 
 /// What an import added. A second one adds nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,7 +31,7 @@ impl Library {
         ensure!(!same, "{} is lockgate's own folder, and its rules are in use already", source.display());
         let their_settings: Settings = files::read_json(&source.join("config.json"))?;
         let their_config: Map<String, Value> = files::read_json(&source.join("config.json"))?;
-        let _lock = files::lock(&self.data, "import")?;
+        let _lock = files::private::lock(&self.lock_file("import"))?;
         let settings = self.settings()?;
         let oldest_pending = self.pending(&settings)?.first().map(|row| row.time() - 1.0);
 
@@ -52,7 +53,7 @@ impl Library {
         let archive = self.data.join("backups").join("lifecycle-guard");
         copy_missing(&source.join("backups"), &archive)?;
         if let Some(changelog) = files::read(&source.join("changelog.md"))? {
-            files::write(&archive.join("changelog.md"), &changelog)?;
+            files::private::write(&archive.join("changelog.md"), &changelog)?;
         }
         Ok(Imported { rules, prompts, corrections, usage, paused: !self.settings()?.stop_gate })
     }
@@ -102,8 +103,8 @@ impl Library {
             Ok(())
         })?;
         let flush = |batch: &mut Vec<u8>| {
-            let _lock = files::lock(&self.data, logs::LOCK)?;
-            files::append(&path, &std::mem::take(batch))
+            let _lock = files::private::lock(&self.lock_file(logs::LOCK))?;
+            files::private::append(&path, &std::mem::take(batch))
         };
         let (mut batch, mut added) = (Vec::new(), 0);
         files::each_line(&source.join(log), |line| {
@@ -139,7 +140,7 @@ fn copy_missing(from: &Path, to: &Path) -> Result<()> {
             copy_missing(&path, &target)?;
         } else if path.is_file() && !target.exists() {
             let mut file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
-            files::replace(&target, |out| Ok(std::io::copy(&mut file, out).map(drop)?))?;
+            files::private::replace(&target, |out| Ok(std::io::copy(&mut file, out).map(drop)?))?;
         }
     }
     Ok(())

@@ -5,13 +5,14 @@ use std::fs::File;
 
 use anyhow::{Context, Result, ensure};
 use lockgate_core::text;
+use lockgate_system::files;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::checklist::known_ids;
 use crate::logs::Row;
 use crate::rule::id_of;
-use crate::{Library, NewRule, audit, clean, detect, files, project_at};
+use crate::{Library, NewRule, audit, clean, detect, project_at};
 
 /// Answers a system prompt and a prompt with JSON that fits a schema.
 pub type Model<'a> = &'a dyn Fn(&str, &str, &Value) -> Result<Value>;
@@ -69,7 +70,8 @@ pub fn weight(row: &Row) -> usize {
 
 impl Library {
     pub(crate) fn learning_lock(&self) -> Result<File> {
-        files::try_lock(&self.data, "learning")?.context("learning is under way; try again when that is done")
+        files::private::try_lock(&self.lock_file("learning"))?
+            .context("learning is under way; try again when that is done")
     }
 
     /// Learns from the prompts logged since the last time, a chunk a call. A chunk that fails stays unlearned.

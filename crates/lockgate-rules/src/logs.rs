@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use lockgate_system::files;
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
-use crate::{DAY, Library, Settings, files};
+use crate::{DAY, Library, Settings};
 
 pub const PROMPTS: &str = "prompts.jsonl";
 pub const CORRECTIONS: &str = "corrections.jsonl";
@@ -94,8 +95,8 @@ impl Library {
             if !any {
                 continue;
             }
-            let (_lock, path) = (files::lock(&self.data, LOCK)?, self.data.join(log));
-            files::replace(&path, |out| {
+            let (_lock, path) = (files::private::lock(&self.lock_file(LOCK))?, self.data.join(log));
+            files::private::replace(&path, |out| {
                 files::each_line(&path, |line| {
                     if !serde_json::from_slice(line).is_ok_and(|row: Row| row.time() < cutoff) {
                         out.write_all(&[line, b"\n"].concat())?;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use lockgate_system::files;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Library, files};
+use crate::Library;
 
 /// The person's `config.json`. Keys that lockgate does not know are kept.
 #[derive(Clone, Debug, Deserialize)]
@@ -106,6 +107,10 @@ pub struct Failure {
 }
 
 impl Library {
+    pub(crate) fn lock_file(&self, name: &str) -> std::path::PathBuf {
+        self.data.join("locks").join(name)
+    }
+
     pub fn settings(&self) -> Result<Settings> {
         files::read_json(&self.data.join("config.json"))
     }
@@ -116,12 +121,12 @@ impl Library {
     }
 
     pub(crate) fn configure(&self, edit: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
-        let _lock = files::lock(&self.data, "state")?;
+        let _lock = files::private::lock(&self.lock_file("state"))?;
         let path = self.data.join("config.json");
         let before: Map<String, Value> = files::read_json(&path)?;
         let mut config = before.clone();
         edit(&mut config);
-        if config == before { Ok(()) } else { files::write_json(&path, &config) }
+        if config == before { Ok(()) } else { files::private::write_json(&path, &config) }
     }
 
     pub(crate) fn state(&self) -> Result<State> {
@@ -129,12 +134,12 @@ impl Library {
     }
 
     pub(crate) fn update_state<T>(&self, edit: impl FnOnce(&mut State) -> T) -> Result<T> {
-        let _lock = files::lock(&self.data, "state")?;
+        let _lock = files::private::lock(&self.lock_file("state"))?;
         let before = self.state()?;
         let mut state = before.clone();
         let result = edit(&mut state);
         if state != before {
-            files::write_json(&self.data.join("state.json"), &state)?;
+            files::private::write_json(&self.data.join("state.json"), &state)?;
         }
         Ok(result)
     }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use lockgate_core::text;
+use lockgate_system::files;
 use serde_json::Value;
 
 use crate::learn::{CHUNK_BYTES, weight};
 use crate::logs::{self, Row};
-use crate::{Learned, Library, Model, Settings, clean, files};
+use crate::{Learned, Library, Model, Settings, clean};
 
 /// How far [`Library::bootstrap`] has come.
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result};
 use lockgate_core::text;
+use lockgate_system::files;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::change::stamp_text;
 use crate::settings::{Failure, State};
-use crate::{DAY, Learned, Library, Model, Rule, Settings, files, learn, logs, messages};
+use crate::{DAY, Learned, Library, Model, Rule, Settings, learn, logs, messages};
 
 /// Bounds what one background run can spend.
 const BACKGROUND_CALLS: usize = 3;
@@ -91,7 +92,7 @@ impl Library {
 
     /// Whether some process is learning now.
     pub fn is_learning(&self) -> Result<bool> {
-        Ok(files::try_lock(&self.data, "learning")?.is_none())
+        Ok(files::private::try_lock(&self.lock_file("learning"))?.is_none())
     }
 
     fn tidy(&self, settings: &Settings) -> Result<()> {
@@ -124,7 +125,7 @@ impl Library {
     /// The detached run: shortens and learns what is due, unless another run is at it. The result is kept for
     /// [`Library::take_notice`] and [`Library::status`].
     pub fn background(&self, model: Model) -> Result<()> {
-        let Some(_lock) = files::try_lock(&self.data, "learning")? else { return Ok(()) };
+        let Some(_lock) = files::private::try_lock(&self.lock_file("learning"))? else { return Ok(()) };
         let settings = self.settings()?;
         self.tidy(&settings)?;
         let (learn, long) = self.due(&settings)?;

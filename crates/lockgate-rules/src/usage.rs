@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
+use lockgate_system::files;
 use serde_json::{Value, json};
 
 use crate::checklist::find;
 use crate::markdown::{heading, spaced, visible, words};
 use crate::rule::ids_in;
-use crate::{Library, Rule, files, logs};
+use crate::{Library, Rule, logs};
 
 #[derive(Clone, Copy, Default)]
 pub struct Use {
@@ -106,7 +107,7 @@ impl Library {
                 *outcomes.entry(&entry.rule.id).or_default() |= caught;
             }
         }
-        let _lock = files::lock(&self.data, logs::LOCK)?;
+        let _lock = files::private::lock(&self.lock_file(logs::LOCK))?;
         if outcomes.is_empty() || self.usage()?.reviews.contains(key) {
             return Ok(0);
         }
@@ -117,7 +118,10 @@ impl Library {
                 json!({"ts": ts, "rule": rule, "outcome": outcome, "project": project, "feature": run, "review": key});
             format!("{row}\n")
         };
-        files::append(&self.data.join("usage.jsonl"), outcomes.iter().map(row).collect::<String>().as_bytes())?;
+        files::private::append(
+            &self.data.join("usage.jsonl"),
+            outcomes.iter().map(row).collect::<String>().as_bytes(),
+        )?;
         Ok(outcomes.len())
     }
 }

@@ -1,6 +1,5 @@
 //! Runs a test again inside namespaces of its own.
 
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -34,8 +33,7 @@ pub fn end_to_end(lockgate: impl AsRef<Path>, hosts: &[Host], test: impl FnOnce(
         if hosts.iter().all(|&host| host == Host::Claude) {
             return run();
         }
-        // Past the test harness's capture, which would hide it.
-        let _ = writeln!(std::io::stderr(), "SKIPPED {name}: it needs a network namespace (`unshare -rn`, and `ip`)");
+        crate::skip_for_want_of("a network namespace (`unshare -rn`, and `ip`)");
         return;
     };
     for host in hosts {

@@ -56,3 +56,15 @@ pub use sandbox::Sandbox;
 pub use script::{Reply, answer, hang, refuse, say, shell, spawn, spawn_in_background, together, tool, write};
 pub use serde_json::json;
 pub use tui::Tui;
+
+/// Says that the test of this thread is skipped for want of `tool`. In CI it fails instead.
+pub fn skip_for_want_of(tool: &str) {
+    use std::io::Write;
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    assert!(
+        std::env::var_os("CI").is_none_or(|value| value.is_empty()),
+        "{test} needs {tool}, and CI may skip nothing"
+    );
+    // Past the test harness's capture, which would hide it.
+    _ = writeln!(std::io::stderr(), "SKIPPED {test}: it needs {tool}");
+}

@@ -1,36 +1,20 @@
-//! The `lockgate` program: all the I/O around the decisions of `lockgate-core`.
-#![cfg_attr(all(quick_start, not(test)), no_main)]
+//! The `lockgate` program: it parses a command or takes a host's event, calls one use case of `lockgate-app`, and prints.
 
-mod call;
 mod cli;
-mod continuity;
-mod exec;
-mod files;
-mod git;
 mod hook;
-mod host;
-mod platform;
-mod report;
-mod splice;
-mod store;
-mod world;
 
-#[cfg(not(quick_start))]
-fn main() -> std::process::ExitCode {
-    run().into()
-}
+use std::process::ExitCode;
 
-/// Gives the exit code.
-#[cfg_attr(test, allow(dead_code))]
-fn run() -> u8 {
+fn main() -> ExitCode {
+    lockgate_system::debug_log::start();
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     // What a host calls on every event does not wait for the command-line parser to be built.
-    match &arguments[..] {
-        [command, name] if command == "hook" => match name.to_str().and_then(host::named) {
-            Some(host) => hook::run(host),
-            None => cli::main(),
-        },
+    let code = match &arguments[..] {
+        [command, name] if command == "hook" => {
+            name.to_str().and_then(lockgate_hosts::named).map_or_else(cli::main, hook::run)
+        }
         [command] if command == "statusline" => cli::statusline::main(),
         _ => cli::main(),
-    }
+    };
+    code.into()
 }

@@ -30,7 +30,7 @@ pub struct Finding {
     pub category: &'static str,
     pub subject: String,
     pub message: String,
-    /// The command that shows or mends it.
+    /// The command that shows or fixes it.
     pub fix: Option<String>,
 }
 
@@ -52,13 +52,6 @@ impl Finding {
 impl fmt::Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {} {} — {}", self.level, self.category, self.subject, self.message)?;
-        self.fix.iter().try_for_each(|fix| write!(f, "\n  fix: {fix}"))
     }
 }
 
@@ -93,9 +86,9 @@ pub fn lifecycle(activity: &Activity, now: Timestamp, freshness: Freshness) -> V
 
     let stranded =
         activity.open.iter().filter(|(_, seen)| activity.episodes >= EPISODES_TO_JUDGE && age(*seen).is_stale());
-    findings.extend(stranded.clone().take(NAMED).map(|(session, seen)| {
+    findings.extend(stranded.clone().take(NAMED).map(|(conversation, seen)| {
         let message = format!("still open, and last heard from {}", age(*seen));
-        Finding::fail(CATEGORY, &format!("episode {session}"), message, "lockgate recover")
+        Finding::fail(CATEGORY, &format!("episode {conversation}"), message, "lockgate recover")
     }));
     if let more @ 1.. = stranded.count().saturating_sub(NAMED) {
         findings.push(Finding::fail(CATEGORY, "episodes", format!("{more} more are stranded"), "lockgate recover"));
@@ -116,7 +109,7 @@ pub fn lifecycle(activity: &Activity, now: Timestamp, freshness: Freshness) -> V
     if let Some(Mishap { at, event, failure: Some(failure) }) = failed.clone().next_back() {
         let message =
             format!("{} failed; the last was {event}, {}: {failure}", text::count(failed.count(), "hook"), age(*at));
-        findings.push(Finding::fail(CATEGORY, "failures", message, "mend that cause, then: lockgate recover"));
+        findings.push(Finding::fail(CATEGORY, "failures", message, "fix that cause, then: lockgate recover"));
     }
     findings
 }
@@ -184,7 +177,7 @@ mod tests {
     }
 
     #[test]
-    fn each_finding_has_its_fix() {
+    fn each_failure_has_a_fix_and_is_one_printable_line() {
         let activity = Activity {
             newest_note: Some(minute(-9000)),
             opened_since: 3,
@@ -194,6 +187,9 @@ mod tests {
         };
         let findings =
             [activity, Activity::default()].map(|activity| lifecycle(&activity, minute(1), FRESHNESS)).concat();
-        insta::assert_snapshot!(findings.iter().map(|finding| format!("{finding}\n")).collect::<String>());
+        let failures: Vec<_> = findings.iter().filter(|finding| finding.level == Level::Fail).collect();
+        let subjects: Vec<&str> = failures.iter().map(|finding| &*finding.subject).collect();
+        assert_eq!(subjects, ["writers", "episode 0a1b", "receipts", "failures"]);
+        assert!(failures.iter().all(|finding| finding.fix.is_some() && !finding.message.contains(char::is_control)));
     }
 }

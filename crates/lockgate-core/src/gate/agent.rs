@@ -1,20 +1,33 @@
 //! The `agent` gate: a named subagent has run.
 
-use super::{Need, Standing};
-use crate::board::Role;
-use crate::engine::Engine;
-use crate::run::Run;
+use super::{Judgement, Need, SpawnNeed};
+use crate::board::{Board, Role};
+use crate::facts::Facts;
+use crate::run::{Outcome, Run};
 use crate::workflow::GateId;
 
-impl Engine<'_> {
-    pub(super) fn agent_gate(&self, run: &Run, id: GateId, agent: &str) -> Standing {
-        let role = if run.workflow().source() == Some(id) { Role::Source } else { Role::Transformer };
-        (!run.has_passed(id)).then(|| self.spawn_need(run, id, agent, role, false))
-    }
+pub(super) fn judge(agent: &str, id: GateId, (run, board): (&Run, &Board), facts: &dyn Facts) -> Judgement {
+    let role = if run.workflow().source() == Some(id) { Role::Source } else { Role::Transformer };
+    Judgement::needing((!run.has_passed(id)).then(|| spawn_need(agent, role, id, (run, board), facts)))
+}
 
-    pub(super) fn spawn_need(&self, run: &Run, id: GateId, agent: &str, role: Role, stale: bool) -> Need {
-        let mut spawns = self.board.spawns.iter();
-        let running = spawns.any(|spawn| spawn.gate == Some((run.id, id)) && spawn.role == role && !spawn.lost);
-        Need::Spawn { agent: agent.into(), role, running, stale }
-    }
+pub(super) fn spawn_need(agent: &str, role: Role, id: GateId, (run, board): (&Run, &Board), facts: &dyn Facts) -> Need {
+    Need::Spawn(SpawnNeed {
+        agent: agent.into(),
+        role,
+        run: run.name().into(),
+        is_pipeline: run.start.pipeline,
+        is_running: board
+            .spawns
+            .iter()
+            .any(|spawn| spawn.gate == Some((run.id, id)) && spawn.role == role && !spawn.lost),
+        is_again: match role {
+            Role::Verifier => run.evidence_of(id).is_some_and(|evidence| evidence.outcome != Outcome::Unanswered),
+            Role::Source => run.artifact.is_some(),
+            Role::Fixer => true,
+            Role::Transformer => false,
+        },
+        last_void: run.void_results.last().cloned(),
+        can_be_followed: facts.follows_subagents(),
+    })
 }

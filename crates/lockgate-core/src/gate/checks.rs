@@ -1,54 +1,79 @@
 //! The `checks` gate: the project's trusted commands pass on the tree as it is.
 
-use super::{Need, Standing};
-use crate::check::Exit;
-use crate::config::When;
-use crate::engine::Engine;
-use crate::facts::{Effort, Result};
+use super::{Judgement, Need, NotRun, Report, Subject, Work};
+use crate::check::CheckResult;
+use crate::config::{Check, Config, When};
+use crate::facts::{Effort, Facts, Result};
 use crate::message;
-use crate::run::Run;
 use crate::workflow::GateId;
 
-impl Engine<'_> {
-    pub(super) fn checks_gate(&mut self, run: &Run, id: GateId, fast: bool, effort: Effort) -> Result<Standing> {
-        let policy = self.facts.policy()?;
-        if policy.differs && !policy.trusted {
-            return Ok(Some(Need::Trust));
-        }
-        let mut changed = self.facts.changed(&run.start.base)?;
-        let in_lane = Self::is_lane(run);
-        changed.retain(|path| !in_lane || policy.config.is_code(path));
-        let (mut notes, mut fingerprints) = (Vec::new(), Vec::new());
-        for check in &policy.config.checks {
-            // A run that was begun late, on work already there, cannot tell which parts that work touched.
-            let always = !in_lane && (check.paths.is_empty() || run.start.step > 0);
-            let is_due = always || changed.iter().any(|path| check.judges(path));
-            if !is_due || (fast && check.when == When::Done) || run.waiver(&check.name, id.step).is_some() {
-                continue;
-            }
-            let Some(result) = self.facts.check(check, effort)? else {
-                return Ok(Some(Need::Unrun { what: message::check_name(&check.name) }));
-            };
-            let (meets, note) = (result.meets(check), message::check_outcome(check, &result));
-            fingerprints.push(result.fingerprint.clone());
-            if meets || check.advisory || (in_lane && result.is_told(check, &self.lane().told)) {
-                if in_lane {
-                    self.note_lane_check(check, &result, &note);
-                }
-                notes.push(note);
-                continue;
-            }
-            if result.exit == Exit::Failed {
-                let named = &result.reading.failed;
-                let failed = if named.is_empty() { vec![result.reading.excerpt.clone()] } else { named.clone() };
-                self.change_scan(run, |scan| scan.failed_tests = failed);
-            }
-            let on = result.fingerprint.clone();
-            return self.observe(run, id, on, note, Some(Need::Check { result: Box::new(result) }));
-        }
-        fingerprints.dedup();
-        let detail =
-            if notes.is_empty() { message::no_checks(policy.config.checks.is_empty()) } else { notes.join(", ") };
-        self.observe(run, id, fingerprints.join(" "), detail, None)
+/// One check that was due, and how it came out.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CheckReport {
+    pub check: Check,
+    pub result: CheckResult,
+}
+
+impl CheckReport {
+    /// Whether it keeps the gate from being met.
+    pub fn fails_the_gate(&self) -> bool {
+        !self.result.meets(&self.check) && !self.check.advisory
     }
+
+    /// How it came out, in a line.
+    pub fn outcome(&self) -> String {
+        message::check_outcome(&self.check, &self.result)
+    }
+}
+
+pub(super) fn judge(fast: bool, id: GateId, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
+    let policy = facts.policy()?;
+    if policy.differs && !policy.trusted {
+        return Ok(Judgement::unmet(Need::Trust));
+    }
+    let (config, changed) = (&policy.config, facts.changed(subject.base)?);
+    let is_asked = |check: &&Check| {
+        !(fast && check.when == When::Done)
+            && !subject.waives(&check.name, id.step)
+            && is_due(check, &changed, config, subject.work)
+    };
+    let mut reports = Vec::new();
+    for check in config.checks.iter().filter(is_asked) {
+        let Some(result) = facts.check(check, effort)? else {
+            return Ok(
+                Judgement::unmet(Need::NotRun(NotRun::Check(check.name.clone()))).reporting(Report::Checks(reports))
+            );
+        };
+        reports.push(CheckReport { check: check.clone(), result });
+        if effort != Effort::RunAll && reports.iter().any(CheckReport::fails_the_gate) {
+            break;
+        }
+    }
+    Ok(conclude(&reports, config).reporting(Report::Checks(reports)))
+}
+
+fn is_due(check: &Check, changed: &[String], config: &Config, work: Work) -> bool {
+    match work {
+        Work::Turn => changed.iter().any(|path| config.is_code(path) && check.judges(path)),
+        // A run that was begun late, on work already there, cannot tell which parts that work touched.
+        Work::Run { run, .. } if run.start.step > 0 => true,
+        Work::Run { .. } | Work::Branch => check.paths.is_empty() || changed.iter().any(|path| check.judges(path)),
+    }
+}
+
+fn conclude(reports: &[CheckReport], config: &Config) -> Judgement {
+    if let Some(failing) = reports.iter().find(|report| report.fails_the_gate()) {
+        let need = Need::Check { result: Box::new(failing.result.clone()) };
+        return Judgement::unmet(need).observing(failing.result.fingerprint.clone(), failing.outcome());
+    }
+    if !config.unknown.is_empty() {
+        return Judgement::unmet(Need::Upgrade { unknown: config.unknown.clone() });
+    }
+    let mut fingerprints: Vec<&str> = reports.iter().map(|report| report.result.fingerprint.as_str()).collect();
+    fingerprints.dedup();
+    let detail = match reports {
+        [] => message::no_checks(config.checks.is_empty()),
+        _ => reports.iter().map(CheckReport::outcome).collect::<Vec<_>>().join(", "),
+    };
+    Judgement::MET.observing(fingerprints.join(" "), detail)
 }

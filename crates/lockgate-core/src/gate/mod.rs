@@ -1,230 +1,115 @@
-//! Whether a gate is met, and if not, what it needs. Each kind of gate is one variant and one file.
+//! The one judgement: whether a gate is met, and if not, what it needs. A gate takes a subject and lazy facts, and
+//! returns a value. It records nothing, and holding, waiting and exit codes are its caller's policy.
+//!
+//! Each kind of gate is one variant of [`Gate`], one module here, and one arm of [`judge`].
 
 mod agent;
 mod approval;
 mod checks;
 mod command;
 mod compact;
+pub mod documents;
 mod file;
-mod judge;
-mod review;
-mod scan;
-mod tasks;
+mod model;
+mod need;
+pub mod review;
+pub mod scan;
+pub mod step;
+mod subject;
+pub mod tasks;
 
-use serde::Serialize;
+pub use self::checks::CheckReport;
+pub use self::need::{FileProblem, Need, NotRun, SpawnNeed};
+pub use self::step::Unmet;
+pub use self::subject::{Subject, Work};
+use crate::facts::{Effort, Error, Facts, Result};
+use crate::id::Fingerprint;
+use crate::run::Evidence;
+use crate::workflow::{Gate, GateId};
 
-use crate::board::Role;
-use crate::check::{CheckResult, Exit};
-use crate::engine::Engine;
-use crate::entry::Entry;
-use crate::facts::{Effort, Result};
-use crate::finding::Finding;
-use crate::parse::Problem;
-use crate::parse::tasks::Task;
-use crate::run::{Evidence, Outcome, Run, State};
-use crate::workflow::{Close, Gate, GateId};
-
-/// The `by` of evidence that lockgate read off the files itself.
-pub(crate) const BY_LOCKGATE: &str = "lockgate";
-
-/// The one next thing that a run needs.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Need {
-    /// A person's word that it may begin at a later step.
-    Confirm,
-    Approval {
-        documents: Vec<String>,
-    },
-    /// These documents changed after their approval.
-    Reapproval {
-        documents: Vec<String>,
-    },
-    Rework {
-        why: String,
-    },
-    File {
-        path: String,
-        problem: String,
-    },
-    Tasks {
-        open: Vec<Task>,
-        vanished: Vec<String>,
-        total: usize,
-        problems: Vec<Problem>,
-    },
-    Deferrals {
-        deferred: usize,
-        total: usize,
-    },
-    Trust,
-    /// A check or the judge has yet to run. Only [`Effort::Look`] leaves this.
-    Unrun {
-        what: String,
-    },
-    Check {
-        result: Box<CheckResult>,
-    },
-    Findings(Vec<Finding>),
-    Nudges(Vec<Finding>),
-    Tests,
-    Spawn {
-        agent: String,
-        role: Role,
-        running: bool,
-        stale: bool,
-    },
-    /// A failing verdict stands. `findings` is what it said.
-    Revision {
-        findings: String,
-        file: Option<String>,
-    },
-    Unanswered {
-        why: String,
-    },
-    Compaction,
-    Command {
-        command: String,
-        tools: Vec<String>,
-        invoked: bool,
-    },
-    Advance,
+pub enum GateResult {
+    Met,
+    Unmet(Need),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Actor {
-    Agent,
-    Person,
+/// A gate's result, and what it saw on the way. The caller keeps what it wants of that.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Judgement {
+    pub result: GateResult,
+    /// What lockgate read off the files itself: their fingerprint, and how they stand, in a line.
+    pub observed: Option<(Fingerprint, String)>,
+    pub report: Report,
 }
 
-impl Need {
-    /// Who must act.
-    pub fn actor(&self) -> Actor {
+/// All that a gate found, where that is more than its first need.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Report {
+    None,
+    Tasks(tasks::TaskReport),
+    Checks(Vec<CheckReport>),
+    Scan(scan::ScanReport),
+    /// A model was asked, and this is what came of it.
+    Verdict(Evidence),
+}
+
+/// Judges `gate`, whose place in its workflow is `id`.
+pub fn judge(gate: &Gate, id: GateId, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
+    if subject.waives(gate.kind(), id.step) {
+        return Ok(Judgement::MET);
+    }
+    let run = || match subject.work {
+        Work::Run { run, board } => Ok((run, board)),
+        Work::Turn | Work::Branch => Err(Error::Invalid(format!("a `{}` gate needs a run", gate.kind()))),
+    };
+    if effort == Effort::Glance && gate.reads_the_tree() {
+        let has_passed = run()?.0.has_passed(id);
+        return Ok(Judgement::needing((!has_passed).then(|| Need::NotRun(NotRun::Gate(gate.kind())))));
+    }
+    match gate {
+        Gate::Tasks {} => tasks::judge(subject, facts),
+        Gate::Checks { fast } => checks::judge(*fast, id, subject, facts, effort),
+        Gate::Scan {} => scan::judge(subject, facts),
+        Gate::Tests {} => scan::judge_tests(subject, facts),
+        Gate::File { path, .. } => file::judge(path, run()?.0, facts),
+        Gate::Slices { path } => file::judge_slices(path, run()?.0, facts),
+        Gate::Approval { documents } => Ok(approval::judge(documents, id, run()?.0, facts)),
+        Gate::Agent { agent } => Ok(agent::judge(agent, id, run()?, facts)),
+        Gate::Review { agent, fixer, binds, .. } => {
+            review::judge(agent, fixer.as_deref(), *binds, id, run()?, facts, effort)
+        }
+        Gate::Judge { question, binds, .. } => model::judge(question, *binds, id, run()?.0, facts, effort),
+        Gate::Compact {} => compact::judge(id, run()?, facts),
+        Gate::Command { command, tools, .. } => Ok(command::judge(command, tools, id, run()?.0)),
+        Gate::Unknown { name } => Ok(Judgement::unmet(Need::Upgrade { unknown: vec![name.clone()] })),
+    }
+}
+
+impl GateResult {
+    pub fn into_need(self) -> Option<Need> {
         match self {
-            Self::Confirm
-            | Self::Approval { .. }
-            | Self::Reapproval { .. }
-            | Self::Deferrals { .. }
-            | Self::Trust
-            | Self::Unanswered { .. }
-            | Self::Compaction => Actor::Person,
-            Self::Check { result } if result.exit == Exit::CannotStart => Actor::Person,
-            _ => Actor::Agent,
+            Self::Met => None,
+            Self::Unmet(need) => Some(need),
         }
     }
 }
 
-/// A need, and the gate that has it, if one does.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Unmet {
-    pub gate: Option<GateId>,
-    pub need: Need,
-}
+impl Judgement {
+    const MET: Self = Self { result: GateResult::Met, observed: None, report: Report::None };
 
-impl Unmet {
-    /// The state of a run that has this need. A step that only drafts documents waits, since questions are part of it.
-    pub(crate) fn state(&self, run: &Run) -> State {
-        let waits = self.need.actor() == Actor::Person || (run.current().drafts() && self.gate.is_some());
-        if waits { State::Waiting } else { State::Working }
-    }
-}
-
-/// A gate's need, or nothing if it is met.
-pub(crate) type Standing = Option<Need>;
-
-impl Engine<'_> {
-    /// The first thing that keeps the current step of `run` from closing.
-    pub(crate) fn first_need(&mut self, run: &Run, effort: Effort) -> Result<Option<Unmet>> {
-        let of_the_run = |need| Ok(Some(Unmet { gate: None, need }));
-        if !run.confirmed {
-            return of_the_run(Need::Confirm);
-        }
-        if let Some(need) = self.approved_documents_need(run)? {
-            return of_the_run(need);
-        }
-        if let Some(need) = self.standing_rejection(run)? {
-            return of_the_run(need);
-        }
-        match self.first_unmet_gate(run, effort)? {
-            None if run.current().close == Close::Advance => of_the_run(Need::Advance),
-            unmet => Ok(unmet),
-        }
+    fn unmet(need: Need) -> Self {
+        Self::needing(Some(need))
     }
 
-    pub(crate) fn first_unmet_gate(&mut self, run: &Run, effort: Effort) -> Result<Option<Unmet>> {
-        for id in asked(run) {
-            if let Some(need) = self.standing(run, id, effort)? {
-                return Ok(Some(Unmet { gate: Some(id), need }));
-            }
-        }
-        Ok(None)
+    fn needing(need: Option<Need>) -> Self {
+        Self { result: need.map_or(GateResult::Met, GateResult::Unmet), ..Self::MET }
     }
 
-    pub(crate) fn standing(&mut self, run: &Run, id: GateId, effort: Effort) -> Result<Standing> {
-        let gate = run.workflow().gate(id);
-        if run.waiver(gate.kind(), id.step).is_some() {
-            return Ok(None);
-        }
-        match gate {
-            Gate::File { path, .. } => self.file_gate(run, id, path),
-            Gate::Slices { path } => self.slices_gate(run, id, path),
-            Gate::Tasks {} => self.tasks_gate(run, id),
-            Gate::Checks { fast } => self.checks_gate(run, id, *fast, effort),
-            Gate::Scan {} => self.scan_gate(run, id),
-            Gate::Tests {} => self.tests_gate(run, id),
-            Gate::Review { agent, fixer, binds, .. } => self.review_gate(run, id, agent, fixer, *binds, effort),
-            Gate::Approval { documents } => Ok(self.approval_gate(run, id, documents)),
-            Gate::Agent { agent } => Ok(self.agent_gate(run, id, agent)),
-            Gate::Judge { question, binds, .. } => self.judge_gate(run, id, question, *binds, effort),
-            Gate::Compact {} => self.compact_gate(run, id),
-            Gate::Command { command, tools, .. } => Ok(Self::command_gate(run, id, command, tools)),
-        }
+    fn observing(self, fingerprint: impl Into<Fingerprint>, detail: String) -> Self {
+        Self { observed: Some((fingerprint.into(), detail)), ..self }
     }
 
-    /// Notes what lockgate saw of a gate, unless that is what the ledger already says.
-    fn observe(&mut self, run: &Run, id: GateId, on: String, detail: String, standing: Standing) -> Result<Standing> {
-        let outcome = if standing.is_none() { Outcome::Pass } else { Outcome::Fail };
-        let evidence = Evidence { detail, ..evidence(run, id, outcome, BY_LOCKGATE, on) };
-        if self.board.run(run.id).is_some_and(|run| run.evidence_of(id) != Some(&evidence)) {
-            self.record(run.id, Entry::Evidence { evidence });
-        }
-        Ok(standing)
+    fn reporting(self, report: Report) -> Self {
+        Self { report, ..self }
     }
-}
-
-/// Evidence with no detail, that spends no round.
-pub(crate) fn evidence(run: &Run, gate: GateId, outcome: Outcome, by: &str, on: String) -> Evidence {
-    let of = run.workflow().gate(gate).kind().into();
-    Evidence {
-        gate,
-        of,
-        outcome,
-        by: by.into(),
-        on,
-        documents: String::new(),
-        detail: String::new(),
-        spends_round: false,
-    }
-}
-
-/// The gates that the current step asks, in order. Before a review of the tree, and before the end, the tasks, checks,
-/// scan and review of earlier steps are asked again.
-pub(crate) fn asked(run: &Run) -> Vec<GateId> {
-    let workflow = run.workflow();
-    let here = &run.current().gates;
-    let is_last = run.step + 1 == workflow.steps.len();
-    let reviews = here.iter().any(|gate| matches!(gate, Gate::Review { .. }) && gate.final_rank().is_some());
-    let mut gates: Vec<(GateId, &Gate)> =
-        workflow.gates().filter(|(id, _)| id.step == run.step && !run.skipped.contains_key(&id.step)).collect();
-    let own = gates.len();
-    for (id, gate) in workflow.gates().rev().filter(|(id, _)| id.step < run.step && (is_last || reviews)) {
-        let is_asked = gates.iter().any(|(_, asked)| *asked == gate);
-        if gate.final_rank().is_some() && !is_asked && !run.skipped.contains_key(&id.step) {
-            gates.push((id, gate));
-        }
-    }
-    if gates.len() > own {
-        gates.sort_by_key(|(id, gate)| (gate.final_rank().unwrap_or(u8::MAX), *id));
-    }
-    gates.into_iter().map(|(id, _)| id).collect()
 }

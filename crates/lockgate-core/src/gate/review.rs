@@ -1,98 +1,128 @@
-//! The `review` gate: a subagent's passing verdict on the tree or the artifact as it now is.
+//! The `review` gate: a critic's passing verdict on the tree or the artifact as it now is.
 
-use super::{Need, Standing, evidence};
-use crate::board::Role;
-use crate::engine::Engine;
-use crate::facts::{Effort, Result};
-use crate::message;
+use super::agent::spawn_need;
+use super::{Judgement, Need, NotRun, Report, documents};
+use crate::board::{Board, Role};
+use crate::config::{self, Vendor};
+use crate::facts::{Effort, Facts, Result};
+use crate::id::Fingerprint;
+use crate::message::{self, brief};
 use crate::parse::verdict;
 use crate::run::{Evidence, Outcome, Run};
 use crate::workflow::{Binds, GateId, REVIEWER};
 
-impl Engine<'_> {
-    pub(super) fn review_gate(
-        &mut self,
-        run: &Run,
-        id: GateId,
-        agent: &str,
-        fixer: &Option<String>,
-        binds: Binds,
-        effort: Effort,
-    ) -> Result<Standing> {
-        let stale = run.evidence_of(id).is_some_and(|evidence| evidence.outcome != Outcome::Unanswered);
-        Ok(match (self.standing_verdict(run, id, binds)?, fixer) {
-            (Some(Evidence { outcome: Outcome::Pass, .. }), _) => None,
-            (Some(_), Some(fixer)) => Some(self.spawn_need(run, id, fixer, Role::Fixer, false)),
-            (Some(failing), None) => {
-                let file = (binds == Binds::Tree).then(|| run.review_file());
-                Some(Need::Revision { findings: failing.detail.clone(), file })
-            }
-            (None, _) if binds == Binds::Tree && self.is_reviewed_outside(agent)? => {
-                return self.outside_review(run, id, effort);
-            }
-            (None, _) => Some(self.spawn_need(run, id, agent, Role::Verifier, stale)),
-        })
+pub(super) fn judge(
+    agent: &str,
+    fixer: Option<&str>,
+    binds: Binds,
+    id: GateId,
+    (run, board): (&Run, &Board),
+    facts: &dyn Facts,
+    effort: Effort,
+) -> Result<Judgement> {
+    let need_after = |verdict: &Evidence| match (verdict.outcome, fixer) {
+        (Outcome::Pass, _) => None,
+        (Outcome::Fail, Some(fixer)) => Some(spawn_need(fixer, Role::Fixer, id, (run, board), facts)),
+        (Outcome::Fail, None) => Some(Need::Revision {
+            findings: verdict.detail.clone(),
+            file: (binds == Binds::Tree).then(|| run.review_file()),
+        }),
+        _ => Some(Need::Unanswered { gate_kind: "review", why: verdict.detail.clone() }),
+    };
+    if let Some(verdict) = standing_verdict(binds, id, run, facts)? {
+        return Ok(Judgement::needing(need_after(verdict)));
     }
+    let vendor = if binds == Binds::Tree { outside_critic(agent, facts)? } else { None };
+    Ok(match vendor {
+        None => Judgement::unmet(spawn_need(agent, Role::Verifier, id, (run, board), facts)),
+        Some(_) if !effort.runs() => Judgement::unmet(not_asked(id, run)),
+        Some(vendor) => match outside_review(vendor, id, run, facts)? {
+            Some(verdict) => Judgement::needing(need_after(&verdict)).reporting(Report::Verdict(verdict)),
+            None => Judgement::unmet(Need::NotRun(NotRun::Gate("review"))),
+        },
+    })
+}
 
-    /// The gate's verdict, while what it judged is unchanged. A pass outlives a change to docs; a failure, none.
-    pub(crate) fn standing_verdict<'r>(&self, run: &'r Run, id: GateId, binds: Binds) -> Result<Option<&'r Evidence>> {
-        let Some(evidence) = run.evidence_of(id) else { return Ok(None) };
-        let stands = match (evidence.outcome, binds) {
-            (Outcome::Pass, Binds::Artifact) => id.step < run.step || evidence.on == run.artifact_fingerprint(),
-            (Outcome::Fail, Binds::Artifact) => evidence.on == run.artifact_fingerprint(),
-            (Outcome::Pass, Binds::Tree) => !self.code_changed(&evidence.on)?,
-            (Outcome::Fail, Binds::Tree) => self.is_untouched(run, &evidence.on, &evidence.documents)?,
-            _ => false,
-        };
-        Ok(stands.then_some(evidence))
-    }
-
-    /// The fingerprints, of the tree or artifact and of the documents, that a verdict given now is about.
-    pub(crate) fn subject(&self, run: &Run, binds: Binds) -> Result<(String, String)> {
-        Ok(match binds {
-            Binds::Tree => (self.facts.tree()?, self.documents_fingerprint(run)?),
-            Binds::Artifact => (run.artifact_fingerprint(), String::new()),
-        })
-    }
-
-    /// Whether lockgate runs a vendor's CLI in place of `agent`.
-    pub(crate) fn is_reviewed_outside(&self, agent: &str) -> Result<bool> {
-        Ok(agent == REVIEWER && self.facts.policy()?.config.review.cli.is_some())
-    }
-
-    fn outside_review(&mut self, run: &Run, id: GateId, effort: Effort) -> Result<Standing> {
-        if effort == Effort::Look {
-            return Ok(Some(Self::unrun(run, id, message::THE_REVIEW)));
+/// The gate's verdict, while what it judged is unchanged. A pass outlives a change to docs; a failure, none.
+pub fn standing_verdict<'r>(binds: Binds, id: GateId, run: &'r Run, facts: &dyn Facts) -> Result<Option<&'r Evidence>> {
+    let Some(evidence) = run.evidence_of(id) else { return Ok(None) };
+    let stands = match (evidence.outcome, binds) {
+        (Outcome::Pass, Binds::Artifact) => id.step < run.step || evidence.fingerprint == run.artifact_fingerprint(),
+        (Outcome::Fail, Binds::Artifact) => evidence.fingerprint == run.artifact_fingerprint(),
+        (Outcome::Pass, Binds::Tree) => !documents::code_changed(&evidence.fingerprint.tree(), facts)?,
+        (Outcome::Fail, Binds::Tree) => {
+            documents::is_untouched(&evidence.fingerprint.tree(), &evidence.documents, run, facts)?
         }
-        let (on, documents) = self.subject(run, Binds::Tree)?;
-        let brief = self.critic_brief(run, id)?;
-        let mut answer = self.facts.outside_review(&brief);
-        if answer.as_ref().is_ok_and(|report| verdict::parse(report).is_none()) {
-            answer = self.facts.outside_review(&format!("{brief}\n\n{}", message::ASK_FOR_VERDICT));
-        }
-        let by = format!("{:?} CLI", self.facts.policy()?.config.review.cli.expect("the caller saw it"));
-        let (outcome, detail) = match answer {
-            Ok(report) => match verdict::parse(&report) {
-                Some(_) if self.code_changed(&on)? => {
-                    return Ok(Some(Need::Unrun { what: message::THE_REVIEW.into() }));
-                }
-                Some(verdict) => (verdict.into(), report),
-                None => (Outcome::Unanswered, message::NO_VERDICT.into()),
-            },
-            Err(why) => (Outcome::Unanswered, why),
-        };
-        let spends_round = outcome == Outcome::Fail;
-        self.decide(run, Evidence { documents, detail, spends_round, ..evidence(run, id, outcome, &by, on) })?;
-        self.standing(&self.run(run.id), id, Effort::Look)
-    }
+        _ => false,
+    };
+    Ok(stands.then_some(evidence))
+}
 
-    /// What a gate needs while only a model call that was not made, or not answered, can meet it.
-    pub(super) fn unrun(run: &Run, id: GateId, what: &str) -> Need {
-        match run.evidence_of(id) {
-            Some(Evidence { outcome: Outcome::Unanswered, detail, .. }) => Need::Unanswered { why: detail.clone() },
-            _ => Need::Unrun { what: what.into() },
-        }
+/// The fingerprints, of the tree or artifact and of the documents, that a verdict given now is about.
+pub fn fingerprints(binds: Binds, run: &Run, facts: &dyn Facts) -> Result<(Fingerprint, Fingerprint)> {
+    Ok(match binds {
+        Binds::Tree => (facts.tree()?.into(), documents::fingerprint(run, facts)?),
+        Binds::Artifact => (run.artifact_fingerprint(), Fingerprint::default()),
+    })
+}
+
+/// The vendor whose CLI lockgate runs in place of `agent`, if there is one.
+pub fn outside_critic(agent: &str, facts: &dyn Facts) -> Result<Option<Vendor>> {
+    Ok(if agent == REVIEWER { facts.policy()?.config.review.cli } else { None })
+}
+
+/// None if the code changed while it was reviewed.
+fn outside_review(vendor: Vendor, id: GateId, run: &Run, facts: &dyn Facts) -> Result<Option<Evidence>> {
+    let (fingerprint, documents) = fingerprints(Binds::Tree, run, facts)?;
+    let brief = critic_brief(id, run, facts)?;
+    let mut answer = facts.outside_review(&brief);
+    if answer.as_ref().is_ok_and(|report| verdict::parse(report).is_none()) {
+        answer = facts.outside_review(&format!("{brief}\n\n{}", message::ASK_FOR_VERDICT));
     }
+    let (outcome, detail) = match answer {
+        Ok(report) => match verdict::parse(&report) {
+            Some(_) if documents::code_changed(&fingerprint.tree(), facts)? => return Ok(None),
+            Some(verdict) => (verdict.into(), report),
+            None => (Outcome::Unanswered, message::NO_VERDICT.into()),
+        },
+        Err(why) => (Outcome::Unanswered, why),
+    };
+    let blank = Evidence::new(run, id, outcome, &format!("{vendor:?} CLI"), fingerprint);
+    Ok(Some(Evidence { documents, detail, uses_round: outcome == Outcome::Fail, ..blank }))
+}
+
+/// What a gate needs while only a model call that was not made, or not answered, can meet it.
+pub(super) fn not_asked(id: GateId, run: &Run) -> Need {
+    let gate_kind = run.workflow().gate(id).kind();
+    match run.evidence_of(id) {
+        Some(Evidence { outcome: Outcome::Unanswered, detail, .. }) => {
+            Need::Unanswered { gate_kind, why: detail.clone() }
+        }
+        _ => Need::NotRun(NotRun::Gate(gate_kind)),
+    }
+}
+
+/// All that the critic is told. None of it is the builder's prompt.
+pub fn critic_brief(id: GateId, run: &Run, facts: &dyn Facts) -> Result<String> {
+    let mut paths: Vec<&String> = run.start.spec.iter().chain(run.approved.keys()).chain([&run.start.tasks]).collect();
+    paths.sort_by_key(|path| (**path == run.start.tasks, *path));
+    paths.dedup();
+    let mut texts = Vec::new();
+    for path in paths {
+        texts.extend(documents::read(path, facts)?.ok().map(|text| (path.clone(), text)));
+    }
+    let mut changed = facts.changed(&run.start.base)?;
+    changed.retain(|path| !config::is_own(path));
+    let earlier = run.evidence_of(id).filter(|evidence| evidence.outcome != Outcome::Unanswered);
+    let since = earlier.map(|evidence| facts.diff(&evidence.fingerprint.tree(), brief::DIFF_BUDGET / 2)).transpose()?;
+    Ok(brief::critic(&brief::Critic {
+        run,
+        documents: texts,
+        changed,
+        diff: facts.diff(&run.start.base, brief::DIFF_BUDGET)?,
+        earlier: earlier.zip(since),
+        rules: facts.rules(&documents::task_list(run, facts)?.domains),
+    }))
 }
 
 impl From<verdict::Verdict> for Outcome {

@@ -74,7 +74,7 @@ pub fn critic(Critic { run, documents, changed, diff, earlier, rules }: &Critic)
 }
 
 /// The brief of a review with no run, whose verdict gates nothing.
-pub(crate) fn advice(request: &str, changed: &[String], diff: &str, rules: &str) -> String {
+pub fn advice(request: &str, changed: &[String], diff: &str, rules: &str) -> String {
     format!(
         "Review the uncommitted change. There is no spec; the request was:\n{}\n\n{}\n\n{}",
         data("request", request),
@@ -90,7 +90,7 @@ fn change(changed: &[String], diff: &str, rules: &str) -> String {
 }
 
 /// A pipeline's task, its source's result, and what was done to it since.
-pub(crate) fn result(run: &Run) -> String {
+pub fn result(run: &Run) -> String {
     let task = run.start.source.iter().filter(|_| run.start.pipeline).map(|task| data("task", task));
     let artifact = run.artifact.iter().map(|artifact| data("artifact", artifact));
     let reworks = run.reworks.iter().map(|(agent, text)| format!("Then {agent} reported:\n{}", data("rework", text)));
@@ -98,17 +98,16 @@ pub(crate) fn result(run: &Run) -> String {
 }
 
 fn findings(run: &Run) -> String {
-    let failing = run
-        .evidence
-        .iter()
-        .rev()
-        .find(|evidence| evidence.outcome == Outcome::Fail && evidence.by != crate::gate::BY_LOCKGATE);
+    let failing =
+        run.evidence.iter().rev().find(|evidence| evidence.outcome == Outcome::Fail && !evidence.is_lockgates_own());
     failing
-        .map(|evidence| format!("\n\nThe last findings, by {}:\n{}", evidence.by, data("findings", &evidence.detail)))
+        .map(|evidence| {
+            format!("\n\nThe last findings, by {}:\n{}", evidence.author, data("findings", &evidence.detail))
+        })
         .unwrap_or_default()
 }
 
-pub(crate) fn role(run: &Run, role: Role, prompt: &str) -> String {
+pub fn role(run: &Run, role: Role, prompt: &str) -> String {
     let (who, ask) = match role {
         Role::Verifier => (
             "the verifier. Check the result below against the real files; what it says of itself is a claim, not proof",
@@ -123,14 +122,15 @@ pub(crate) fn role(run: &Run, role: Role, prompt: &str) -> String {
         ),
         Role::Transformer => ("the next stage. Do your work on the result below", "End with what you changed."),
     };
-    let void = run.voids.last().map(|void| format!("\n\nThe last try counted for nothing: {void}")).unwrap_or_default();
+    let void =
+        run.void_results.last().map(|void| format!("\n\nThe last try counted for nothing: {void}")).unwrap_or_default();
     let (name, result, findings, prompt) = (run.name(), result(run), findings(run), data("request", prompt));
     format!(
         "scope={name}\nYou are {who}.\n\n{result}{findings}{void}\n\nFrom the agent that spawned you:\n{prompt}\n\n{ask}"
     )
 }
 
-pub(crate) fn plan(plan: &str) -> String {
+pub fn plan(plan: &str) -> String {
     format!(
         "Review this plan before any work begins. Check it against the repository: do the files, functions and commands that it \
          names exist, is a step missing or out of order, does it say how the result is proved, does it go beyond what was asked? \
@@ -139,18 +139,18 @@ pub(crate) fn plan(plan: &str) -> String {
     )
 }
 
-pub(crate) fn conditions(conditions: &str) -> String {
+pub fn conditions(conditions: &str) -> String {
     format!(
         "The data is the prompt that an agent is about to be started with. Does it meet this condition? {conditions}"
     )
 }
 
-pub(crate) fn judged_no(question: &str, why: &str) -> String {
+pub fn judged_no(question: &str, why: &str) -> String {
     format!("The judge was asked: {question}\nIt answered no: {why}")
 }
 
 /// The judge's question about a verifier's or a fixer's `report`, and its data.
-pub(crate) fn audit(run: &Run, role: Role, report: &str) -> (&'static str, String) {
+pub fn audit(run: &Run, role: Role, report: &str) -> (&'static str, String) {
     let question = match role {
         Role::Fixer => {
             "Does the fixer's report deal with each of the findings, with a change or a reason? Say no only if it ignores one."

@@ -12,7 +12,7 @@ pub const BUDGET: usize = 1500;
 /// The runs' share of it. The rest is for the handover.
 pub const RUNS_BUDGET: usize = 1050;
 
-pub(crate) const PAUSED: &str = "lockgate is paused: nothing is checked or held. /lockgate:unpause ends the pause.";
+pub const PAUSED: &str = "lockgate is paused: nothing is checked or held. /lockgate:unpause ends the pause.";
 
 /// One run's part of a briefing.
 pub struct Part {
@@ -46,8 +46,8 @@ fn one(Part { run, need, owned, open, approved, gist }: &Part, budget: usize) ->
         _ if run.state == State::Blocked => Some(format!("the user's answer to this: {}", run.why)),
         _ if run.awaits_guide() => Some("this step has only just begun; read its guide.".into()),
         Some(Need::Tasks { .. }) if !open.is_empty() => None,
-        Some(need @ Need::Check { .. }) => Some(short(run, need)),
-        Some(need) => Some(next::instruction(run, need, 300)),
+        Some(need @ Need::Check { .. }) => Some(short(need)),
+        Some(need) => Some(next::instruction(need, 300)),
         None => Some(next::STEP_IS_MET.into()),
     };
     text.extend(next.map(|next| format!("\nNext: {}", clip(&next, 300))));
@@ -67,7 +67,7 @@ fn one(Part { run, need, owned, open, approved, gist }: &Part, budget: usize) ->
     clip(&text::printable(&text), budget)
 }
 
-pub(crate) fn orphan_notice(run: &Run) -> String {
+pub fn orphan_notice(run: &Run) -> String {
     format!(
         "lockgate: {} is unfinished ({}). Changing code here takes it over; /lockgate:park sets it aside.",
         run.name(),

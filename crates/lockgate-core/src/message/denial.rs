@@ -4,25 +4,24 @@ use super::{next, place};
 use crate::gate::Need;
 use crate::run::Run;
 use crate::text::{clip, line};
-use crate::workflow::{Gate, REVIEWER};
+use crate::workflow::Gate;
 
 /// The most bytes of a denial or a nudge.
 pub const BUDGET: usize = 500;
 
-pub(crate) const MESSAGE_TO_CRITIC: &str =
-    "lockgate: a reviewer takes its brief from lockgate alone. Wait for its verdict.";
-pub(crate) const REVIEWED_OUTSIDE: &str =
+pub const MESSAGE_TO_CRITIC: &str = "lockgate: a reviewer takes its brief from lockgate alone. Wait for its verdict.";
+pub const REVIEWED_OUTSIDE: &str =
     "lockgate: in this project lockgate runs the review itself, when your turn ends. Spawn no reviewer.";
-pub(crate) const PLAN_VERDICT_STANDS: &str =
+pub const PLAN_VERDICT_STANDS: &str =
     "lockgate: this plan has had its verdict. Revise it, then call ExitPlanMode again.";
-pub(crate) const PLAN_UNREVIEWED: &str =
+pub const PLAN_UNREVIEWED: &str =
     "lockgate: NOT DONE, the plan's review: the plan is let through after three tries, with no pass.";
 
 pub fn person_only(command: &str) -> String {
     match command {
         "hook" => "lockgate: only the host sends hook events. `lockgate status` shows what is needed next.".into(),
         "review" => {
-            format!("lockgate: only a person may type /lockgate:review. For a review, spawn the agent `{REVIEWER}`.")
+            "lockgate: only a person may type /lockgate:review. lockgate asks for a review when one is due.".into()
         }
         "setup" => "lockgate: only a person may run `lockgate setup`, at a terminal of their own.".into(),
         _ => format!(
@@ -32,9 +31,9 @@ pub fn person_only(command: &str) -> String {
     }
 }
 
-/// Whether a person (a gate violation) or work (an order violation) is missing.
-pub(super) fn violation(needs_a_person: bool) -> &'static str {
-    if needs_a_person { "gate violation" } else { "order violation" }
+/// Whether a person's approval or more work is missing.
+pub(super) fn what_is_missing(needs_a_person: bool) -> &'static str {
+    if needs_a_person { "this needs the user's approval" } else { "finish this step first" }
 }
 
 pub fn edit(run: &Run, path: &str) -> String {
@@ -44,7 +43,7 @@ pub fn edit(run: &Run, path: &str) -> String {
     let allowed = allowed.first().map(|path| format!(" Work in {}.", line(path, 80))).unwrap_or_default();
     let text = format!(
         "lockgate: {}. {} is at {}, so {} may not be edited until {until}.{allowed} For other work the user can type /lockgate:park.",
-        violation(needs_a_person),
+        what_is_missing(needs_a_person),
         run.name(),
         place(run),
         line(path, 80),
@@ -52,10 +51,10 @@ pub fn edit(run: &Run, path: &str) -> String {
     clip(&text, BUDGET)
 }
 
-pub(crate) const TURNS_OFF: &str =
+pub const TURNS_OFF: &str =
     "lockgate: only a person may remove lockgate or its store. They can type /lockgate:pause, or do it at a terminal.";
 
-pub(crate) fn lockgates_own(path: &str) -> String {
+pub fn lockgates_own(path: &str) -> String {
     format!("lockgate: {} is written by lockgate alone, and nothing written there counts as evidence.", line(path, 200))
 }
 
@@ -63,7 +62,7 @@ pub fn command(run: &Run, command: &str) -> String {
     let is_the_steps = run.current().deny.iter().any(|entry| entry == command);
     format!(
         "lockgate: {}. `{}` {}, and {} is at {}. For other work the user can type /lockgate:park.",
-        violation(!is_the_steps),
+        what_is_missing(!is_the_steps),
         line(command, 60),
         if is_the_steps { "is denied in this step" } else { "comes after a person's last approval" },
         run.name(),
@@ -77,13 +76,12 @@ pub fn awaited(run: &Run, need: &Need) -> String {
     }
     let (head, tail) =
         (format!("lockgate: first, scope {}. ", run.name()), " Stuck? The user can type /lockgate:unblock.");
-    format!("{head}{}{tail}", next::instruction(run, need, BUDGET - head.len() - tail.len()))
+    format!("{head}{}{tail}", next::instruction(need, BUDGET - head.len() - tail.len()))
 }
 
 pub fn wrong_agent(run: &Run, agent: &str, need: Option<&Need>) -> String {
     let head = format!("lockgate: {} is the wrong agent for scope {}. ", line(agent, 60), run.name());
-    let rest =
-        need.map_or_else(|| next::failed(run, &run.why), |need| next::instruction(run, need, BUDGET - head.len()));
+    let rest = need.map_or_else(|| next::failed(run, &run.why), |need| next::instruction(need, BUDGET - head.len()));
     clip(&(head + &rest), BUDGET)
 }
 
@@ -102,33 +100,33 @@ pub fn verdict_stands(run: &Run) -> String {
     )
 }
 
-pub(crate) fn needs_scope(agent: &str) -> String {
+pub fn needs_scope(agent: &str) -> String {
     format!(
         "lockgate: {} is verified by a pipeline, which needs a name. Spawn it again with `scope=<short-name>` in its prompt.",
         line(agent, 60)
     )
 }
 
-pub(crate) fn malformed_agent(problem: &str) -> String {
+pub fn malformed_agent(problem: &str) -> String {
     format!(
         "lockgate: this agent's pipeline cannot be read, so it would go unverified. Tell the user: {}",
         line(problem, 380)
     )
 }
 
-pub(crate) fn conditions(agent: &str, why: &str) -> String {
+pub fn conditions(agent: &str, why: &str) -> String {
     format!("lockgate: the conditions of {} are not met: {}", line(agent, 60), line(why, 380))
 }
 
-pub(crate) fn conditions_unjudged(agent: &str, why: &str) -> String {
+pub fn conditions_unjudged(agent: &str, why: &str) -> String {
     format!(
-        "lockgate: the conditions of {} could not be judged ({}). Tell the user, who can mend that or type /lockgate:gates off.",
+        "lockgate: the conditions of {} could not be judged ({}). Tell the user, who can fix that or type /lockgate:gates off.",
         line(agent, 60),
         line(why, 240)
     )
 }
 
-pub(crate) fn plan(gater: &str, has_failed: bool, tries: u32, most: u32) -> String {
+pub fn plan(gater: &str, has_failed: bool, tries: u32, most: u32) -> String {
     let next = match has_failed {
         true => "This plan has failed its review. Deal with the findings".into(),
         false => format!(

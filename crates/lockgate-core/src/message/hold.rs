@@ -9,18 +9,19 @@ pub const BUDGET: usize = 700;
 
 const WAY_OUT: &str = "Need the user, or were you asked to stop here? Run `lockgate blocked \"<why>\"`.";
 
-pub fn need(run: &Run, need: &Need) -> String {
-    let place = if run.id == 0 { String::new() } else { format!(" ({})", place(run)) };
-    let head = format!("lockgate: {} is not done{place}.", subject(run));
+/// The hold for `need`, in `run` or else in the quick lane.
+pub fn need(run: Option<&Run>, need: &Need) -> String {
     if let Need::Nudges(_) = need {
-        return format!("lockgate: {}", next::instruction(run, need, super::denial::BUDGET - 10));
+        return format!("lockgate: {}", next::instruction(need, super::denial::BUDGET - 10));
     }
-    format!("{head}\n{}\n{WAY_OUT}", next::instruction(run, need, BUDGET - head.len() - WAY_OUT.len() - 2))
+    let place = run.map(|run| format!(" ({})", place(run))).unwrap_or_default();
+    let head = format!("lockgate: {} is not done{place}.", subject(run));
+    format!("{head}\n{}\n{WAY_OUT}", next::instruction(need, BUDGET - head.len() - WAY_OUT.len() - 2))
 }
 
 pub fn violation(run: &Run, paths: &[String]) -> String {
     let head = format!(
-        "lockgate: gate violation. {} is at {}, which may not edit these files, and they changed in this turn:",
+        "lockgate: files were changed too early. {} is at {}, which may not edit these files, and they changed in this turn:",
         run.name(),
         place(run)
     );
@@ -31,6 +32,11 @@ pub fn violation(run: &Run, paths: &[String]) -> String {
     )
 }
 
-pub(crate) fn violation_notice(run: &Run, paths: &[String]) -> String {
-    format!("lockgate: changed ahead of the gate of {} ({}): {}.", run.name(), place(run), names(paths, 300))
+pub fn violation_notice(run: &Run, paths: &[String]) -> String {
+    format!(
+        "lockgate: {} ({}) may not edit these files yet, and they were changed: {}.",
+        run.name(),
+        place(run),
+        names(paths, 300)
+    )
 }

@@ -3,22 +3,24 @@
 use super::{lines, names, place, short};
 use crate::board::Role;
 use crate::check::{CheckResult, Exit};
+use crate::command::Actor;
 use crate::config;
 use crate::finding::Finding;
-use crate::gate::{Actor, Need};
+use crate::gate::{Need, SpawnNeed};
 use crate::run::Run;
 use crate::text::{self, clip, line};
+use crate::workflow::REVIEWER;
 
-pub(crate) const END_THE_TURN: &str = "Every gate is met. End your turn, and lockgate closes the run.";
-pub(crate) const STEP_IS_MET: &str = "the step's gates are met; it closes when the turn ends, or on `lockgate advance`";
-pub(crate) const NO_RESULT: &str = "its agent ended with no result";
-pub(crate) const CONVERSATION_GONE: &str = "its conversation is long gone";
+pub const END_THE_TURN: &str = "Every gate is met. End your turn, and lockgate closes the run.";
+pub const STEP_IS_MET: &str = "the step's gates are met; it closes when the turn ends, or on `lockgate advance`";
+pub const NO_RESULT: &str = "its agent ended with no result";
+pub const CONVERSATION_GONE: &str = "its conversation is long gone";
 
 /// The most bytes of a check's output that the agent is given.
 const OUTPUT: usize = 1000;
 
 /// What the agent is to do about `need`, in `budget` bytes and a check's output.
-pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
+pub fn instruction(need: &Need, budget: usize) -> String {
     let around = |head: String, items: Vec<String>, tail: &str| {
         format!("{head}\n{}\n{tail}", lines(items, budget.saturating_sub(head.len() + tail.len() + 2)))
     };
@@ -29,15 +31,14 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
                 .into()
         }
         _ if need.actor() == Actor::Person => {
-            format!("This waits for the user: {}. End your turn; do not do it for them.", action(run, need))
+            format!("This waits for the user: {}. End your turn; do not do it for them.", action(need))
         }
         Need::Rework { why } => {
             format!("The user sent this back, and nothing has changed since. Deal with it: {}", text::printable(why))
         }
         Need::File { path, problem } => format!("{} {problem}. Write it in full.", line(path, 120)),
-        Need::Tasks { open, vanished, total, problems } => {
-            let head =
-                format!("Open tasks, {} of {total}, in {}:", open.len() + vanished.len(), line(&run.start.tasks, 100));
+        Need::Tasks { path, open, vanished, total, problems } => {
+            let head = format!("Open tasks, {} of {total}, in {}:", open.len() + vanished.len(), line(path, 100));
             let flaws = problems
                 .iter()
                 .take(1)
@@ -46,8 +47,8 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
             let open = open.iter().map(|task| format!("line {}  {}", task.line, line(&task.text, 100)));
             around(head, gone.chain(flaws).chain(open).collect(), "Finish them, or defer one as `- [~] task — reason`.")
         }
-        Need::Unrun { what } => format!("When you end your turn, lockgate runs {what}."),
-        Need::Check { result } => return check(run, need, result, budget),
+        Need::NotRun(what) => format!("When you end your turn, lockgate runs {what}."),
+        Need::Check { result } => return check(need, result, budget),
         Need::Findings(findings) => around(
             "The scan of the change found:".into(),
             found(findings),
@@ -56,13 +57,13 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
         Need::Nudges(findings) => around(
             "Worth a look, and said only once:".into(),
             found(findings),
-            "Mend what is a mistake, then end your turn.",
+            "Fix what is a mistake, then end your turn.",
         ),
         Need::Tests => "No test was added or changed. Write one for the new behaviour.".into(),
-        Need::Spawn { agent, running: true, .. } => {
+        Need::Spawn(SpawnNeed { agent, is_running: true, .. }) => {
             format!("{} is still running. Wait for its result.", line(agent, 60))
         }
-        Need::Spawn { agent, role, stale, .. } => spawn(run, agent, *role, *stale),
+        Need::Spawn(need) => spawn(need),
         Need::Revision { file: Some(file), .. } => {
             format!(
                 "The review failed. Fix its findings, in {file}, then have it reviewed again; with nothing changed the verdict stands."
@@ -79,7 +80,7 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
                 line(command, 50)
             )
         }
-        _ if run.evidence.iter().any(|it| it.gate.step == run.step && it.of == "approval") => {
+        Need::Advance { is_approved: true, .. } => {
             "The user has approved. Do the rest of this step (`lockgate guide`), then run `lockgate advance`.".into()
         }
         _ => "When this step's work is complete, run `lockgate advance`. `lockgate guide` says what it is.".into(),
@@ -87,7 +88,7 @@ pub(crate) fn instruction(run: &Run, need: &Need, budget: usize) -> String {
     clip(&text, budget)
 }
 
-fn check(run: &Run, need: &Need, result: &CheckResult, budget: usize) -> String {
+fn check(need: &Need, result: &CheckResult, budget: usize) -> String {
     let advice = match result.exit {
         Exit::Passed => "Make it run the tests again.",
         Exit::TimedOut => "Find what hangs.",
@@ -96,38 +97,51 @@ fn check(run: &Run, need: &Need, result: &CheckResult, budget: usize) -> String 
     };
     // A result stands for its files, so one that lay in the surroundings has to be asked for again.
     let is_kept = matches!(result.exit, Exit::Failed | Exit::TimedOut);
-    let rerun = if is_kept { " Mended it outside the files? Run `lockgate check --rerun`." } else { "" };
-    let head = clip(&format!("The {} (`{}`).", short(run, need), line(&result.command, 80)), budget / 2 + 40);
-    let tail = clip(&format!("{advice}{rerun} Whole log: {}", result.log), budget / 2 + 60);
+    let rerun = if is_kept {
+        " Fixed it without changing a file, as by installing a package? Run `lockgate check --rerun`."
+    } else {
+        ""
+    };
+    let head = clip(&format!("The {} (`{}`).", short(need), line(&result.command, 80)), budget / 2);
+    let tail = clip(&format!("{advice}{rerun} Whole log: {}", result.log), budget / 2 + 100);
     let excerpt = clip(text::printable(&result.reading.excerpt).trim(), OUTPUT - 20);
     [head, excerpt, tail].iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join("\n")
 }
 
-fn spawn(run: &Run, agent: &str, role: Role, stale: bool) -> String {
-    let scope = if run.start.pipeline { "scope=" } else { "" };
-    let (why, prompt) = match role {
-        Role::Verifier if stale && !run.start.pipeline => ("The work changed, so it needs a new review. ", "Review"),
+fn spawn(SpawnNeed { agent, role, run, is_pipeline, is_again, last_void, can_be_followed, .. }: &SpawnNeed) -> String {
+    let (why, verb) = match role {
+        Role::Verifier if *is_again && !is_pipeline => ("The work changed, so it needs a new review. ", "Review"),
         Role::Verifier => ("It needs a review. ", "Review"),
         Role::Fixer => ("The verdict is revise. ", "Fix"),
-        Role::Source if run.artifact.is_some() => ("The verdict is revise. ", "Revise"),
+        Role::Source if *is_again => ("The verdict is revise. ", "Revise"),
         Role::Source | Role::Transformer => ("", "Work on"),
     };
-    let void = run.voids.last().map(|void| format!(" Last time {}.", line(void, 70))).unwrap_or_default();
-    format!(
-        "{why}Spawn the agent `{}` with the prompt \"{prompt} {scope}{}\"; lockgate gives it its brief.{void}",
-        line(agent, 60),
-        run.name()
-    )
+    let prompt = format!("{verb} {}{run}", if *is_pipeline { "scope=" } else { "" });
+    let void = last_void.as_ref().map(|void| format!(" Last time {}.", line(void, 70))).unwrap_or_default();
+    format!("{why}{}{void}", how_to_spawn(agent, &prompt, *can_be_followed))
+}
+
+/// How to have `agent` work on `prompt`, or what to do instead in a host whose subagents lockgate cannot follow.
+pub(super) fn how_to_spawn(agent: &str, prompt: &str, can_be_followed: bool) -> String {
+    match (line(agent, 60), can_be_followed) {
+        (agent, true) => {
+            format!("Spawn the agent `{agent}` with the prompt \"{prompt}\"; lockgate gives it its brief.")
+        }
+        _ if agent == REVIEWER => "Then run `lockgate advance`, which has the critic review it.".into(),
+        (agent, false) => format!(
+            "lockgate cannot follow `{agent}` in this host: the user must waive this step, or use another host."
+        ),
+    }
 }
 
 /// What whoever must act is to do, in one line.
-pub fn action(run: &Run, need: &Need) -> String {
+pub fn action(need: &Need) -> String {
     let text = match need {
-        Need::Confirm => format!("type /lockgate:approve to take the steps before {} as done", run.current().name),
-        Need::Approval { documents } if documents.is_empty() => {
-            format!("type /lockgate:approve for the step `{}`, or /lockgate:reject <why>", run.current().name)
+        Need::Confirm { step } => format!("type /lockgate:approve to take the steps before {step} as done"),
+        Need::Approval { step, documents } if documents.is_empty() => {
+            format!("type /lockgate:approve for the step `{step}`, or /lockgate:reject <why>")
         }
-        Need::Approval { documents } => {
+        Need::Approval { documents, .. } => {
             format!("read {}, then type /lockgate:approve, or /lockgate:reject <why>", names(documents, 160))
         }
         Need::Reapproval { documents } => format!(
@@ -135,58 +149,54 @@ pub fn action(run: &Run, need: &Need) -> String {
             names(documents, 140)
         ),
         Need::Deferrals { .. } => {
-            format!("{}; type /lockgate:approve to accept that, or /lockgate:reject <why>", short(run, need))
+            format!("{}; type /lockgate:approve to accept that, or /lockgate:reject <why>", short(need))
         }
         Need::Trust => format!("read {}, then type /lockgate:trust", config::FILE),
         Need::Check { result } if need.actor() == Actor::Person => {
-            format!(
-                "{}; mend that, or type /lockgate:waive {} <why>",
-                clip(&short(run, need), 160),
-                line(&result.name, 40)
-            )
+            format!("{}; fix that, or type /lockgate:waive {} <why>", clip(&short(need), 160), line(&result.name, 40))
         }
-        Need::Unanswered { why } => {
-            let gate = if run.current().gates.iter().any(|gate| gate.kind() == "judge") { "judge" } else { "review" };
+        Need::Unanswered { gate_kind: gate, why } => {
             format!(
-                "the {gate} gave no answer ({}); mend that and run `lockgate advance`, or type /lockgate:waive {gate} <why>",
+                "the {gate} gave no answer ({}); fix that and run `lockgate advance`, or type /lockgate:waive {gate} <why>",
                 line(why, 120)
             )
         }
         Need::Compaction => "type /compact (or /clear) to make room, or /lockgate:waive compact <why>".into(),
-        _ => short(run, need),
+        _ => short(need),
     };
     line(&text, 300)
 }
 
 /// The need, with the run and the step that have it.
-pub(crate) fn step_need(run: &Run, need: &Need) -> String {
+pub fn step_need(run: &Run, need: &Need) -> String {
     let head = format!("lockgate: {} ({}). ", run.name(), place(run));
     let budget = super::denial::BUDGET - head.len();
-    head + &instruction(run, need, budget)
+    head + &instruction(need, budget)
 }
 
 /// Where a run stands after a command.
-pub(crate) fn position(run: &Run, need: &Need) -> String {
+pub fn position(run: &Run, need: &Need) -> String {
     // A step that has only just begun has nothing to approve yet.
     let is_early = matches!(need, Need::Approval { .. }) && run.awaits_guide();
     let waits = need.actor() == Actor::Person && !is_early;
-    let next = if waits { format!(" It waits for a person: {}.", action(run, need)) } else { String::new() };
+    let next = if waits { format!(" It waits for a person: {}.", action(need)) } else { String::new() };
     format!("{} is at {}.{next}", run.name(), place(run))
 }
 
-pub(crate) fn elsewhere(run: &Run) -> String {
+pub fn elsewhere(run: &Run) -> String {
     let whose = if run.parked { "parked" } else { "another conversation's" };
     format!("{0} is at {1}, and is {whose}. /lockgate:resume {0} takes it up here.", run.name(), place(run))
 }
 
-pub(crate) fn guide(run: &Run) -> String {
+pub fn guide(run: &Run, follows_subagents: bool) -> String {
     let spec = if run.start.spec.is_empty() { "not needed here".into() } else { names(&run.start.spec, 110) };
     let guide = run.current().guide.trim().replace("{spec}", &spec).replace("{tasks}", &line(&run.start.tasks, 100));
     let guide = guide.replace("{source}", &line(&run.fill("{source}"), 200));
+    let guide = guide.replace("{review}", &how_to_spawn(REVIEWER, "Review {run}", follows_subagents));
     format!("lockgate: {}, {}.\n{}", run.name(), place(run), run.fill(&guide))
 }
 
-pub(crate) fn optional_tool(tool: &str, is_there: bool, was_offered: bool) -> String {
+pub fn optional_tool(tool: &str, is_there: bool, was_offered: bool) -> String {
     match (is_there, was_offered) {
         (true, _) => format!("\n`{tool}` is installed."),
         (false, false) => {
@@ -196,42 +206,42 @@ pub(crate) fn optional_tool(tool: &str, is_there: bool, was_offered: bool) -> St
     }
 }
 
-pub(crate) fn ready(name: &str) -> String {
+pub fn ready(name: &str) -> String {
     format!("Every gate of {name} is met; it is done when the agent's turn ends, or on `lockgate advance`.")
 }
 
-pub(crate) fn waits(run: &Run, need: &Need) -> String {
+pub fn waits(run: &Run, need: &Need) -> String {
     match need.actor() {
-        Actor::Person => format!("lockgate: {} waits for you: {}.", run.name(), action(run, need)),
-        Actor::Agent => format!("lockgate: {} is not ready for your approval: {}.", run.name(), short(run, need)),
+        Actor::Person => format!("lockgate: {} waits for you: {}.", run.name(), action(need)),
+        Actor::Agent => format!("lockgate: {} is not ready for your approval: {}.", run.name(), short(need)),
     }
 }
 
-pub(crate) fn not_done(subject: &str, what: &str) -> String {
+pub fn not_done(subject: &str, what: &str) -> String {
     let stop = if what.ends_with(['.', '?', '!']) { "" } else { "." };
     format!("lockgate: NOT DONE, {subject}: {what}{stop}")
 }
 
 /// What is missing from work that is let through, and how the person accepts it where it may be what they asked for.
-pub(crate) fn unfinished(run: &Run, need: &Need) -> String {
+pub fn unfinished(need: &Need) -> String {
     let way = match need {
         Need::Findings(_) => "; if that is meant, type /lockgate:waive scan <why>",
         Need::Tasks { vanished, .. } if !vanished.is_empty() => "; /lockgate:approve takes the list as it now stands",
         _ => "",
     };
-    short(run, need) + way
+    short(need) + way
 }
 
-pub(crate) fn changed_before_start(name: &str, paths: &[String]) -> String {
+pub fn changed_before_start(name: &str, paths: &[String]) -> String {
     format!("lockgate: changed before {name} began, and not checked until its end: {}.", names(paths, 200))
 }
 
-pub(crate) fn blocked(why: &str) -> String {
+pub fn blocked(why: &str) -> String {
     format!("the agent is blocked: {why}")
 }
 
-pub(crate) fn failed(run: &Run, why: &str) -> String {
-    let kind = run.spent.last().map_or("review", |id| run.workflow().gate(*id).kind());
+pub fn failed(run: &Run, why: &str) -> String {
+    let kind = run.rounds_used.last().map_or("review", |id| run.workflow().gate(*id).kind());
     match run.start.pipeline {
         true => format!("{why}; spawning its agent again starts it afresh"),
         false => format!(
@@ -240,18 +250,20 @@ pub(crate) fn failed(run: &Run, why: &str) -> String {
     }
 }
 
-pub(crate) fn rests(run: &Run) -> String {
-    let branch = run.branch.as_ref().map(|branch| format!(" (it was on {})", line(branch, 60))).unwrap_or_default();
-    not_done(
-        run.name(),
-        &format!("it rests until no merge or rebase is under way and the branch has its documents{branch}"),
-    )
+/// Why `run` is not checked, with `is_busy` during a merge or a rebase.
+pub fn resting(run: &Run, is_busy: bool) -> String {
+    let why = match &run.branch {
+        _ if is_busy => "it waits, because a merge or a rebase is under way. It continues after that".into(),
+        Some(branch) => format!("it waits, because you are on another branch. It continues on `{}`", line(branch, 60)),
+        None => "it waits, because this branch does not have its documents".into(),
+    };
+    not_done(run.name(), &why)
 }
 
-pub(crate) fn taken_over(run: &Run) -> String {
+pub fn taken_over(run: &Run) -> String {
     format!("lockgate: this conversation has taken over {}. If this is other work, type /lockgate:park.", run.name())
 }
 
-pub(crate) fn started_afresh(old: &Run) -> String {
+pub fn started_afresh(old: &Run) -> String {
     not_done(old.name(), &format!("it stopped at {}, and was started afresh", place(old)))
 }

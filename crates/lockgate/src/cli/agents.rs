@@ -1,19 +1,12 @@
 //! `lockgate agents`.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
-
 use anyhow::Result;
 use lockgate_core::parse::agent::Stage;
 use lockgate_core::text;
-use serde::Serialize;
 
 use super::output::{BAD, BOLD, DIM, NOTE, Output, paint};
-use crate::call::Call;
-use crate::world::agents::{self, Found};
-
-/// The agents that Claude Code has with no file.
-const BUILT_IN: [&str; 3] = ["general-purpose", "Explore", "Plan"];
+use lockgate_app::agents::{self, Listed};
+use lockgate_app::call::Call;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,32 +15,8 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Listed {
-    name: String,
-    path: PathBuf,
-    conditions: Option<String>,
-    verification: Vec<Stage>,
-    /// The agents that its steps name, and that were not found.
-    missing: Vec<String>,
-    /// Why it cannot be read, with the file and the line.
-    problem: Option<String>,
-}
-
 pub fn run(args: &Args, call: &Call) -> Result<Output> {
-    let mut names = HashSet::new();
-    let root = call.repo.as_ref().map_or(&call.cwd, |repo| &repo.root);
-    let found: Vec<Found> = agents::all(root).filter(|found| names.insert(found.name.clone())).collect();
-    let exists = |wanted: &str| {
-        BUILT_IN.contains(&wanted) || names.iter().any(|name| name == wanted || name.ends_with(&format!(":{wanted}")))
-    };
-    let list = |Found { name, path, agent }| {
-        let (problem, agent) = (agent.clone().err(), agent.unwrap_or_default());
-        let missing = agent.verification.iter().flat_map(spawned).filter(|name| !exists(name)).cloned().collect();
-        Listed { name, path, conditions: agent.conditions, verification: agent.verification, missing, problem }
-    };
-    let mut listed: Vec<Listed> = found.into_iter().map(list).collect();
-    listed.retain(|it| it.problem.is_some() || it.conditions.is_some() || !it.verification.is_empty());
+    let listed = agents::list(call);
     let is_sound = listed.iter().all(|it| it.problem.is_none());
     if args.json {
         return Ok(Output::json(&serde_json::json!({"agents": listed}))?.met_if(is_sound));
@@ -57,18 +26,10 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
         blocks.push("No agent has `verification:` or `conditions:` in its front matter.".into());
     } else if call.repo.is_none() {
         blocks.push(paint(NOTE, "This is not a git repository, so no pipeline runs here."));
-    } else if call.world()?.store.board()?.pipelines_off {
+    } else if agents::are_pipelines_off(call)? {
         blocks.push(paint(NOTE, "Pipelines are off here. /lockgate:gates on switches them on."));
     }
     Ok(Output::styled(blocks.join("\n\n")).met_if(is_sound))
-}
-
-fn spawned(stage: &Stage) -> Vec<&String> {
-    match stage {
-        Stage::Verifier { agent, fixer, .. } => [agent].into_iter().chain(fixer).collect(),
-        Stage::Transformer { agent } => vec![agent],
-        Stage::Judge { .. } | Stage::Command { .. } => Vec::new(),
-    }
 }
 
 fn render(agent: &Listed, call: &Call) -> String {
@@ -81,11 +42,11 @@ fn render(agent: &Listed, call: &Call) -> String {
         agent
             .missing
             .iter()
-            .map(|name| paint(NOTE, format!("No agent called `{name}` was found; add it, or mend the name."))),
+            .map(|name| paint(NOTE, format!("No agent called `{name}` was found; add it, or fix the name."))),
     );
     if let Some(problem) = &agent.problem {
         lines.push(paint(BAD, problem.replacen(&*agent.path.to_string_lossy(), &path, 1)));
-        lines.push("It is not spawned until that is mended.".into());
+        lines.push("It is not spawned until that is fixed.".into());
     }
     lines.join("\n  ")
 }

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use lockgate_core::continuity::health::{Finding, Level};
 
 use super::output::{self, BAD, DIM, GOOD, NOTE, Output, paint};
-use crate::call::Call;
-use crate::continuity::health;
+use lockgate_app::call::Call;
+use lockgate_app::continuity::health;
 
 const DRIFT: u8 = 11;
 
@@ -41,16 +41,7 @@ pub fn watch(args: &WatchArgs, call: &Call) -> Result<Output> {
     ensure!(!(args.follow && call.by_hook), "Run `lockgate watch --follow` at a terminal.");
     let mut before: Option<Vec<Finding>> = None;
     loop {
-        let mut now = health::examine(call)?;
-        now.retain(|finding| finding.level != Level::Ok);
-        let old = before.as_deref().unwrap_or_default();
-        let same = |a: &Finding, b: &Finding| a.category == b.category && a.subject == b.subject;
-        let come = now.iter().filter(|it| !old.iter().any(|old| same(old, it) && old.level == it.level)).cloned();
-        let gone = old.iter().filter(|old| !now.iter().any(|it| same(old, it)));
-        let mut news: Vec<_> = come.chain(gone.map(|old| Finding::ok(old.category, &old.subject, "cleared"))).collect();
-        if before.is_none() && !has_failure(&now) {
-            news.push(Finding::ok("lifecycle", "watch", "no drift"));
-        }
+        let (now, news) = health::drift(call, before.as_deref())?;
         let (news, code) = (listing(&news, args.json, "DRIFT")?, if has_failure(&now) { DRIFT } else { 0 });
         if !args.follow {
             return Ok(Output { code, ..news });
@@ -70,7 +61,7 @@ fn has_failure(findings: &[Finding]) -> bool {
 /// In text, a failure goes by the word `failure`.
 fn listing(findings: &[Finding], json: bool, failure: &str) -> Result<Output> {
     if json {
-        return Ok(Output::data(findings.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?.join("\n")));
+        return Ok(Output::json_lines(findings));
     }
     let line = |Finding { level, category, subject, message, fix }: &Finding| {
         let level = match level {

@@ -1,23 +1,11 @@
-//! `lockgate import`: carrying on from other tools' files, which are only ever read.
+//! `lockgate import`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
-use lockgate_core::config::FOLDER;
-use lockgate_core::engine::{Engine, Request, Said};
-use lockgate_core::facts::Facts;
-use lockgate_core::parse::legacy::{self, Legacy};
-use lockgate_core::parse::slices;
-use lockgate_core::text::{self, count};
+use anyhow::Result;
 
 use super::{Output, output};
-use crate::call::{self, Call};
-use crate::files;
-use crate::host::claude;
-use crate::world::World;
-
-/// bergant-workflow's state files, each with the workflow that carries it on.
-const STATE_FILES: [(&str, &str); 2] = [("docs/spec-state.json", "project"), (".lifecycle-state.json", "slice")];
+use lockgate_app::call::Call;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,110 +14,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, call: &Call) -> Result<Output> {
-    let folder = match &args.folder {
-        // A command typed into a conversation has had no shell to expand its `~`.
-        Some(folder) => {
-            folder.strip_prefix("~").map_or(Ok(call.cwd.join(folder)), |it| call::home().map(|home| home.join(it)))?
-        }
-        None => usual_folder()?,
-    };
-    let world = call.world().ok();
-    let rules = (args.folder.is_some() || folder.exists()).then(|| rules(&folder, call).map(Said::from));
-    let runs = world.iter().flat_map(|world| {
-        STATE_FILES
-            .iter()
-            .filter(|(path, _)| world.exists(path))
-            .map(move |(path, workflow)| carry_on(path, workflow, world))
-    });
-    // One that fails does not keep the others out.
-    let results: Vec<Result<Said>> = rules.into_iter().chain(runs).collect();
-    if results.is_empty() {
-        let ([(project, _), (slice, _)], folder) = (STATE_FILES, folder.display());
-        return Ok(Output::plain(format!(
-            "There is nothing to import. lockgate looks for {folder}, and in a git repository for {slice} and {project}."
-        )));
-    }
-    let lines = results.iter().map(|result| result.as_ref().map_or_else(output::explain, |said| said.text.clone()));
-    let text = lines.chain(world.iter().flat_map(|world| world.warnings.take())).collect::<Vec<_>>().join("\n");
+    let results = lockgate_app::import::run(args.folder.as_deref(), call)?;
+    let lines: Vec<String> =
+        results.iter().map(|result| result.as_ref().map_or_else(output::explain, |said| said.text.clone())).collect();
     let guides: Vec<&str> = results.iter().flatten().filter_map(|said| said.to_agent.as_deref()).collect();
     let to_agent = (!guides.is_empty()).then(|| guides.join("\n\n"));
-    Ok(Output { to_agent, code: results.iter().any(Result::is_err).into(), ..Output::plain(text) })
-}
-
-fn usual_folder() -> Result<PathBuf> {
-    if let Some(folder) = call::variable("LG_DATA_DIR") {
-        return Ok(folder.into());
-    }
-    let in_home = call::home()?.join(".claude/lifecycle-guard");
-    Ok(if in_home.exists() { in_home } else { claude::folder()?.join("lifecycle-guard") })
-}
-
-fn rules(folder: &Path, call: &Call) -> Result<String> {
-    let added = call.library()?.import(folder)?;
-    let counts = [
-        (added.rules, "rule"),
-        (added.prompts, "prompt"),
-        (added.corrections, "correction"),
-        (added.usage, "usage record"),
-    ];
-    let counts: Vec<String> =
-        counts.iter().filter(|(number, _)| *number > 0).map(|(n, noun)| count(*n, noun)).collect();
-    let what =
-        if counts.is_empty() { "no new rules or prompts".into() } else { format!("imported {}", counts.join(", ")) };
-    let paused = "\n`stop_gate` is off, so lockgate is paused in every repository. /lockgate:unpause ends the pause.";
-    Ok(format!("{}: {what}.{}", folder.display(), if added.paused { paused } else { "" }))
-}
-
-/// Starts a run of `workflow` where the state file at `path` left off.
-fn carry_on(path: &str, workflow: &str, world: &World) -> Result<Said> {
-    let state = legacy::parse(&files::named_document(&world.repo.root.join(path))?);
-    let state = state.map_err(|problem| anyhow!("{path}:{}: {}", problem.line, problem.message))?;
-    let Some(step) = &state.step else {
-        return Ok(format!("{path}: every step is completed; nothing is left to do.").into());
-    };
-    let source = slice_of(&state, workflow, world)?;
-    let task = source.iter().map(|slice| &slice.name).chain(&state.task).chain(&state.branch);
-    let name = match workflow {
-        "project" => super::run::plan_name(world),
-        _ => task.map(|task| Engine::name_from(task)).find(|name| !name.is_empty()).unwrap_or(workflow.into()),
-    };
-    if let Ok(run) = world.run_named(&name) {
-        return Ok(format!("{path}: {name} is in the ledger already ({}), and stays as it is.", run.state).into());
-    }
-    if world.workflow(workflow)?.step_named(step).is_none() {
-        bail!(
-            "{path}: the `{workflow}` workflow has no step `{}`; mend the file and import again.",
-            text::line(step, 60)
-        );
-    }
-    let mut lines = vec![format!("{path}: carried on, and left as it is.")];
-    if let Some(notes) = &state.scope_notes {
-        // Written first, so that it is among the documents that count as approved.
-        let scope = format!("{FOLDER}/{name}/scope.md");
-        if !world.exists(&scope) {
-            files::replace(&world.repo.root.join(&scope), format!("# Scope\n\n{notes}\n"))?;
-            lines.push(format!("Its scope notes are now in {scope}."));
-        }
-    }
-    if let Some(branch) = state.branch.as_ref().filter(|branch| world.repo.head().branch.as_ref() != Some(branch)) {
-        lines.push(format!("Its work was on the branch {}, which is not checked out.", text::line(branch, 100)));
-    }
-    let request = Request {
-        name,
-        workflow: workflow.into(),
-        source: source.map(|slice| slice.path),
-        from: Some(step.clone()),
-        imported: true,
-        ..Request::default()
-    };
-    let said = world.decide(|engine| engine.start(&request)).map_err(|error| error.context(path.to_owned()))?;
-    Ok(Said { text: format!("{}\n{}", lines.join(" "), said.text), ..said })
-}
-
-/// The slice file that the state's task names, so that closing the run marks it done.
-fn slice_of(state: &Legacy, workflow: &str, world: &World) -> Result<Option<slices::Slice>> {
-    let (Some(pattern), Some(task)) = (world.workflow(workflow)?.slices, &state.task) else { return Ok(None) };
-    let all: Vec<_> = world.list(&pattern).iter().map(|path| slices::parse(path, "")).collect();
-    // A title may follow the name, as in `Slice 2: checkout`.
-    Ok(slices::resolve(&all, task).or(slices::resolve(&all, &Engine::name_from(task))).cloned())
+    Ok(Output { to_agent, code: results.iter().any(Result::is_err).into(), ..Output::plain(lines.join("\n")) })
 }

@@ -1,14 +1,12 @@
 //! `lockgate log`.
 
 use anyhow::Result;
-use lockgate_core::run::Run;
+use lockgate_app::log::{self, Line};
 use lockgate_core::text;
 
 use super::output::{BOLD, DIM, Output, paint};
-use crate::report::history::{self, describe};
-use crate::report::local;
-use crate::store::Query;
-use crate::world::World;
+use lockgate_app::report::local;
+use lockgate_app::world::World;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,25 +21,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, world: &World) -> Result<Output> {
-    let mut records = match &args.run {
-        Some(name) => history::of(world, &world.run_named(name)?)?.into_iter().rev().take(args.last as usize).collect(),
-        None => world.store.records(&Query { last: Some(args.last), ..Query::default() })?,
-    };
-    records.reverse();
+    let lines = log::newest(world, args.run.as_deref(), args.last)?;
     if args.json {
-        return Ok(Output::data(records.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?.join("\n")));
+        return Ok(Output::json_lines(lines.iter().map(|line| &line.record)));
     }
-    let (mut runs, mut lines) = (std::collections::BTreeMap::new(), Vec::new());
-    for record in &records {
-        if let Some(id) = record.run.filter(|id| !runs.contains_key(id)) {
-            runs.insert(id, Run::replay(&world.records_of(id)?));
-        }
-        let run = record.run.and_then(|id| runs[&id].as_ref());
-        if let Some(what) = describe(record, run) {
-            let at = local(record.at, "%F %T");
-            let name = run.map(|run| paint(BOLD, run.name()) + "  ").unwrap_or_default();
-            lines.push(format!("{}  {name}{}", paint(DIM, at), text::line(&what, 240)));
-        }
-    }
+    let show = |Line { record, run, what }: &Line| {
+        let name = run.as_ref().map(|name| paint(BOLD, name) + "  ").unwrap_or_default();
+        Some(format!("{}  {name}{}", paint(DIM, local(record.at, "%F %T")), text::line(what.as_ref()?, 240)))
+    };
+    let lines: Vec<String> = lines.iter().filter_map(show).collect();
     Ok(Output::styled(if lines.is_empty() { "The ledger has no entries.".into() } else { lines.join("\n") }))
 }

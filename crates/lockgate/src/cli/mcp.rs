@@ -4,13 +4,12 @@ use std::io::{self, BufRead, Read, Write};
 
 use anyhow::{Result, ensure};
 use clap::CommandFactory;
-use lockgate_core::gate::Actor;
-use lockgate_core::text;
+use lockgate_core::redacted::Redacted;
 use serde_json::{Value, json};
 
-use super::status::Status;
 use super::{Cli, Output, output};
-use crate::call::Call;
+use lockgate_app::call::Call;
+use lockgate_app::status::next_action;
 
 /// The revisions of the protocol that are spoken, newest first.
 const VERSIONS: [&str; 3] = ["2025-11-25", "2025-06-18", "2024-11-05"];
@@ -73,7 +72,7 @@ fn answer(method: &str, params: &Value, call: &Call) -> Result<Value, (i32, Stri
         "tools/call" => {
             let tool = TOOLS.iter().find(|(name, ..)| params["name"] == *name);
             let result = tool.ok_or((-32602, format!("there is no tool {}", params["name"])))?.2(call);
-            let text = call.respell(&result.as_ref().map_or_else(output::explain, Clone::clone));
+            let text = Redacted::new(call.wording().spell(&result.as_ref().map_or_else(output::explain, Clone::clone)));
             Ok(json!({"content": [{"type": "text", "text": text}], "isError": result.is_err()}))
         }
         _ => Err((-32601, format!("there is no method {method}"))),
@@ -83,19 +82,4 @@ fn answer(method: &str, params: &Value, call: &Call) -> Result<Value, (i32, Stri
 fn status(call: &Call) -> Result<String> {
     let output = super::run(&Cli::command().try_get_matches_from(["lockgate", "status"])?, call)?;
     Ok(anstream::adapter::strip_str(&output.text).to_string())
-}
-
-fn next_action(call: &Call) -> Result<String> {
-    let (world, mut parts) = (call.world()?, Vec::new());
-    for run in Status::of(&world, Some(0))?.runs.iter().filter(|run| !run.parked) {
-        let Some(next) = &run.next else { continue };
-        parts.push(match next.who {
-            Actor::Person => format!("{} ({}) waits for the user: {}", run.name, run.step, next.what),
-            Actor::Agent => {
-                let guide = world.look(|engine| engine.guide(Some(&run.name)))?.text;
-                format!("{} ({}) needs the agent: {}\n{guide}", run.name, run.step, next.what)
-            }
-        });
-    }
-    Ok(if parts.is_empty() { "No run is open here.".into() } else { text::printable(&parts.join("\n\n")) })
 }

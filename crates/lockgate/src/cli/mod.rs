@@ -6,6 +6,7 @@ mod demo;
 mod doctor;
 mod export;
 mod handover;
+mod help;
 mod import;
 mod init;
 mod log;
@@ -26,25 +27,16 @@ mod workflow;
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use lockgate_core::engine::PERSON_ONLY;
 
 use self::output::Output;
-use crate::call::Call;
-
-const FIRST_STEPS: &str = "\
-Start here:
-  lockgate demo      see it hold a scripted agent, with no account
-  lockgate setup     install it into Claude Code, Codex and Gemini CLI
-  lockgate init      find this project's checks, and trust them
-  lockgate status    what is proved, what is stale, who must act
-  lockgate approve   say yes to what a run waits for";
+use lockgate_app::call::Call;
 
 const EXIT_CODES: &str =
     "Exit codes: 0 fine, 1 error, 2 usage, 10 a gate or health check is not met, 11 drift, 15 refused.";
 
 /// Stops a coding agent from calling work done before it is
 #[derive(Parser)]
-#[command(name = "lockgate", version, before_help = FIRST_STEPS, after_help = EXIT_CODES, arg_required_else_help = true)]
+#[command(name = "lockgate", version,  after_help = EXIT_CODES, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -90,11 +82,11 @@ enum Command {
     Checkpoint(handover::CheckpointArgs),
     /// Leave a handover for the next conversation, or show the last one
     Handover(handover::Args),
-    /// Find what makes a gate or a handover silently absent
+    /// Check that lockgate is installed and working
     Doctor(doctor::Args),
-    /// Report the same as drift, once or for as long as it runs
+    /// Do what `doctor` does, once or for as long as it runs, and print what changes
     Watch(doctor::WatchArgs),
-    /// Close stranded episodes, set a damaged ledger aside, and find where work stands (a person)
+    /// Repair the store after a crash, and find work that is in no ledger (a person)
     Recover(recover::Args),
     /// Carry on from the files of the tools that lockgate replaces (a person)
     Import(import::Args),
@@ -111,13 +103,13 @@ enum Command {
     /// Answer one event of a host, read from standard input
     Hook {
         /// The host
-        #[arg(value_parser = crate::host::ALL.map(|host| host.name()))]
+        #[arg(value_parser = lockgate_hosts::ALL.map(|host| host.name()))]
         host: String,
     },
 }
 
 pub fn main() -> u8 {
-    let matches = Cli::command().get_matches();
+    let matches = help::grouped(Cli::command()).get_matches();
     match Call::from_shell() {
         Ok(call) => output::print(run(&matches, &call), &call),
         Err(error) => output::print(Err(error), &Call::at("".into())),
@@ -125,8 +117,13 @@ pub fn main() -> u8 {
 }
 
 fn run(matches: &clap::ArgMatches, call: &Call) -> Result<Output> {
-    if let Some(name) = matches.subcommand_name().filter(|name| PERSON_ONLY.contains(name)) {
-        call.require_person(name)?;
+    if let Some((name, arguments)) = matches.subcommand() {
+        call.authorize(name)?;
+        // A use of a command may have a rule of its own, as `rules drop` and `gates off` have.
+        let switch = || arguments.try_get_raw("switch").ok()??.next()?.to_str();
+        if let Some(word) = arguments.subcommand_name().or_else(switch) {
+            call.authorize(&format!("{name} {word}"))?;
+        }
     }
     match Cli::from_arg_matches(matches)?.command {
         Command::Demo(args) => demo::run(&args),

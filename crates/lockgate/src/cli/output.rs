@@ -4,14 +4,15 @@ use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use lockgate_core::engine::Said;
+use lockgate_core::command::Actor;
 use lockgate_core::facts::Error;
-use lockgate_core::gate::Actor;
+use lockgate_core::redacted::Redacted;
 use lockgate_core::text;
+use lockgate_engine::Said;
 use serde::Serialize;
 
-use crate::call::Call;
-use crate::world::World;
+use lockgate_app::call::Call;
+use lockgate_app::world::World;
 
 pub const UNMET: u8 = 10;
 
@@ -23,8 +24,7 @@ pub const DIM: Style = Style::new().dimmed();
 
 #[derive(Debug, Default)]
 pub struct Output {
-    /// It may be styled with [`paint`]. A user's text goes in only through that, or through `text::printable`.
-    pub text: String,
+    pub text: Redacted,
     /// What the agent is to do now. A typed command that has none is answered with no model call.
     pub to_agent: Option<String>,
     pub code: u8,
@@ -33,8 +33,9 @@ pub struct Output {
 }
 
 impl Output {
+    /// A user's text goes into `text` only through [`paint`], or through `text::printable`.
     pub fn styled(text: String) -> Self {
-        Self { text, ..Self::default() }
+        Self { text: redact_styled(&text), ..Self::default() }
     }
 
     pub fn plain(text: impl AsRef<str>) -> Self {
@@ -42,11 +43,19 @@ impl Output {
     }
 
     pub fn data(text: String) -> Self {
-        Self { text, is_data: true, ..Self::default() }
+        Self::exactly(Redacted::new(text))
     }
 
     pub fn json(value: &impl Serialize) -> Result<Self> {
-        Ok(Self::data(serde_json::to_string_pretty(value)?))
+        Ok(Self::exactly(Redacted::pretty_json(serde_json::to_value(value)?)))
+    }
+
+    pub fn json_lines(values: impl IntoIterator<Item = impl Serialize>) -> Self {
+        Self::exactly(Redacted::lines(values.into_iter().map(|value| Redacted::json(serde_json::json!(value)))))
+    }
+
+    fn exactly(text: Redacted) -> Self {
+        Self { text, is_data: true, ..Self::default() }
     }
 
     /// The engine's answer, with what went wrong beside it.
@@ -66,13 +75,17 @@ pub fn paint(style: Style, text: impl AsRef<str>) -> String {
     format!("{style}{}{style:#}", text::printable(text.as_ref()))
 }
 
+pub fn redact_styled(text: &str) -> Redacted {
+    Redacted::styled(text, &anstream::adapter::strip_str(text).to_string())
+}
+
 /// Prints a line now, for a command that takes a while. False once nobody is reading.
 pub fn say(line: &str) -> bool {
-    writeln!(anstream::stdout(), "{line}").is_ok()
+    writeln!(anstream::stdout(), "{}", redact_styled(line)).is_ok()
 }
 
 pub fn explain(error: &anyhow::Error) -> String {
-    text::printable(&format!("{error:#}"))
+    text::printable(&Redacted::new(format!("{error:#}")))
 }
 
 /// Whether the system would not let a file be written.
@@ -85,8 +98,13 @@ pub fn print(result: Result<Output>, call: &Call) -> u8 {
     let output = match result {
         Ok(output) => output,
         Err(error) => {
-            let text = call.respell(&explain(&error));
-            _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "lockgate:"), text.trim_start_matches("lockgate: "));
+            let text = call.wording().spell(&explain(&error));
+            _ = writeln!(
+                anstream::stderr(),
+                "{} {}",
+                paint(BAD, "lockgate:"),
+                text.trim_start_matches(lockgate_core::message::PREFIX)
+            );
             if let Some(advice) = call.host.and_then(|host| host.way_out_of_sandbox()).filter(|_| is_forbidden(&error))
             {
                 _ = writeln!(anstream::stderr(), "{advice}");
@@ -98,13 +116,14 @@ pub fn print(result: Result<Output>, call: &Call) -> u8 {
             };
         }
     };
-    let to_agent = output.to_agent.filter(|_| call.actor == Actor::Agent).map(|text| text::printable(&text));
-    let text = [output.text].into_iter().chain(to_agent).collect::<Vec<_>>().join("\n\n");
+    let to_agent =
+        output.to_agent.filter(|_| call.actor == Actor::Agent).map(|text| text::printable(&Redacted::new(text)));
+    let text = [output.text.into()].into_iter().chain(to_agent).collect::<Vec<_>>().join("\n\n");
     let text = text.trim_matches('\n');
     let written = match output.is_data {
         _ if text.is_empty() => Ok(()),
         true => writeln!(std::io::stdout(), "{text}"),
-        false => writeln!(anstream::stdout(), "{}", call.respell(text)),
+        false => writeln!(anstream::stdout(), "{}", call.wording().spell(text)),
     };
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => print(Err(error.into()), call),

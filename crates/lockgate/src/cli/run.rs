@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
-use lockgate_core::engine::{Engine, Request, Said};
-use lockgate_core::facts::Facts;
+use lockgate_app::runs;
+use lockgate_engine::{Request, Said};
 
 use super::Output;
-use crate::world::World;
+use lockgate_app::world::World;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -184,15 +184,8 @@ impl Skip {
 }
 
 pub fn run(command: &Command, world: &World) -> Result<Output> {
-    let in_worktree = |path: &Option<PathBuf>| {
-        // Claude Code writes `@path` where a person picks a file.
-        let relative = |path: &PathBuf| {
-            let relative = world.repo.relative(&world.call.cwd, path.to_string_lossy().trim_start_matches('@'));
-            relative.with_context(|| format!("{} is outside this worktree.", path.display()))
-        };
-        path.as_ref().map(relative).transpose()
-    };
-    let start = |request: Request| world.decide(|engine| engine.start(&request));
+    let in_worktree = |path: &Option<PathBuf>| path.as_ref().map(|path| runs::in_worktree(world, path)).transpose();
+    let start = |request: Request| world.transact(|engine| engine.start(&request));
     let said: Said = match command {
         Command::Start { name, workflow, tasks, source, from, skip } => start(Request {
             name: name.clone(),
@@ -204,61 +197,39 @@ pub fn run(command: &Command, world: &World) -> Result<Output> {
             ..Request::default()
         }),
         Command::Project { spec, from } => start(Request {
-            name: plan_name(world),
+            name: runs::plan_name(world),
             workflow: "project".into(),
             source: in_worktree(spec)?,
             from: from.from.clone(),
             ..Request::default()
         }),
-        Command::Next { workflow, skip } => world.decide(|engine| engine.next(workflow, &skip.steps())),
-        Command::Resume(named) => world.decide(|engine| engine.resume(named.name())),
-        Command::Guide(which) => world.decide(|engine| engine.guide(which.run.as_deref())),
+        Command::Next { workflow, skip } => world.transact(|engine| engine.next(workflow, &skip.steps())),
+        Command::Resume(named) => world.transact(|engine| engine.resume(named.name())),
+        Command::Guide(which) => world.transact(|engine| engine.guide(which.run.as_deref())),
         Command::Advance { note, which } => {
-            world.decide(|engine| engine.advance(which.run.as_deref(), note.as_deref()))
+            world.transact(|engine| engine.advance(which.run.as_deref(), note.as_deref()))
         }
-        Command::Blocked { why } => world.decide(|engine| engine.blocked(&why.join(" "))),
+        Command::Blocked { why } => world.transact(|engine| engine.blocked(&why.join(" "))),
         Command::Verdict { verdict, why, which } => world
-            .decide(|engine| engine.report_verdict(which.run.as_deref(), *verdict == Verdict::Pass, &why.join(" "))),
-        Command::Review => {
-            world.call.require_person("review").and_then(|()| world.decide(|engine| engine.request_review()))
-        }
+            .transact(|engine| engine.report_verdict(which.run.as_deref(), *verdict == Verdict::Pass, &why.join(" "))),
+        Command::Review => world.transact(|engine| engine.request_review()),
         Command::Approve { step, which } => {
-            world.decide(|engine| engine.approve(which.run.as_deref(), step.as_deref()))
+            world.transact(|engine| engine.approve(which.run.as_deref(), step.as_deref()))
         }
         Command::Reject(Reason { why, which }) => {
-            world.decide(|engine| engine.reject(which.run.as_deref(), &why.join(" ")))
+            world.transact(|engine| engine.reject(which.run.as_deref(), &why.join(" ")))
         }
         Command::Waive { gate, reason: Reason { why, which } } => {
-            world.decide(|engine| engine.waive(which.run.as_deref(), gate, &why.join(" ")))
+            world.transact(|engine| engine.waive(which.run.as_deref(), gate, &why.join(" ")))
         }
-        Command::Park(named) => world.decide(|engine| engine.park(named.name())),
-        Command::Abandon(named) => world.decide(|engine| engine.abandon(named.name())),
-        Command::Pause { everywhere: true } => {
-            world.call.library()?.set_paused(true)?;
-            Ok(String::from("lockgate is paused in every repository. /lockgate:unpause ends the pause.").into())
-        }
-        Command::Pause { everywhere: false } => world.decide(|engine| Ok(engine.pause(true))),
-        Command::Unpause => {
-            if world.paused_everywhere() {
-                world.call.library()?.set_paused(false)?;
-            }
-            world.decide(|engine| Ok(engine.pause(false)))
-        }
-        Command::Unblock { scope } => world.decide(|engine| Ok(engine.unblock(scope.as_deref()))),
-        Command::Gates { switch } => {
-            if *switch == Switch::Off {
-                world.call.require_person("gates off")?;
-            }
-            world.decide(|engine| {
-                Ok(engine.switch_pipelines((*switch != Switch::Status).then_some(*switch == Switch::On)))
-            })
-        }
+        Command::Park(named) => world.transact(|engine| engine.park(named.name())),
+        Command::Abandon(named) => world.transact(|engine| engine.abandon(named.name())),
+        Command::Pause { everywhere } => runs::pause(world, *everywhere),
+        Command::Unpause => runs::unpause(world),
+        Command::Unblock { scope } => world.transact(|engine| Ok(engine.unblock(scope.as_deref()))),
+        Command::Gates { switch } => world.transact(|engine| {
+            Ok(engine.switch_pipelines((*switch != Switch::Status).then_some(*switch == Switch::On)))
+        }),
     }?;
     Ok(Output::said(said, world))
-}
-
-/// The name of the run that plans this project.
-pub(super) fn plan_name(world: &World) -> String {
-    let project = Engine::name_from(&world.repo.main_root().file_name().unwrap_or_default().to_string_lossy());
-    if project.is_empty() { "plan".into() } else { project + "-plan" }
 }

@@ -2,17 +2,16 @@
 
 use anstyle::Style;
 use anyhow::Result;
+use lockgate_app::status::{Status, Trust};
+use lockgate_core::command::Actor;
 use lockgate_core::config;
-use lockgate_core::facts::Facts;
-use lockgate_core::gate::Actor;
+use lockgate_core::id::WorktreeId;
 use lockgate_core::run::State;
-use lockgate_core::view::{GateStatus, RunView, StepStatus};
 use lockgate_core::{message, text};
-use serde::Serialize;
+use lockgate_engine::view::{GateStatus, RunView, StepStatus};
 
 use super::output::{BAD, BOLD, DIM, GOOD, NOTE, Output, paint};
-use crate::call::Call;
-use crate::world::World;
+use lockgate_app::call::Call;
 
 /// How many finished runs the text shows.
 const RECENT: u32 = 3;
@@ -29,50 +28,6 @@ pub struct Args {
     require_done: bool,
 }
 
-#[derive(Default, Serialize)]
-pub struct Status {
-    /// The open ones and then the finished ones, each newest first.
-    pub runs: Vec<RunView>,
-    paused: bool,
-    config: Trust,
-    /// The names of the checks in force.
-    checks: Vec<String>,
-    rules: Option<lockgate_rules::Status>,
-}
-
-#[derive(Default, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Trust {
-    #[default]
-    None,
-    Untrusted,
-    /// The last trusted copy applies.
-    Changed,
-    Trusted,
-}
-
-impl Status {
-    /// With the `last` few finished runs, or all.
-    pub fn of(world: &World, last: Option<u32>) -> Result<Self> {
-        if world.store.exists() {
-            world.store.verify_board()?;
-        }
-        let (mut runs, paused) = world.look(|engine| Ok((engine.views()?, engine.board.paused)))?;
-        runs.reverse();
-        runs.extend(world.finished_runs(last)?.iter().map(RunView::recorded));
-        let policy = world.policy()?;
-        let config = match (policy.trusted, policy.differs) {
-            (false, false) => Trust::None,
-            (false, true) => Trust::Untrusted,
-            (true, true) => Trust::Changed,
-            (true, false) => Trust::Trusted,
-        };
-        let checks = policy.config.checks.iter().map(|check| check.name.clone()).collect();
-        let rules = world.call.library().and_then(|library| library.status()).ok();
-        Ok(Self { runs, paused: paused || world.paused_everywhere(), config, checks, rules })
-    }
-}
-
 pub fn run(args: &Args, call: &Call) -> Result<Output> {
     let world = call.world();
     let is_whole = args.json || args.require_done || args.name.is_some();
@@ -83,11 +38,9 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
     };
     let worktree = world.map(|world| world.repo.worktree()).unwrap_or_default();
     if let Some(name) = &args.name {
-        status.runs.retain(|run| run.name == *name);
-        anyhow::ensure!(!status.runs.is_empty(), "There is no run called `{name}`. `lockgate status` lists them.");
+        status.only(name)?;
     }
-    let newest = status.runs.iter().find(|run| args.name.is_some() || (run.worktree == worktree && !run.parked));
-    let is_met = !args.require_done || newest.is_some_and(|run| run.state == State::Done);
+    let is_met = !args.require_done || status.is_done(&worktree, args.name.is_some());
     let output = if args.json {
         Output::json(&status)?
     } else {
@@ -96,7 +49,7 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
     Ok(output.met_if(is_met))
 }
 
-fn render(status: &Status, worktree: &str, in_full: bool) -> String {
+fn render(status: &Status, worktree: &WorktreeId, in_full: bool) -> String {
     let is_open =
         |run: &&RunView| run.next.is_some() || matches!(run.state, State::Working | State::Waiting | State::Blocked);
     let (open, finished): (Vec<_>, Vec<_>) = status.runs.iter().partition(|run| in_full || is_open(run));
@@ -124,7 +77,7 @@ fn render(status: &Status, worktree: &str, in_full: bool) -> String {
     blocks.join("\n\n")
 }
 
-fn heading(run: &RunView, worktree: &str) -> String {
+fn heading(run: &RunView, worktree: &WorktreeId) -> String {
     let style = match run.state {
         State::Done => GOOD,
         State::Failed | State::Blocked => BAD,
@@ -136,8 +89,8 @@ fn heading(run: &RunView, worktree: &str) -> String {
     let notes = [
         (run.parked, "parked"),
         (run.resting, "resting"),
-        (run.worktree != worktree, &run.worktree),
-        (!has_ended && !std::path::Path::new(&run.worktree).exists(), &gone),
+        (run.worktree != *worktree, run.worktree.as_str()),
+        (!has_ended && !std::path::Path::new(run.worktree.as_str()).exists(), &gone),
     ];
     let notes: String = notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| format!(", {note}")).collect();
     format!(
@@ -148,7 +101,7 @@ fn heading(run: &RunView, worktree: &str) -> String {
     )
 }
 
-fn steps(run: &RunView, worktree: &str) -> String {
+fn steps(run: &RunView, worktree: &WorktreeId) -> String {
     let mut lines = vec![heading(run, worktree)];
     for step in &run.steps {
         lines.push(match step.status {

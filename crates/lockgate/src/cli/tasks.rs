@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use lockgate_core::parse::tasks::{self, Mark, TaskList};
-use lockgate_core::view::TaskCounts;
+use lockgate_engine::view::TaskCounts;
 use serde::Serialize;
 
 use super::Output;
-use crate::call::Call;
-use crate::files;
+use lockgate_app::call::Call;
+use lockgate_system::files;
 
 #[derive(clap::Args)]
 pub struct Args {

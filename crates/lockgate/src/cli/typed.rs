@@ -4,40 +4,10 @@ use anyhow::Result;
 use clap::CommandFactory;
 use lockgate_core::event::Reply;
 
-pub use super::rules::detach;
 use super::{Cli, output};
-use crate::call::Call;
-use crate::host::Typed;
-
-/// After these the agent may go on, so they begin a turn.
-const GO_ON: [&str; 9] = ["approve", "complete", "reject", "waive", "next", "project", "resume", "review", "advance"];
-
-const ANSWERED: [&str; 19] = [
-    "init",
-    "trust",
-    "status",
-    "abandon",
-    "park",
-    "pause",
-    "unpause",
-    "unblock",
-    "gates",
-    "check",
-    "log",
-    "report",
-    "doctor",
-    "recover",
-    "import",
-    "rules",
-    "agents",
-    "learn",
-    "bootstrap",
-];
-
-/// Whether the hook answers a command of this name. The plugin has a skill for each.
-pub fn is_command(name: &str) -> bool {
-    GO_ON.contains(&name) || ANSWERED.contains(&name)
-}
+use lockgate_app::call::Call;
+use lockgate_core::command;
+use lockgate_hosts::Typed;
 
 /// Runs `typed`. The reply is a refusal, which ends the prompt there, unless the agent has something to do.
 pub fn answer(typed: &Typed, call: &Call, reply: &mut Reply) -> Result<()> {
@@ -51,8 +21,10 @@ pub fn answer(typed: &Typed, call: &Call, reply: &mut Reply) -> Result<()> {
             }
         };
     let run = || {
-        let world = call.world().ok().filter(|world| GO_ON.contains(&typed.name.as_str()) && world.store.exists());
-        let begun = world.map(|world| world.decide(|engine| engine.begin_turn(true))).transpose()?;
+        let begins_turn =
+            command::named(&typed.name).is_some_and(|command| command.typed == command::Typed::BeginsTurn);
+        let world = call.world().ok().filter(|world| begins_turn && world.store.exists());
+        let begun = world.map(|world| world.transact(|engine| engine.begin_turn(true))).transpose()?;
         anyhow::Ok((begun.and_then(|begun| begun.to_agent), super::run(&matches, call)?))
     };
     match run() {

@@ -232,7 +232,7 @@ fn a_repository_gets_no_store_until_it_uses_lockgate() {
 
 #[test]
 fn the_plugin_keeps_to_its_context_budgets() {
-    let plugin = Path::new(env!("CARGO_MANIFEST_DIR")).join("plugin");
+    let plugin = Path::new(env!("CARGO_MANIFEST_DIR")).join("../lockgate-hosts/plugin");
     let files = |folder: &str| std::fs::read_dir(plugin.join(folder)).unwrap().map(|entry| entry.unwrap().path());
     let mut visible = 0;
     for path in files("skills").map(|folder| folder.join("SKILL.md")).chain(files("agents")) {

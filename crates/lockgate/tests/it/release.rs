@@ -38,7 +38,7 @@ fn a_binary_runs_demo_and_setup_away_from_the_checkout() {
 #[test]
 fn the_repository_is_a_marketplace_whose_plugin_says_how_to_get_the_binary() {
     end_to_end(BINARY, &[Host::Claude], |sandbox| {
-        for folder in [".", "crates/lockgate/plugin"] {
+        for folder in [".", "crates/lockgate-hosts/plugin"] {
             let said = claude_plugin(sandbox, &["validate", checkout(folder).to_str().unwrap()]);
             assert!(said.trim_end().ends_with("Validation passed"), "{said}");
         }
@@ -62,10 +62,15 @@ fn the_repository_is_a_marketplace_whose_plugin_says_how_to_get_the_binary() {
 
 #[test]
 fn the_plugin_and_the_libraries_have_the_version_of_the_crate() {
-    let plugin: Value = serde_json::from_str(&read("crates/lockgate/plugin/.claude-plugin/plugin.json")).unwrap();
+    let plugin: Value = serde_json::from_str(&read("crates/lockgate-hosts/plugin/.claude-plugin/plugin.json")).unwrap();
     assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
     let manifest: toml::Table = read("Cargo.toml").parse().unwrap();
-    for name in ["lockgate-core", "lockgate-rules", "lockgate-scan"] {
+    for name in manifest["workspace"]["dependencies"]
+        .as_table()
+        .unwrap()
+        .keys()
+        .filter(|name| name.starts_with("lockgate-") && !name.ends_with("testkit"))
+    {
         let required = manifest["workspace"]["dependencies"][name]["version"].as_str();
         assert_eq!(required, Some(concat!("=", env!("CARGO_PKG_VERSION"))), "{name}");
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 
 use super::{Cli, Output};
-use crate::call::Call;
+use lockgate_app::call::Call;
 
 #[derive(clap::Args)]
 pub struct CompletionsArgs {
@@ -38,7 +38,7 @@ pub fn man(args: &ManArgs) -> Result<Output> {
         clap_mangen::Man::new(command).render(&mut page)?;
         return Ok(Output::data(String::from_utf8(page)?));
     };
-    Call::from_shell()?.require_person("man --into FOLDER")?;
+    Call::from_shell()?.authorize("man --into FOLDER")?;
     let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder));
     written.with_context(|| format!("{} cannot be written", folder.display()))?;
     Ok(Output::plain(format!("The man pages are in {}.", folder.display())))

@@ -1,22 +1,16 @@
 //! `lockgate learn` and `lockgate bootstrap`, which call a model.
 
-use std::ffi::OsStr;
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::process::Command;
 
-use anyhow::{Context, Result};
-use jiff::SignedDuration;
-use lockgate_core::config::Judge;
+use anyhow::Result;
+use lockgate_app::learn::{detach, model};
 use lockgate_core::text::count;
-use lockgate_rules::{Library, Progress};
-use serde_json::Value;
+use lockgate_rules::Progress;
+use lockgate_system::progress::Progress as Spinner;
 
-use crate::call::{self, Call, MARKER};
 use crate::cli::output::{self, Output};
-use crate::{exec, host, platform};
-
-const DEADLINE: SignedDuration = SignedDuration::from_mins(5);
+use lockgate_app::call::Call;
 
 #[derive(clap::Args)]
 pub struct LearnArgs {
@@ -43,7 +37,7 @@ pub fn learn(args: &LearnArgs, call: &Call) -> Result<Output> {
     if args.detached {
         return library.background(&model).map(|()| Output::default());
     }
-    let _progress = exec::progress("learning from your prompts".into());
+    let _progress = Spinner::show("learning from your prompts");
     Ok(Output::plain(library.learn(&model)?.to_string()))
 }
 
@@ -51,7 +45,7 @@ pub fn bootstrap(args: &BootstrapArgs, call: &Call) -> Result<Output> {
     let library = call.library()?;
     let folder = match &args.folder {
         Some(folder) => call.cwd.join(folder),
-        None => host::claude::folder()?.join("projects"),
+        None => lockgate_hosts::claude::folder()?.join("projects"),
     };
     let model = model(&library)?;
     if args.detached {
@@ -72,28 +66,12 @@ pub fn bootstrap(args: &BootstrapArgs, call: &Call) -> Result<Output> {
             }
         }));
     }
-    let (bar, mut calls) = (exec::progress("reading transcripts".into()), 0);
+    let (bar, mut calls) = (Spinner::show("reading transcripts"), 0);
     let mut report = |progress: Progress| {
-        bar.set_message(progress.to_string());
+        bar.update(&progress.to_string());
         if std::mem::replace(&mut calls, progress.calls) < progress.calls && !std::io::stderr().is_terminal() {
             output::say(&progress.to_string());
         }
     };
     Ok(Output::plain(library.bootstrap(&folder, Some(&model), &mut report)?.to_string()))
-}
-
-/// Starts `lockgate ARGUMENTS` to outlive this hook and its host. The marker keeps the hooks of all below it idle.
-pub fn detach(library: &Library, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<()> {
-    let (mut command, data) = (Command::new(call::program()?), std::path::absolute(&library.data)?);
-    // It must not keep a worktree in use that the host is about to remove.
-    command.args(arguments).arg("--detached").env(MARKER, "1").env("LOCKGATE_HOME", &data).current_dir(&data);
-    platform::detach(command).context("background learning cannot be started")
-}
-
-/// Rules belong to the person, so no project's config chooses the model.
-fn model(library: &Library) -> Result<impl Fn(&str, &str, &Value) -> Result<Value> + use<>> {
-    let settings = library.settings()?;
-    let judge =
-        Judge { model: settings.learn_model, command: settings.learn_command, timeout: DEADLINE, ..Judge::default() };
-    Ok(move |system: &str, prompt: &str, schema: &Value| exec::model::ask(&judge, system, prompt, schema))
 }

@@ -5,15 +5,15 @@ mod learning;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use lockgate_core::gate::Actor;
-use lockgate_core::parse::tasks;
+use lockgate_app::learn::domains_in_hand;
+use lockgate_core::command::Actor;
 use lockgate_rules::{Change, Entry, Library, NewRule, Pattern};
 use serde_json::json;
 
-pub use self::learning::{BootstrapArgs, LearnArgs, bootstrap, detach, learn};
+pub use self::learning::{BootstrapArgs, LearnArgs, bootstrap, learn};
 use super::output::{BOLD, DIM, Output, paint};
-use crate::call::Call;
-use crate::files;
+use lockgate_app::call::Call;
+use lockgate_system::files;
 
 const NO_RULES: &str = "No rule has been learned yet. `lockgate rules list --all` shows the checklists.";
 const UPKEEP: &str = "To act on one: /lockgate:rules keep ID, scope ID NAME, reword ID TEXT, drop ID or merge ID INTO.";
@@ -131,8 +131,7 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
         let lines = [outcome.done, outcome.warnings].concat();
         Ok(Output::plain(if lines.is_empty() { "It is so already.".into() } else { lines.join("\n") }))
     };
-    let person = |verb: &str| call.require_person(&format!("rules {verb}"));
-    let upkeep = |verb: &str, changes| person(verb).and_then(|()| change(changes));
+
     match args.command.as_ref().unwrap_or(&Command::List { all: false, json: false }) {
         Command::List { all, json } => list(&library, *all, *json),
         Command::Context { domains } => {
@@ -148,21 +147,15 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
             Ok(Output::plain(format!("{audit}{}", if is_clean { "" } else { UPKEEP })))
         }
         Command::Add(args) => change(vec![Change::Add(new_rule(args, call)?)]),
-        Command::Undo => {
-            person("undo")?;
-            Ok(Output::plain(format!("Taken back:\n  {}", library.undo()?.join("\n  "))))
-        }
-        Command::Confirm { id } => {
-            person("confirm")?;
-            Ok(Output::plain(format!("The scan now enforces {}", library.confirm(id)?)))
-        }
-        Command::Keep { ids } => upkeep("keep", ids.iter().map(|id| Change::Keep { id: id.clone() }).collect()),
-        Command::Drop { ids } => upkeep("drop", ids.iter().map(|id| Change::Drop { id: id.clone() }).collect()),
+        Command::Undo => Ok(Output::plain(format!("Taken back:\n  {}", library.undo()?.join("\n  ")))),
+        Command::Confirm { id } => Ok(Output::plain(format!("The scan now enforces {}", library.confirm(id)?))),
+        Command::Keep { ids } => change(ids.iter().map(|id| Change::Keep { id: id.clone() }).collect()),
+        Command::Drop { ids } => change(ids.iter().map(|id| Change::Drop { id: id.clone() }).collect()),
         Command::Scope { id, name } => {
-            upkeep("scope", vec![Change::Scope { id: id.clone(), scope: (!name.is_empty()).then(|| name.join(" ")) }])
+            change(vec![Change::Scope { id: id.clone(), scope: (!name.is_empty()).then(|| name.join(" ")) }])
         }
-        Command::Reword { id, text } => upkeep("reword", vec![Change::Reword { id: id.clone(), text: text.join(" ") }]),
-        Command::Merge { id, into } => upkeep("merge", vec![Change::Merge { id: id.clone(), into: into.clone() }]),
+        Command::Reword { id, text } => change(vec![Change::Reword { id: id.clone(), text: text.join(" ") }]),
+        Command::Merge { id, into } => change(vec![Change::Merge { id: id.clone(), into: into.clone() }]),
     }
 }
 
@@ -182,15 +175,6 @@ fn list(library: &Library, all: bool, as_json: bool) -> Result<Output> {
     lines.extend(entries.is_empty().then(|| NO_RULES.into()));
     lines.extend(library.status()?.to_string().lines().map(|line| paint(DIM, line)));
     Ok(Output::styled(lines.join("\n")))
-}
-
-/// The domains that the task lists of this worktree's open runs name.
-fn domains_in_hand(call: &Call) -> Vec<String> {
-    let Ok(world) = call.world() else { return Vec::new() };
-    let runs = world.store.board().unwrap_or_default().runs.into_iter();
-    let here = runs.filter(|run| !run.parked && run.worktree == world.repo.worktree());
-    let lists = here.filter_map(|run| files::document(&world.repo.root.join(&run.start.tasks)).ok().flatten());
-    lists.flat_map(|list| tasks::parse(&list).domains).collect()
 }
 
 fn new_rule(args: &AddArgs, call: &Call) -> Result<NewRule> {

@@ -1,8 +1,11 @@
 //! The verdict for GitHub Actions, whose runner obeys commands in what a step prints.
 
+use lockgate_core::redacted::Redacted;
 use lockgate_core::text;
 
-use super::verdict::{Verdict, told};
+use lockgate_app::verify::Verdict;
+
+use super::text::told;
 
 /// The annotations, then the text with commands switched off.
 pub fn annotated(verdict: &Verdict) -> String {
@@ -24,13 +27,13 @@ pub fn annotated(verdict: &Verdict) -> String {
         let message = data(&(told(finding) + &more));
         lines.push(format!("::{command} file={file},line={line},title=lockgate {}::{message}", finding.kind));
     }
-    let plain = anstream::adapter::strip_str(&verdict.text()).to_string();
+    let plain = Redacted::new(anstream::adapter::strip_str(&super::text::of(verdict)).to_string());
     // No text can hold its own digest, so nothing in it can switch commands on again.
-    let token = text::digest(&plain);
+    let token = text::digest(&*plain);
     lines.push(format!("::stop-commands::{token}\n{plain}\n::{token}::"));
     lines.join("\n")
 }
 
 fn data(text: &str) -> String {
-    text::printable(text).replace('%', "%25").replace('\n', "%0A")
+    text::printable(&Redacted::new(text)).replace('%', "%25").replace('\n', "%0A")
 }

@@ -78,7 +78,7 @@ fn unfinished_work_outside_a_run_is_handed_over() {
     let cut_off = |_: &Chat| {};
     let blocked = |chat: &Chat| drop((chat.shell("lockgate blocked 'Which currency?'").ok(), chat.stop()));
     let failing = |chat: &Chat| drop(chat.held("test"));
-    for (leave, told) in [(&cut_off as &dyn Fn(&Chat), "cut off"), (&blocked, "Which currency?"), (&failing, "Mend")] {
+    for (leave, told) in [(&cut_off as &dyn Fn(&Chat), "cut off"), (&blocked, "Which currency?"), (&failing, "Fix")] {
         let shop = Shop::new();
         let chat = shop.trusted();
         chat.write("src/app.py", "BROKEN\n");

@@ -110,7 +110,7 @@ fn a_thousand_kills_lose_nothing_that_was_acknowledged() {
     assert_eq!(ledger.query_row("PRAGMA integrity_check", [], |row| row.get::<_, String>(0)).unwrap(), "ok");
     let records = records(&shop);
     for (id, name) in (1..).zip(&names) {
-        let own: Vec<_> = records.iter().filter(|record| record.run == Some(id)).collect();
+        let own: Vec<_> = records.iter().filter(|record| record.run == Some(lockgate_core::id::RunId(id))).collect();
         let run = Run::replay(own.iter().copied()).unwrap();
         assert_eq!((run.name(), run.state), (name.as_str(), State::Done));
         assert!(

@@ -47,10 +47,8 @@ fn sixteen_conversations_in_four_worktrees_lose_nothing_and_cross_nothing() {
     for (n, (session, denials)) in played.iter().enumerate() {
         let run = status["runs"].as_array().unwrap().iter().find(|run| run["name"] == format!("run{n}")).unwrap();
         let of_run: Vec<_> = records.iter().filter(|record| json!(record.run) == run["id"]).collect();
-        assert!(
-            of_run.iter().all(|record| record.session.as_ref() == Some(session)
-                && record.worktree.ends_with(&format!("tree{}", n % 4)))
-        );
+        assert!(of_run.iter().all(|record| record.conversation.as_deref() == Some(session)
+            && record.worktree.ends_with(&format!("tree{}", n % 4))));
         assert_eq!(
             (*denials, of_run.iter().filter(|record| matches!(record.entry, Entry::Denied { .. })).count()),
             (140, 140)

@@ -13,7 +13,7 @@ use crate::support::{BINARY, Chat, Shop, assert_has, run};
 fn stop_after_mounting(mount: &str) -> Option<String> {
     let shop = Shop::new();
     if shop.sh("unshare -rm mount -t tmpfs none /mnt").code != 0 {
-        _ = writeln!(std::io::stderr(), "skipped: this test needs a mount namespace");
+        lockgate_testkit::skip_for_want_of("a mount namespace");
         return None;
     }
     let chat = shop.building();

@@ -1,6 +1,5 @@
 //! A page as headless Chromium shows it on a phone.
 
-use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 
 use serde::Deserialize;
@@ -38,9 +37,7 @@ pub fn show(shop: &Shop, page: &str) -> Option<Shown> {
     let named = std::env::var("CHROMIUM").ok();
     let mut names = named.as_deref().into_iter().chain(["chromium", "chromium-browser", "google-chrome"]);
     let Some(chromium) = names.find_map(|name| which::which(name).ok()) else {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        // Past the test harness's capture, which would hide it.
-        _ = writeln!(std::io::stderr(), "SKIPPED {test}: it needs `chromium` on PATH, or its path in CHROMIUM");
+        lockgate_testkit::skip_for_want_of("`chromium` on PATH, or its path in CHROMIUM");
         return None;
     };
     let page = serde_json::to_string(&page.replace("Content-Security-Policy", "")).unwrap().replace('<', "\\u003c");

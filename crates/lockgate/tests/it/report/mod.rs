@@ -39,11 +39,7 @@ fn eventful(shop: &Shop, say: impl Fn(&str) -> String) -> Chat<'_> {
     chat.typed(&format!("waive scan {}", say("waiver")));
     chat.stop();
     chat.agent("lockgate:reviewer", "Review refunds", &format!("{}\n\nVERDICT: PASS", say("verdict")));
-    if chat.stop().refusal.is_some() {
-        // The scan has found a secret in the verdict.
-        chat.typed("waive scan It is not a real one");
-        chat.released();
-    }
+    chat.released();
     assert_eq!(shop.state("refunds"), "done review");
     chat
 }

@@ -68,7 +68,7 @@ fn leaving_the_tui_learns_in_the_background_and_the_next_start_tells() {
 #[test]
 fn the_evals_load_and_set_their_projects_up() {
     end_to_end(BINARY, &[Host::Claude], |sandbox| {
-        sandbox.set_env("PLUGIN", concat!(env!("CARGO_MANIFEST_DIR"), "/plugin"));
+        sandbox.set_env("PLUGIN", concat!(env!("CARGO_MANIFEST_DIR"), "/../lockgate-hosts/plugin"));
         let flags = "--trust-plugin --no-publish --scaffold --runs 1 --ablation none --threshold 0 --json ../out.json";
         sandbox.sh(&format!("cp -R \"$PLUGIN\" ../plugin && claude plugin eval ../plugin {flags}")).success();
         let report: Value = serde_json::from_str(&sandbox.read("../out.json")).unwrap();

@@ -164,6 +164,9 @@ fn the_base_s_config_may_be_from_windows_missing_or_broken() {
     assert_has(&shop.sh("lockgate verify --base HEAD").exits(10), "No check ran: HEAD has no lockgate.toml.");
     shop.put("lockgate.toml", "[cheks]\n");
     shop.commit();
+    assert_has(&shop.sh("lockgate verify --base HEAD").exits(10), "does not know `cheks`");
+    shop.put("lockgate.toml", "[checks\n");
+    shop.commit();
     assert_has(&shop.sh("lockgate verify --base HEAD").exits(1), "lockgate.toml at HEAD, line 1");
 }
 

@@ -49,7 +49,7 @@ fn plan(sandbox: &Sandbox, chat: &mut Conversation) {
     let turn = chat.turn("/lockgate:project docs/spec.md", script);
     assert_at(sandbox, "my-shop-plan waiting input-validation", &turn);
     assert!(turn.model_saw("Turn docs/spec.md into docs/REQUIREMENTS.md") && !turn.model_saw("docs/prd.md"), "{turn}");
-    assert!(turn.results[0].failed && turn.model_saw("gate violation") && turn.person_saw("waits for you"), "{turn}");
+    assert!(turn.results[0].failed && turn.model_saw("needs the user") && turn.person_saw("waits for you"), "{turn}");
 
     let turn = chat.turn("/lockgate:complete PRD", []);
     assert_at(sandbox, "my-shop-plan waiting input-validation", &turn);
@@ -83,7 +83,7 @@ fn agree_on_the_slice(sandbox: &Sandbox, chat: &mut Conversation) {
     ];
     let turn = chat.turn("/lockgate:next", script);
     assert_at(sandbox, "slice-001-cart waiting scope", &turn);
-    assert!(turn.results[3].failed && turn.results[3].text.contains("gate violation"), "{turn}");
+    assert!(turn.results[3].failed && turn.results[3].text.contains("needs the user"), "{turn}");
 
     sandbox.model().set_tokens(90_000);
     let script = [
@@ -94,7 +94,7 @@ fn agree_on_the_slice(sandbox: &Sandbox, chat: &mut Conversation) {
     ];
     let turn = chat.turn("/lockgate:approve", script);
     assert!(turn.person_saw("slice-001-cart waits for you: type /compact"), "{turn}");
-    assert!(turn.results[0].text.contains("order violation") && turn.results[2].failed, "{turn}");
+    assert!(turn.results[0].text.contains("finish this step first") && turn.results[2].failed, "{turn}");
     assert!(turn.requests_of(Caller::Subagent).is_empty(), "{turn}");
 
     sandbox.model().set_tokens(1_000);
@@ -144,7 +144,7 @@ fn build_and_merge(sandbox: &Sandbox, chat: &mut Conversation) {
     ];
     let turn = chat.turn("/lockgate:approve", script);
     assert_at(sandbox, "slice-001-cart waiting close", &turn);
-    assert!(turn.results[3].failed && turn.results[3].text.contains("gate violation"), "{turn}");
+    assert!(turn.results[3].failed && turn.results[3].text.contains("needs the user"), "{turn}");
 
     let script = [
         shell(

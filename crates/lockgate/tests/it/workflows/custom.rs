@@ -27,13 +27,13 @@ fn the_manuals_workflow_runs_once_it_is_trusted() {
 
     chat.prompt("Fix the total");
     assert_has(&chat.shell("lockgate start total --workflow bugfix").ok(), ".lifecycle/total/cause.md");
-    assert_has(&chat.write("src/app.py", "x = 1\n").text(), "order violation");
+    assert_has(&chat.write("src/app.py", "x = 1\n").text(), "finish this step first");
     chat.write(".lifecycle/total/cause.md", "It adds one.\n");
     chat.held("No test was added");
     chat.write("tests/test_app.py", "def test_total():\n    assert total() == 0\n");
     chat.shell("lockgate advance").ok();
     chat.write("src/app.py", "def total():\n    return 0\n");
-    assert_has(&chat.shell("git push").exits(126), "gate violation");
+    assert_has(&chat.shell("git push").exits(126), "needs the user");
     chat.held("review");
     chat.agent("lockgate:reviewer", "Review total", "VERDICT: PASS");
     assert_has(&chat.released(), "waits for you");

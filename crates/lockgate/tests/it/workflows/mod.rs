@@ -31,7 +31,7 @@ fn another_tools_list_is_gated_where_it_lies() {
         shop.commit();
         let chat = shop.trusted();
         chat.shell(&format!("lockgate start refunds --tasks {tasks}")).ok();
-        assert_has(&chat.write("src/refund.py", "x = 1\n").text(), "gate violation");
+        assert_has(&chat.write("src/refund.py", "x = 1\n").text(), "needs the user");
         assert_has(&chat.released(), &spec);
         chat.typed("approve");
         chat.write("src/refund.py", "x = 1\n");
@@ -53,7 +53,7 @@ fn a_project_starts_late_only_on_documents_and_with_a_person() {
     assert_has(&chat.shell("lockgate start shop --workflow project --from architecture").exits(1), "needs docs/prd.md");
     shop.put("docs/prd.md", "# Product\n\nIt sells books.\n");
     chat.shell("lockgate start shop --workflow project --from ARCHITECTURE").ok();
-    assert_has(&chat.shell("lockgate advance").exits(10), "gate violation");
+    assert_has(&chat.shell("lockgate advance").exits(10), "needs the user");
     assert_has(&chat.typed("approve").to_agent, "Write docs/architecture.md");
     assert_eq!(shop.state("shop"), "waiting architecture");
 }

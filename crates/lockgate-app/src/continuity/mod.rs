@@ -1,0 +1,11 @@
+//! Checkpoints, handovers, health and retention: the part that reads and writes.
+
+pub mod compose;
+pub mod episodes;
+pub mod health;
+pub mod locate;
+pub mod notes;
+mod progress;
+pub mod retention;
+pub mod setup;
+mod sweep;

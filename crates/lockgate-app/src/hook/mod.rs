@@ -1,0 +1,167 @@
+//! One event of a host in, and at most one JSON object out.
+
+mod continuity;
+mod rules;
+
+use std::io::Read;
+use std::panic::{self, AssertUnwindSafe};
+
+use anyhow::{Context, Result, anyhow};
+use lockgate_core::command::Actor;
+use lockgate_core::event::{Event, Reply, Tool};
+use lockgate_core::message::denial;
+use lockgate_core::text;
+use lockgate_hosts::Typed;
+use lockgate_system::env;
+use serde_json::Value;
+
+use crate::call::Call;
+use crate::world::World;
+use lockgate_hosts::{Delivery, Host};
+use lockgate_system::files;
+use lockgate_system::store::receipts::Receipt;
+
+/// The most bytes of one event.
+const EVENT_LIMIT: u64 = 32 << 20;
+
+/// An event on its way to a reply.
+struct Hook<'a> {
+    host: &'static dyn Host,
+    call: &'a Call,
+    /// None outside a git repository.
+    world: Option<&'a World>,
+    delivery: &'a Delivery,
+    answer_typed: AnswerTyped,
+}
+
+/// Runs a command that was typed into the conversation, and adds its answer to the reply.
+pub type AnswerTyped = fn(&Typed, &Call, &mut Reply) -> Result<()>;
+
+/// The answer to the event in `input`, or nothing to stay silent.
+pub fn answer(host: &'static dyn Host, input: impl Read, answer_typed: AnswerTyped) -> Option<Value> {
+    let (delivery, event) = match read_event(input) {
+        Ok(event) => (host.read(&event), event),
+        Err(error) => (Err(error), Value::Null),
+    };
+    let mut failures: Vec<String> = delivery.as_ref().err().map(|error| format!("{error:#}")).into_iter().collect();
+    let unreadable = || Delivery {
+        name: "unreadable".into(),
+        cwd: std::env::current_dir().unwrap_or_default(),
+        ..Delivery::default()
+    };
+    let delivery = delivery.unwrap_or_else(|_| unreadable());
+    let (conversation, transcript) =
+        (Some(delivery.conversation.clone()).filter(|id| !id.is_empty()), delivery.transcript.clone());
+    let call = Call { host: Some(host), conversation, transcript, by_hook: true, ..Call::at(delivery.cwd.clone()) };
+    let world = call.world().ok();
+    let store = world.as_ref().map(|world| &world.store).filter(|store| store.exists());
+    let receipt =
+        store.map(|store| Receipt::open(store, env::now(), host.name(), &delivery.name, call.conversation.as_ref()));
+    let receipt = receipt.and_then(|receipt| receipt.map_err(|error| failures.push(format!("{error:#}"))).ok());
+
+    let hook = Hook { host, call: &call, world: world.as_ref(), delivery: &delivery, answer_typed };
+    let mut reply = Reply::default();
+    let is_nested = host.is_nested();
+    if is_nested {
+        reply.refusal = delivery.command.as_ref().map(|command| denial::person_only(&command.name));
+    } else {
+        // Each part does its work even where another has failed.
+        for part in [prepare, continuity::before, gates, continuity::after, rules::answer] {
+            let result = panic::catch_unwind(AssertUnwindSafe(|| part(&hook, &mut reply))).unwrap_or_else(|panic| {
+                let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+                Err(anyhow!("a bug in lockgate: {}", said.unwrap_or("it panicked")))
+            });
+            failures.extend(result.err().map(|error| format!("{error:#}")));
+        }
+    }
+    let failure = failures.first().map(|failure| text::line(failure, 400));
+    if let Some(failure) = &failure {
+        hook.tell_once(
+            &format!("lockgate failed, so it let this through unchecked: {failure}. `lockgate doctor` says more."),
+            &mut reply,
+        );
+    }
+    for warning in world.iter().flat_map(|world| world.warnings.take()) {
+        hook.tell_once(&format!("lockgate: {}", text::line(&warning, 400)), &mut reply);
+    }
+    if let Some(receipt) = receipt {
+        _ = receipt.close(failure.as_deref().map_or(Ok(if is_nested { "nested" } else { outcome(&reply) }), Err));
+    }
+    log::debug!("{} {}: {}", host.name(), delivery.name, failure.as_deref().unwrap_or(outcome(&reply)));
+    host.write(&event, &reply.for_host(host.wording()))
+}
+
+fn read_event(input: impl Read) -> Result<Value> {
+    let bytes = files::read_up_to(input, EVENT_LIMIT)?;
+    let bytes = bytes.with_context(|| format!("the host's event is over the limit of {} MB", EVENT_LIMIT >> 20))?;
+    serde_json::from_slice(&bytes).context("the host's event is not JSON")
+}
+
+fn outcome(reply: &Reply) -> &'static str {
+    match reply {
+        Reply { refusal: Some(_), .. } => "refused",
+        _ if *reply == Reply::default() => "silent",
+        _ => "answered",
+    }
+}
+
+fn prepare(hook: &Hook, _: &mut Reply) -> Result<()> {
+    if hook.has(|event| matches!(event, Event::Start { .. })) { hook.host.mark_shell() } else { Ok(()) }
+}
+
+fn gates(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    if let Some(command) = &hook.delivery.command {
+        let actor = if command.by_person { Actor::Person } else { Actor::Agent };
+        return (hook.answer_typed)(command, &Call { actor, ..hook.call.clone() }, reply);
+    }
+    let Some(world) = hook.world else { return Ok(()) };
+    let has_store = world.store.exists();
+    for event in &hook.delivery.events {
+        match event {
+            Event::Start { .. } | Event::Stop { .. } if has_store => world.store.verify_board()?,
+            _ if has_store => {}
+            Event::Tool { tool: Tool::Edit { .. }, .. } => continue,
+            Event::Start { .. } | Event::Tool { .. } => {}
+            _ => continue,
+        }
+        let mut event = event.clone();
+        if let Event::Tool { tool: Tool::Edit { paths }, .. } = &mut event {
+            *paths = paths.iter().filter_map(|path| world.repo.relative(&hook.call.cwd, path)).collect();
+        }
+        let more = world.transact(|engine| engine.handle(&event))?;
+        reply.tell_agent(more.to_agent.unwrap_or_default());
+        reply.tell_person(more.to_person.unwrap_or_default());
+        (reply.refusal, reply.permit, reply.brief) = (more.refusal, more.permit, more.brief.or(reply.brief.take()));
+        if reply.refusal.is_some() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl Hook<'_> {
+    fn has(&self, is_it: impl Fn(&Event) -> bool) -> bool {
+        self.delivery.events.iter().any(is_it)
+    }
+
+    /// Tells the person `text` once in a conversation. Where that cannot be remembered, it is told only as a
+    /// conversation starts and as a turn ends.
+    fn tell_once(&self, text: &str, reply: &mut Reply) {
+        if self.has(|event| matches!(event, Event::End { .. } | Event::Compacting)) {
+            return;
+        }
+        // A turn that ends unchecked is news, even where a tool call has failed the same way.
+        let at_stop = self.has(|event| matches!(event, Event::Stop { .. }));
+        let key = text::digest(format!("{} {at_stop} {text}", self.delivery.conversation));
+        let store = self.world.map(|world| &world.store).filter(|store| store.exists());
+        let remembered = store.map(|store| store.path("told").join(key));
+        let is_news = match remembered {
+            Some(path) if path.exists() => false,
+            Some(path) if files::replace(&path, "").is_ok() => true,
+            _ => at_stop || self.delivery.command.is_some() || self.has(|event| matches!(event, Event::Start { .. })),
+        };
+        if is_news {
+            reply.tell_person(text);
+        }
+    }
+}

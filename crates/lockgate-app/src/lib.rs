@@ -1,0 +1,26 @@
+//! The use cases of lockgate, one module each. A use case gives a value, and prints nothing.
+//!
+//! This crate is a part of the `lockgate` program, and is released with it.
+
+pub mod agents;
+pub mod call;
+pub mod check;
+pub mod continuity;
+pub mod demo;
+pub mod export;
+pub mod handover;
+pub mod hook;
+pub mod import;
+pub mod init;
+pub mod learn;
+pub mod log;
+pub mod recover;
+pub mod report;
+pub mod runs;
+pub mod setup;
+pub mod status;
+pub mod status_line;
+pub mod trust;
+pub mod verify;
+pub mod workflows;
+pub mod world;

@@ -1,0 +1,85 @@
+//! How the runs, the checks and the rules stand.
+
+use crate::call::Call;
+use crate::world::World;
+use anyhow::Result;
+use lockgate_core::command::Actor;
+use lockgate_core::facts::Facts;
+use lockgate_core::id::WorktreeId;
+use lockgate_core::run::State;
+use lockgate_core::text;
+use lockgate_engine::view::RunView;
+use serde::Serialize;
+
+#[derive(Default, Serialize)]
+pub struct Status {
+    /// The open ones and then the finished ones, each newest first.
+    pub runs: Vec<RunView>,
+    pub paused: bool,
+    pub config: Trust,
+    /// The names of the checks in force.
+    pub checks: Vec<String>,
+    pub rules: Option<lockgate_rules::Status>,
+}
+
+#[derive(Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Trust {
+    #[default]
+    None,
+    Untrusted,
+    /// The last trusted copy applies.
+    Changed,
+    Trusted,
+}
+
+impl Status {
+    /// Keeps only the runs called `name`.
+    pub fn only(&mut self, name: &str) -> Result<()> {
+        self.runs.retain(|run| run.name == name);
+        anyhow::ensure!(!self.runs.is_empty(), "There is no run called `{name}`. `lockgate status` lists them.");
+        Ok(())
+    }
+
+    /// Whether the run that was named is done; or else the newest of `worktree`, with none open there.
+    pub fn is_done(&self, worktree: &WorktreeId, is_named: bool) -> bool {
+        let newest = self.runs.iter().find(|run| is_named || (run.worktree == *worktree && !run.parked));
+        newest.is_some_and(|run| run.state == State::Done)
+    }
+
+    /// With the `last` few finished runs, or all.
+    pub fn of(world: &World, last: Option<u32>) -> Result<Self> {
+        if world.store.exists() {
+            world.store.verify_board()?;
+        }
+        let (mut runs, paused) = world.look(|engine| Ok((engine.views()?, engine.board.paused)))?;
+        runs.reverse();
+        runs.extend(world.finished_runs(last)?.iter().map(RunView::recorded));
+        let policy = world.policy()?;
+        let config = match (policy.trusted, policy.differs) {
+            (false, false) => Trust::None,
+            (false, true) => Trust::Untrusted,
+            (true, true) => Trust::Changed,
+            (true, false) => Trust::Trusted,
+        };
+        let checks = policy.config.checks.iter().map(|check| check.name.clone()).collect();
+        let rules = world.call.library().and_then(|library| library.status()).ok();
+        Ok(Self { runs, paused: paused || world.paused_everywhere(), config, checks, rules })
+    }
+}
+
+/// Who must act next on each open run, and how.
+pub fn next_action(call: &Call) -> Result<String> {
+    let (world, mut parts) = (call.world()?, Vec::new());
+    for run in Status::of(&world, Some(0))?.runs.iter().filter(|run| !run.parked) {
+        let Some(next) = &run.next else { continue };
+        parts.push(match next.who {
+            Actor::Person => format!("{} ({}) waits for the user: {}", run.name, run.step, next.what),
+            Actor::Agent => {
+                let guide = world.look(|engine| engine.guide(Some(&run.name)))?.text;
+                format!("{} ({}) needs the agent: {}\n{guide}", run.name, run.step, next.what)
+            }
+        });
+    }
+    Ok(if parts.is_empty() { "No run is open here.".into() } else { text::printable(&parts.join("\n\n")) })
+}

@@ -1,0 +1,76 @@
+//! Trusting `lockgate.toml` and the project's workflows.
+
+use crate::world::{WORKFLOWS, World};
+use anyhow::{Result, anyhow};
+use lockgate_core::config::{self, Check, Config, When};
+use lockgate_core::entry::Entry;
+use lockgate_core::facts::Facts;
+use lockgate_core::text::{self};
+use lockgate_core::workflow::Workflow;
+use std::collections::BTreeSet;
+
+/// Trusts the config and the project's workflows as they are, all or none, and shows what hooks will run.
+pub fn trust(world: &World) -> Result<String> {
+    let mut paths: BTreeSet<String> = world.list(&format!("{WORKFLOWS}/*.toml")).into_iter().collect();
+    // A file that is gone is trusted as empty, which ends its last copy.
+    paths.extend(world.store.board()?.trusted.into_keys());
+    paths.remove(config::FILE);
+    let (mut texts, mut lines) = (Vec::new(), Vec::new());
+    for path in [config::FILE.to_owned()].into_iter().chain(paths) {
+        let text = world.read(&path).map_err(|why| anyhow!("{path} {why}. Nothing was trusted."))?.unwrap_or_default();
+        let mistake = |problem| {
+            anyhow!("{path}, {problem}. Nothing was trusted. If it is written for a later lockgate, upgrade this one.")
+        };
+        if path == config::FILE {
+            let config = Config::parse(&text).map_err(mistake)?;
+            lines.push(commands(&config));
+            if !config.unknown.is_empty() {
+                let need = lockgate_core::gate::Need::Upgrade { unknown: config.unknown };
+                lines.push(format!(
+                    "No work counts as checked: {}. Read that part yourself: a later version may run it.",
+                    lockgate_core::message::short(&need)
+                ));
+            }
+        } else if !text.is_empty() {
+            let name = path.rsplit('/').next().unwrap_or_default().trim_end_matches(".toml");
+            let steps: Vec<String> =
+                Workflow::parse(name, &text).map_err(mistake)?.steps.into_iter().map(|step| step.name).collect();
+            lines.push(format!("Trusted the workflow `{name}`: {}.", steps.join(", ")));
+        }
+        texts.push((path, text));
+    }
+    world.transact(|engine| {
+        for (path, text) in &texts {
+            if engine.board.trusted.get(path).and_then(|digests| digests.last()) != Some(&text::digest(text)) {
+                engine.note(Entry::Trusted { path: path.clone(), text: text.clone() });
+            }
+        }
+        engine.open_episode();
+        Ok(())
+    })?;
+    world.transact(|engine| engine.refresh())?;
+    Ok(lines.join("\n"))
+}
+
+/// All that `config` would have lockgate run or send. Each is whole and on one line, so that none can hide.
+fn commands(config: &Config) -> String {
+    let line = |check: &Check| {
+        let notes = [(check.when == When::Done, " (before a run is done)"), (check.advisory, " (advisory)")];
+        format!("  {}: {}{}", check.name, check.run, notes.iter().filter(|it| it.0).map(|it| it.1).collect::<String>())
+    };
+    let mut lines: Vec<String> = config.checks.iter().map(line).collect();
+    let default = Config::default();
+    lines.extend(
+        (config.judge.command != default.judge.command).then(|| format!("  the judge: {}", config.judge.command)),
+    );
+    lines.extend(config.review.cli.map(|vendor| format!("  the critic: {}", vendor.name())));
+    lines.extend(config.export.endpoint.iter().map(|endpoint| format!("  traces go to: {endpoint}")));
+    let lines: String = lines.iter().map(|line| format!("\n{}", line.replace('\n', "\\n"))).collect();
+    match config.checks.is_empty() {
+        true => format!(
+            "Trusted, with no checks. Add the test command to {} under [checks], then type /lockgate:trust.{lines}",
+            config::FILE
+        ),
+        false => format!("Trusted. Hooks will run:{lines}"),
+    }
+}

@@ -1,0 +1,214 @@
+//! A change to `lockgate.toml` itself. Once merged it judges all later changes, so what it softens is a finding.
+
+use lockgate_core::config::{Check, Config, FILE, When};
+use lockgate_core::finding::{Kind, Level, ScanSettings};
+use lockgate_core::fingerprint::Encode;
+use toml_edit::Document;
+
+use super::item::{Acceptance, Item};
+
+#[derive(Default)]
+pub struct Edit {
+    /// Each with the name of the check that it is about, if it is about one.
+    softened: Vec<(Option<String>, Item)>,
+    new: Config,
+}
+
+impl Edit {
+    pub fn between(before: Option<&str>, after: Option<&str>) -> Self {
+        let text = after.unwrap_or_default();
+        let new = match Config::parse(text) {
+            Ok(new) => new,
+            Err(problem) => return Self::only(problem.line, &format!("no longer reads: {}", problem.message), text),
+        };
+        // A project's first config takes nothing away.
+        let Some(old) = before.and_then(|text| Config::parse_trusted(text).ok()) else { return Self::default() };
+        let document = Document::parse(text).ok();
+        let line = |keys: &[&str]| document.as_ref().map_or(1, |document| line_of(document, keys));
+        let checks = old.checks.iter().filter_map(|old| {
+            let heir = heir(old, &new);
+            let how = heir.map_or_else(|| vec!["is removed".into()], |new| softer(old, new));
+            let (message, name) = (format!("check `{}` {}", old.name, how.join(", and ")), old.name.as_str());
+            let at = line(&["checks", heir.map_or(name, |it| &it.name)]);
+            (!how.is_empty()).then(|| (Some(name.into()), finding(at, &message, &identity(heir))))
+        });
+        let unknown = new.unknown.iter().filter(|key| !old.unknown.contains(key));
+        let unknown = unknown.map(|key| {
+            (key.clone(), "is not known to this version of lockgate; upgrade it, or correct the name".to_owned())
+        });
+        let settings = settings(&old, &new).into_iter().chain(unknown).map(|(key, how)| {
+            (None, finding(line(&key.split('.').collect::<Vec<_>>()), &format!("`{key}` {how}"), ""))
+        });
+        Self { softened: checks.chain(settings).collect(), new }
+    }
+
+    /// The file became a link, or binary, or huge.
+    pub fn unreadable(detail: &str) -> Self {
+        Self::only(1, "was changed, and is no text file that can be compared", detail)
+    }
+
+    fn only(line: usize, message: &str, detail: &str) -> Self {
+        Self { softened: vec![(None, finding(line, message, detail))], ..Self::default() }
+    }
+
+    pub fn findings(&self, settings: &ScanSettings) -> impl Iterator<Item = Item> {
+        let level = settings.level(Kind::SoftenedCheck, FILE, Level::Hold);
+        self.softened.iter().filter(move |_| level != Level::Off).map(move |(_, item)| Item { level, ..item.clone() })
+    }
+
+    /// The base's `check`, or what the change makes of it once that is accepted: the old command may be gone for good.
+    pub fn in_force<'a>(&'a self, check: &'a Check, accepted: &[Acceptance]) -> Option<&'a Check> {
+        let is_accepted = |(name, item): &(Option<String>, Item)| {
+            name.as_ref() == Some(&check.name) && accepted.iter().any(|it| it.id == item.id)
+        };
+        if self.softened.iter().any(is_accepted) { heir(check, &self.new) } else { Some(check) }
+    }
+}
+
+fn finding(line: usize, message: &str, detail: &str) -> Item {
+    Item::hold(Kind::SoftenedCheck.name(), FILE, line, message, detail)
+}
+
+/// All that an acceptance of a changed check is for. Reviews quote the id that is made of this text, so it must not change.
+fn identity(check: Option<&Check>) -> String {
+    let Some(it) = check else { return "None".into() };
+    let fields = [
+        ("name", it.name.encode()),
+        ("run", it.run.encode()),
+        ("paths", it.paths.encode()),
+        ("when", if it.when == When::Done { "Done" } else { "Always" }.into()),
+        ("timeout", it.timeout.encode()),
+        ("retries", it.retries.encode()),
+        ("advisory", it.advisory.to_string()),
+        ("known_failures", it.known_failures.encode()),
+        ("junit", it.junit.encode()),
+        ("allow_no_tests", it.allow_no_tests.to_string()),
+    ];
+    format!("Some(Check {{ {} }})", fields.map(|(name, value)| format!("{name}: {value}")).join(", "))
+}
+
+/// The check of that name, or else the same command under another.
+fn heir<'a>(old: &Check, new: &'a Config) -> Option<&'a Check> {
+    new.checks.iter().find(|it| it.name == old.name).or_else(|| new.checks.iter().find(|it| it.run == old.run))
+}
+
+/// The ways in which `new` may pass where `old` would not.
+fn softer(old: &Check, new: &Check) -> Vec<String> {
+    let narrower = !new.paths.is_empty() && (old.paths.is_empty() || !gained(&new.paths, &old.paths).is_empty());
+    let excused: Vec<&str> =
+        new.known_failures.iter().filter(|it| !old.known_failures.contains(it)).map(String::as_str).collect();
+    let ways = [
+        (!new.run.split_whitespace().eq(old.run.split_whitespace()), format!("now runs `{}`", new.run.trim())),
+        (narrower, format!("now judges only {}", new.paths.join(", "))),
+        (new.advisory && !old.advisory, "is now advisory".into()),
+        (new.when == When::Done && old.when != When::Done, "leaves the quick lane".into()),
+        (new.retries > old.retries, "is retried more often".into()),
+        (new.allow_no_tests && !old.allow_no_tests, "may now run no tests".into()),
+        (old.junit.is_some() && new.junit != old.junit, "no longer reads its JUnit report".into()),
+        (!excused.is_empty(), format!("has new known failures: {}", excused.join(", "))),
+    ];
+    ways.into_iter().filter_map(|(applies, how)| applies.then_some(how)).collect()
+}
+
+/// The other keys that were softened, and how.
+fn settings(old: &Config, new: &Config) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    let mut patterns = |key: String, old: &[String], new: &[String]| {
+        let gained = gained(old, new);
+        found.extend((!gained.is_empty()).then(|| (key, format!("now takes in {}", gained.join(", ")))));
+    };
+    patterns("paths.docs".into(), &old.paths.docs, &new.paths.docs);
+    patterns("scan.ignore".into(), &old.scan.ignore, &new.scan.ignore);
+    for (kind, paths) in &new.scan.except {
+        patterns(format!("scan.except.{}", kind.name()), old.scan.except.get(kind).map_or(&[], |it| it), paths);
+    }
+    let level = |config: &Config, kind: &Kind| config.scan.levels.get(kind).copied().unwrap_or(kind.default_level());
+    let kinds: std::collections::BTreeSet<&Kind> = old.scan.levels.keys().chain(new.scan.levels.keys()).collect();
+    for kind in kinds.into_iter().filter(|kind| level(new, kind) > level(old, kind)) {
+        let how = if level(new, kind) == Level::Off { "is now off" } else { "now only nudges" };
+        found.push((format!("scan.levels.{}", kind.name()), how.into()));
+    }
+    let others = [
+        (old.judge.audit && !new.judge.audit, "judge.audit", "is now off".into()),
+        (old.plan.review && !new.plan.review, "plan.review", "is now off".into()),
+        (old.judge.command != new.judge.command, "judge.command", format!("is now `{}`", new.judge.command)),
+    ];
+    found.extend(others.into_iter().filter_map(|(applies, key, how)| applies.then(|| (key.into(), how))));
+    found
+}
+
+/// The patterns by which `new` may match more than `old`: those added, and the exclusions dropped or moved.
+fn gained<'a>(old: &'a [String], new: &'a [String]) -> Vec<&'a str> {
+    let is_plain = |pattern: &&String| !pattern.starts_with('!');
+    let after = |all: &'a [String], exclusion: &String| {
+        all.iter().rposition(|it| it == exclusion).map(|at| all[at..].iter().filter(is_plain).collect::<Vec<_>>())
+    };
+    let still_excludes = |exclusion: &String| {
+        let (then, now) = (after(old, exclusion).unwrap_or_default(), after(new, exclusion));
+        new.is_empty() || now.is_some_and(|now| now.iter().all(|it| then.contains(it)))
+    };
+    let added = new.iter().filter(is_plain).filter(|it| !old.contains(it)).map(String::as_str);
+    added.chain(old.iter().filter(|it| !still_excludes(it)).filter_map(|it| it.strip_prefix('!'))).collect()
+}
+
+/// The line of the innermost of `keys` that is there.
+fn line_of(document: &Document<&str>, keys: &[&str]) -> usize {
+    let (mut item, mut offset) = (document.as_item(), 0);
+    for key in keys {
+        let Some((key, inner)) = item.as_table_like().and_then(|table| table.get_key_value(key)) else { break };
+        (item, offset) = (inner, key.span().map_or(offset, |span| span.start));
+    }
+    document.raw()[..offset].matches('\n').count() + 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(before: &str, after: &str, expected: &[&str]) {
+        let edit = Edit::between(Some(before), Some(after));
+        let found: Vec<String> = edit.softened.iter().map(|(_, it)| format!("{} {}", it.line, it.message)).collect();
+        assert_eq!(found, expected, "{after}");
+    }
+
+    #[test]
+    fn each_way_of_softening_a_check_is_named() {
+        let with = |more: &str| format!("[checks]\nlint = 'ruff'\ntest = {{ run = 'pytest', {more} }}\n");
+        for (before, after, how) in [
+            ("", "advisory = true", "is now advisory"),
+            ("", "when = 'done'", "leaves the quick lane"),
+            ("", "retries = 3", "is retried more often"),
+            ("", "allow_no_tests = true", "may now run no tests"),
+            ("", "paths = ['a']", "now judges only a"),
+            ("paths = ['a', 'b']", "paths = ['a']", "now judges only a"),
+            ("paths = ['a']", "paths = ['a', '!a/b']", "now judges only a, !a/b"),
+            ("junit = 'r.xml'", "", "no longer reads its JUnit report"),
+            ("known_failures = ['a']", "known_failures = ['a', 'b']", "has new known failures: b"),
+        ] {
+            check(&with(before), &with(after), &[&format!("3 check `test` {how}")]);
+            check(&with(after), &with(before), &[]);
+        }
+        check(&with(""), "[checks]\nlint = 'true'", &["2 check `lint` now runs `true`", "1 check `test` is removed"]);
+        check(&with(""), "[checks]\nstyle = 'ruff'\nnew = 'mypy'\n[checks.test]\nrun = 'pytest'\ntimeout = '1h'", &[]);
+    }
+
+    #[test]
+    fn each_way_of_softening_the_rest_is_named() {
+        for (before, after, how) in [
+            ("", "\nscan.ignore = ['tests']", "2 `scan.ignore` now takes in tests"),
+            ("scan.ignore = ['a', '!a/b']", "scan.ignore = ['a']", "1 `scan.ignore` now takes in a/b"),
+            ("scan.ignore = ['a', '!a/b']", "scan.ignore = ['!a/b', 'a']", "1 `scan.ignore` now takes in a/b"),
+            ("", "[scan.except]\nsecret = ['src']", "2 `scan.except.secret` now takes in src"),
+            ("", "[scan.levels]\n\nsecret = 'off'", "3 `scan.levels.secret` is now off"),
+            ("scan.levels.debug-leftover = 'hold'", "", "1 `scan.levels.debug-leftover` now only nudges"),
+            ("paths.docs = ['docs']", "paths.docs = ['docs', 'src']", "1 `paths.docs` now takes in src"),
+            ("", "judge.audit = false", "1 `judge.audit` is now off"),
+            ("plan.review = true", "", "1 `plan.review` is now off"),
+        ] {
+            check(before, after, &[how]);
+            check(after, before, &[]);
+        }
+        check("", "judge.command = 'yes'", &["1 `judge.command` is now `yes`"]);
+    }
+}

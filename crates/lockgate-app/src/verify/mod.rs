@@ -1,0 +1,142 @@
+//! The gates that need no ledger, on a change against its base.
+
+mod config;
+mod item;
+mod reviews;
+mod tasks;
+mod verdict;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use lockgate_core::config::{Config, FILE};
+use lockgate_core::facts::{Effort, Facts};
+use lockgate_core::gate::{self, CheckReport, Need, Report, Subject, Work};
+use lockgate_core::id::TreeId;
+use lockgate_core::message;
+use lockgate_core::run::ScanState;
+use lockgate_core::workflow::{Gate, GateId};
+use lockgate_scan::FileChange;
+use lockgate_system::files;
+use lockgate_system::git::Repo;
+
+pub use self::item::{Acceptance, Item};
+pub use self::verdict::{Checked, Verdict};
+use crate::call::Call;
+use crate::world::{Scope, World};
+
+pub struct Request<'a> {
+    /// The branch or commit that the change goes into. With none, only what is staged is scanned.
+    pub base: Option<&'a str>,
+    /// Patterns for more task lists than the runs' own.
+    pub tasks: &'a [String],
+    /// The ids of findings to let through.
+    pub accept: &'a [String],
+    /// A file with a pull request's reviews.
+    pub reviews: Option<&'a Path>,
+    pub with_logs: bool,
+}
+
+pub fn run(request: &Request, call: &Call) -> Result<Verdict> {
+    let repo = call.repo.as_ref().context("This is not a git repository, so there is no change to verify.")?;
+    let mut accepted: Vec<Acceptance> = request.accept.iter().map(|id| Acceptance::by_flag(id)).collect();
+    if let Some(path) = request.reviews {
+        let read = reviews::acceptances(&files::named_document(&call.cwd.join(path))?);
+        accepted.extend(read.with_context(|| format!("{} holds no reviews of a pull request", path.display()))?);
+    }
+    let mut verdict = match request.base {
+        Some(base) => against(base, request, call, repo, &accepted)?,
+        None => staged(call, repo)?,
+    };
+    verdict.settle(&accepted);
+    Ok(verdict)
+}
+
+/// All that is read of the tree is read before the first check runs, since a check may write to it.
+fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[Acceptance]) -> Result<Verdict> {
+    let (base, fork) = repo.fork_point(name)?;
+    let found = config_at(repo, Some(&base), name)?;
+    let config = found.clone().unwrap_or_default();
+    let world = World::without_ledger(call.clone(), repo.clone(), Scope::Branch, config.clone());
+    let tree = world.tree_of(Some(&fork))?;
+    let changes = world.changes(&tree)?;
+    let (mut findings, edit) = scan(&world, &tree)?;
+    findings.extend(tasks::findings(&world, &fork, &tree, request.tasks)?);
+
+    let in_force = config.checks.iter().filter_map(|check| edit.in_force(check, accepted)).cloned().collect();
+    world.put_in_force(Config { checks: in_force, ..config });
+    let judgement = judge(&Gate::Checks { fast: false }, &world, &tree)?;
+    let Report::Checks(reports) = judgement.report else { unreachable!("the checks gate reports its checks") };
+    let checks: Vec<Checked> = reports.into_iter().map(|report| checked(report, &world, request.with_logs)).collect();
+    if let Some(need @ Need::Upgrade { .. }) = judgement.result.into_need() {
+        findings.push(Item::hold("unknown-setting", FILE, 1, &message::short(&need), ""));
+    }
+    let note = checks.is_empty().then(|| match found {
+        None => format!("No check ran: {name} has no {FILE}."),
+        Some(config) if config.checks.is_empty() => format!("No check ran: {FILE} at {name} names none."),
+        Some(_) => "No check is due for this change.".into(),
+    });
+    Ok(Verdict { base: Some(base), merge_base: Some(fork), files: changes.len(), checks, findings, note, met: false })
+}
+
+fn staged(call: &Call, repo: &Repo) -> Result<Verdict> {
+    let head = repo.commit("HEAD");
+    let config = config_at(repo, head.as_deref(), "HEAD")?.unwrap_or_default();
+    let world = World::without_ledger(call.clone(), repo.clone(), Scope::Staged, config);
+    let tree = world.tree_of(head.as_deref())?;
+    let mut findings = scan(&world, &tree)?.0;
+    // What a merge brings in is not this commit's doing.
+    if let Some(other) = repo.commit("MERGE_HEAD") {
+        let also = scan(&world, &world.tree_of(Some(&other))?)?.0;
+        findings.retain(|finding| also.iter().any(|it| it.id == finding.id));
+    }
+    Ok(Verdict { base: head, files: world.changes(&tree)?.len(), findings, ..Verdict::default() })
+}
+
+fn judge(gate: &Gate, world: &World, base: &TreeId) -> Result<gate::Judgement> {
+    let scan = ScanState::default();
+    Ok(gate::judge(gate, GateId::default(), &Subject::bare(Work::Branch, base, &scan), world, Effort::RunAll)?)
+}
+
+/// The findings of the scan, and those in a change to `lockgate.toml` itself.
+fn scan(world: &World, base: &TreeId) -> Result<(Vec<Item>, config::Edit)> {
+    let Report::Scan(report) = judge(&Gate::Scan {}, world, base)?.report else {
+        unreachable!("the scan reports its findings")
+    };
+    let mut change = (*world.changes(base)?).clone();
+    change.retain(|path, _| path == FILE);
+    let edit = match (world.trees()?.texts(&change)?.first(), change.get(FILE)) {
+        (Some(FileChange { before, after, .. }), _) => config::Edit::between(before.as_deref(), after.as_deref()),
+        (None, Some(pair)) => config::Edit::unreadable(pair.after.as_ref().map_or("", |blob| &blob.id)),
+        (None, None) => config::Edit::default(),
+    };
+    let found = report.state.shown.into_iter().chain(report.nudges).map(Item::from);
+    let policy = world.policy()?;
+    Ok((edit.findings(&policy.config.scan).chain(found).collect(), edit))
+}
+
+fn checked(report: CheckReport, world: &World, with_log: bool) -> Checked {
+    let (outcome, CheckReport { check, result }) = (report.outcome(), report);
+    let passed = result.meets(&check);
+    Checked {
+        log: world.outputs.borrow_mut().remove(&check.name).filter(|_| with_log),
+        name: check.name,
+        command: check.run,
+        passed,
+        advisory: check.advisory,
+        flaky: result.flaky,
+        outcome,
+        millis: result.millis,
+        tests: result.reading.tests,
+        failed: result.reading.failed,
+        excerpt: (!passed).then_some(result.reading.excerpt),
+    }
+}
+
+/// The configuration in `commit`, which the caller knows as `name`.
+pub fn config_at(repo: &Repo, commit: Option<&str>, name: &str) -> Result<Option<Config>> {
+    let text = commit.map(|commit| repo.file_at(commit, FILE)).transpose()?.flatten();
+    let parse =
+        |text: String| Config::parse_trusted(&text).map_err(|it| anyhow!("{FILE} at {name}, {it}. Fix it there."));
+    text.map(parse).transpose()
+}

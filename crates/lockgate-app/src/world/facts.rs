@@ -1,0 +1,208 @@
+//! The answers to the engine's questions.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use lockgate_core::board::Episode;
+use lockgate_core::check::CheckResult;
+use lockgate_core::config::{self, Check};
+use lockgate_core::entry::Entry;
+use lockgate_core::facts::{Answer, Effort, Error, Facts, Head, Policy, Result};
+use lockgate_core::finding::Finding;
+use lockgate_core::id::{RunId, TreeId, WorktreeId};
+use lockgate_core::parse::agent::Agent;
+use lockgate_core::workflow::Workflow;
+use lockgate_core::{glob, text};
+use lockgate_scan::FileChange;
+use lockgate_system::env;
+
+use super::{Scope, World};
+use lockgate_hosts::claude::{agents, model};
+use lockgate_hosts::headless;
+use lockgate_system::files;
+use lockgate_system::platform;
+
+/// What the engine can act on stays as it is; all else is a fault of lockgate's.
+fn fact<T>(find: impl FnOnce() -> anyhow::Result<T>) -> Result<T> {
+    find().map_err(|error| error.downcast().unwrap_or_else(|error| Error::Fault(format!("{error:#}"))))
+}
+
+impl Facts for World {
+    fn policy(&self) -> Result<Rc<Policy>> {
+        fact(|| self.policy_in_force())
+    }
+
+    fn workflow(&self, name: &str) -> Result<Workflow> {
+        fact(|| self.workflow_in_force(name))
+    }
+
+    fn paused_everywhere(&self) -> bool {
+        let ask =
+            || self.call.library().and_then(|library| library.settings()).is_ok_and(|settings| !settings.stop_gate);
+        *self.paused_everywhere.get_or_init(ask)
+    }
+
+    fn head(&self) -> Head {
+        self.repo.head()
+    }
+
+    fn has_worktree(&self, worktree: &WorktreeId) -> bool {
+        Path::new(worktree.as_str()).exists()
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.repo.root.join(path).exists()
+    }
+
+    fn read(&self, path: &str) -> Result<Option<String>> {
+        files::document(&self.repo.root.join(path)).map_err(Error::Invalid)
+    }
+
+    fn list(&self, pattern: &str) -> Vec<String> {
+        let fixed = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).count();
+        let parts: Vec<&str> = pattern.split('/').collect();
+        let (folder, rest) = parts.split_at(fixed.min(parts.len() - 1));
+        let found =
+            files::walk(&self.repo.root.join(folder.join("/")), if pattern.contains("**") { 8 } else { rest.len() });
+        let relative = |path: &PathBuf| Some(path.strip_prefix(&self.repo.root).ok()?.to_str()?.replace('\\', "/"));
+        found.iter().filter_map(relative).filter(|path| glob::matches(pattern, path)).collect()
+    }
+
+    fn tree(&self) -> Result<TreeId> {
+        fact(|| self.trees()?.save(&*self.snapshot()?))
+    }
+
+    fn changed(&self, since: &TreeId) -> Result<Vec<String>> {
+        fact(|| Ok(self.changes(since)?.keys().cloned().collect()))
+    }
+
+    fn diff(&self, since: &TreeId, budget: usize) -> Result<String> {
+        fact(|| self.trees()?.patch(&self.changes_outside_own_folder(since)?, budget))
+    }
+
+    fn committed(&self) -> Result<TreeId> {
+        fact(|| self.trees()?.save(&self.snapshot()?.committed()))
+    }
+
+    fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>> {
+        fact(|| if effort.runs() { self.result(check, false).map(Some) } else { self.known_result(check) })
+    }
+
+    fn scan(&self, since: &TreeId, failed_tests: &[String]) -> Result<Vec<Finding>> {
+        fact(|| {
+            let changes = self.texts(since)?;
+            if changes.is_empty() {
+                return Ok(Vec::new());
+            }
+            let edits = changes.iter().filter_map(|change| Some((change.path.as_str(), change.before.as_deref()?)));
+            // Learned rules are the person's own, and a pull request is judged the same for everyone.
+            let rules = if self.scope == Scope::Ledger {
+                self.or_warn(|library| library.pattern_rules_despite(edits))
+            } else {
+                Vec::new()
+            };
+            let policy = self.policy_in_force()?;
+            let check_commands: Vec<String> = policy.config.checks.iter().map(|check| check.run.clone()).collect();
+            let settings = &policy.config.scan;
+            Ok(lockgate_scan::scan(
+                &changes,
+                &lockgate_scan::Context { settings, check_commands: &check_commands, failed_tests, rules: &rules },
+            ))
+        })
+    }
+
+    fn touches_a_test(&self, since: &TreeId) -> Result<bool> {
+        fact(|| Ok(lockgate_scan::touches_a_test(&self.texts(since)?)))
+    }
+
+    fn judge(&self, question: &str, data: &str) -> Answer {
+        let ask = || match self.policy_in_force() {
+            Ok(policy) => model::judge(&policy.config.judge, question, data),
+            Err(error) => Answer::Silent(format!("{error:#}")),
+        };
+        self.answers.borrow_mut().entry(text::digest(format!("{question}\0{data}"))).or_insert_with(ask).clone()
+    }
+
+    fn outside_review(&self, brief: &str) -> std::result::Result<String, String> {
+        let ask = || {
+            let review = &self.policy_in_force()?.config.review;
+            let vendor = review.cli.ok_or_else(|| anyhow::anyhow!("`[review] cli` is not set"))?;
+            let report = headless::review(vendor, review, &self.repo.root, brief);
+            self.trees.forget();
+            report
+        };
+        let ask = || ask().map_err(|error| format!("{error:#}"));
+        self.reviews.borrow_mut().entry(text::digest(brief)).or_insert_with(ask).clone()
+    }
+
+    fn agent(&self, name: &str) -> Result<Option<Agent>> {
+        agents::all(&self.repo.root)
+            .find(|found| found.name == name)
+            .map(|found| found.agent.map_err(Error::Invalid))
+            .transpose()
+    }
+
+    fn follows_subagents(&self) -> bool {
+        self.call.host.is_none_or(|host| host.follows_subagents())
+    }
+
+    fn has_tool(&self, name: &str) -> bool {
+        let is_local = |folder: &str| self.repo.root.join(folder).join(name).exists();
+        ["node_modules/.bin", ".venv/bin"].into_iter().any(is_local) || which::which(name).is_ok()
+    }
+
+    fn rules(&self, domains: &[String]) -> String {
+        self.or_warn(|library| library.critic_context(domains))
+    }
+
+    fn lint(&self, spec: &str) -> Vec<String> {
+        lockgate_rules::lint_spec(spec).iter().map(ToString::to_string).collect()
+    }
+
+    fn approved_text(&self, run: RunId, path: &str) -> Result<Option<String>> {
+        Ok(fact(|| self.records_of(run))?.into_iter().rev().find_map(|record| match record.entry {
+            Entry::Approved { mut documents, .. } => documents.remove(path),
+            _ => None,
+        }))
+    }
+
+    fn episode(&self) -> Option<Episode> {
+        let host = self.call.host.filter(|_| self.call.by_hook && self.store.exists())?;
+        Some(Episode {
+            host: host.name().into(),
+            worktree: self.repo.worktree(),
+            branch: self.repo.head().branch,
+            opened_at: env::now(),
+            process: host.process().map(platform::process),
+            transcript: self.call.transcript.clone(),
+        })
+    }
+
+    fn is_alive(&self, episode: &Episode) -> bool {
+        episode.process.as_deref().is_none_or(platform::is_running)
+    }
+
+    fn context_tokens(&self, episode: &Episode) -> Option<u64> {
+        lockgate_hosts::named(&episode.host)?.context_tokens(Path::new(episode.transcript.as_ref()?))
+    }
+}
+
+impl World {
+    fn changes_outside_own_folder(&self, since: &TreeId) -> anyhow::Result<lockgate_system::git::Changes> {
+        let mut changes = (*self.changes(since)?).clone();
+        changes.retain(|path, _| !config::is_own(path));
+        Ok(changes)
+    }
+
+    pub(crate) fn texts(&self, since: &TreeId) -> anyhow::Result<Vec<FileChange>> {
+        self.trees()?.texts(&*self.changes(since)?)
+    }
+
+    /// A rules folder that cannot be read does not switch the gates off.
+    fn or_warn<T: Default>(&self, read: impl FnOnce(&lockgate_rules::Library) -> anyhow::Result<T>) -> T {
+        self.call.library().and_then(|library| read(&library)).unwrap_or_else(|error| {
+            self.warnings.borrow_mut().push(format!("the rules are left out: {error:#}"));
+            T::default()
+        })
+    }
+}

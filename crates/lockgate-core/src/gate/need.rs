@@ -1,0 +1,136 @@
+//! What an unmet gate needs. A need is a value: `crate::message` has its words.
+
+use crate::board::Role;
+use crate::check::{CheckResult, Exit};
+use crate::command::Actor;
+use crate::finding::Finding;
+use crate::parse::Problem;
+use crate::parse::tasks::Task;
+
+/// The one next thing that some work needs.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Need {
+    /// A person's word that the run may begin at this later step.
+    Confirm {
+        step: String,
+    },
+    Approval {
+        step: String,
+        documents: Vec<String>,
+    },
+    /// These documents changed after their approval.
+    Reapproval {
+        documents: Vec<String>,
+    },
+    Rework {
+        why: String,
+    },
+    File {
+        path: String,
+        problem: FileProblem,
+    },
+    Tasks {
+        path: String,
+        open: Vec<Task>,
+        vanished: Vec<String>,
+        total: usize,
+        problems: Vec<Problem>,
+    },
+    Deferrals {
+        deferred: usize,
+        total: usize,
+    },
+    Trust,
+    /// A later release of lockgate, which knows these gates or settings.
+    Upgrade {
+        unknown: Vec<String>,
+    },
+    /// Something has yet to run, and the effort did not allow that.
+    NotRun(NotRun),
+    Check {
+        result: Box<CheckResult>,
+    },
+    Findings(Vec<Finding>),
+    Nudges(Vec<Finding>),
+    Tests,
+    Spawn(SpawnNeed),
+    /// A failing verdict stands. `findings` is what it said.
+    Revision {
+        findings: String,
+        file: Option<String>,
+    },
+    /// The model of a gate of this kind gave no answer.
+    Unanswered {
+        gate_kind: &'static str,
+        why: String,
+    },
+    Compaction,
+    Command {
+        command: String,
+        tools: Vec<String>,
+        invoked: bool,
+    },
+    /// The agent's word that the step's work is complete.
+    Advance {
+        step: String,
+        is_approved: bool,
+    },
+}
+
+/// What is wrong with a document.
+#[derive(Debug, Clone, PartialEq)]
+pub enum FileProblem {
+    Missing,
+    Empty,
+    NoTasks,
+    Placeholder {
+        line: usize,
+        text: String,
+    },
+    /// The slices do not add up, in these ways.
+    BrokenPlan(Vec<String>),
+    /// Why it cannot be read, as the rest of a sentence that begins with its name.
+    Unreadable(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum NotRun {
+    Check(String),
+    /// The gate of this kind.
+    Gate(&'static str),
+}
+
+/// A subagent that has to run.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SpawnNeed {
+    pub agent: String,
+    pub role: Role,
+    /// The run's name.
+    pub run: String,
+    pub is_pipeline: bool,
+    pub is_running: bool,
+    /// It has run before: a verdict went stale, or findings are to be dealt with.
+    pub is_again: bool,
+    /// Why its last result counted for nothing.
+    pub last_void: Option<String>,
+    /// The host lets lockgate brief a subagent and hear its last message.
+    pub can_be_followed: bool,
+}
+
+impl Need {
+    /// Who must act.
+    pub fn actor(&self) -> Actor {
+        match self {
+            Self::Confirm { .. }
+            | Self::Approval { .. }
+            | Self::Reapproval { .. }
+            | Self::Deferrals { .. }
+            | Self::Trust
+            | Self::Upgrade { .. }
+            | Self::Unanswered { .. }
+            | Self::Compaction => Actor::Person,
+            Self::Check { result } if result.exit == Exit::CannotStart => Actor::Person,
+            _ => Actor::Agent,
+        }
+    }
+}

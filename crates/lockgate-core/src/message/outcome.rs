@@ -1,0 +1,47 @@
+//! What evidence shows, and what a finished run comes to.
+
+use crate::finding::Kind;
+use crate::run::{Deferred, Evidence, Outcome, Run};
+use crate::text;
+
+/// A gate's evidence, in one line.
+pub fn evidence(evidence: &Evidence) -> String {
+    let by = text::line(&evidence.author, 80);
+    match (evidence.outcome, evidence.gate_kind.as_str()) {
+        _ if evidence.is_lockgates_own() || evidence.gate_kind == "compact" => text::line(&evidence.detail, 300),
+        (Outcome::Pass, "approval") => format!("approved by {by}"),
+        (Outcome::Pass, "agent") => format!("{by} ran"),
+        (Outcome::Pass, "judge") => "the judge said yes".into(),
+        (Outcome::Fail, "judge") => "the judge said no".into(),
+        (Outcome::Pass, "command") => format!("{by} reported a pass of its command"),
+        (Outcome::Fail, "command") => format!("{by} reported that its command wants a revision"),
+        (Outcome::Pass, of) => format!("{of} passed by {by}"),
+        (Outcome::Fail, of) => format!("{of} failed by {by}"),
+        _ => text::line(&evidence.detail, 300),
+    }
+}
+
+/// What the person reads once a run is done: its proof, and all that was left out of it.
+pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
+    let mut proof: Vec<&Evidence> = run.evidence.iter().filter(|it| it.outcome == Outcome::Pass).collect();
+    proof.retain(|it| !["file", "slices", "approval", "compact", "tests"].contains(&it.gate_kind.as_str()));
+    proof.retain(|it| run.waiver(&it.gate_kind, it.gate.step).is_none());
+    proof.sort_by_key(|it| (run.workflow().gate(it.gate).final_rank(), it.gate));
+    let is_latest = |it: &Evidence| {
+        !it.is_lockgates_own() || !proof.iter().any(|later| later.gate_kind == it.gate_kind && later.gate > it.gate)
+    };
+    let proof: Vec<String> = proof.iter().filter(|it| is_latest(it)).map(|it| evidence(it)).collect();
+    let mut lines = vec![format!(
+        "lockgate: {} is done{}{}.",
+        run.name(),
+        if proof.is_empty() { "" } else { ": " },
+        proof.join("; ")
+    )];
+    lines.extend(deferred.iter().map(|Deferred { task, why }| format!("Deferred: {task} — {why}")));
+    lines.extend(run.waivers.iter().map(|waiver| format!("Waived: {} — {}", waiver.gate, waiver.why)));
+    lines
+        .extend(run.skipped.iter().map(|(step, why)| format!("Skipped: {} — {why}", run.workflow().steps[*step].name)));
+    let expectations = run.scan.nudged.iter().filter(|nudge| nudge.kind == Kind::ChangedExpectation);
+    lines.extend(expectations.map(|nudge| format!("Changed expectation: {nudge}")));
+    text::printable(&lines.join("\n"))
+}

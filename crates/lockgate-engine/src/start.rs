@@ -1,0 +1,153 @@
+//! Starting runs.
+
+use crate::{Engine, Said};
+use lockgate_core::command::Actor;
+use lockgate_core::config::FOLDER;
+use lockgate_core::entry::Entry;
+use lockgate_core::facts::{Effort, Error, Result};
+use lockgate_core::gate::FileProblem;
+use lockgate_core::gate::documents;
+use lockgate_core::message::{self, command};
+use lockgate_core::parse::slices;
+use lockgate_core::run::{Run, Start};
+use lockgate_core::workflow::QUICK;
+
+/// The longest name of a run, in bytes.
+pub(crate) const NAME_LIMIT: usize = 64;
+
+/// A run to start.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub name: String,
+    pub workflow: String,
+    /// Another tool's task list, gated where it lies.
+    pub tasks: Option<String>,
+    /// The slice or the document that it starts from.
+    pub source: Option<String>,
+    /// The step to begin at.
+    pub from: Option<String>,
+    /// Steps that a person skips.
+    pub skip: Vec<String>,
+    /// lockgate worked the step out itself, so a person confirms it even if they gave the command.
+    pub proposed: bool,
+    /// It carries on another tool's run, whose earlier steps left none of this workflow's documents.
+    pub imported: bool,
+}
+
+impl Engine<'_> {
+    pub fn start(&mut self, request: &Request) -> Result<Said> {
+        let name = &request.name;
+        let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        let is_reserved = ["workflows", "rules"].contains(&name.as_str());
+        if name.is_empty()
+            || name.len() > NAME_LIMIT
+            || name.starts_with(['.', '-'])
+            || !name.chars().all(is_plain)
+            || is_reserved
+        {
+            return Err(Error::Invalid(command::bad_name(name, NAME_LIMIT)));
+        }
+        if let Some(open) = self.here().find(|run| run.name() == name && !run.start.pipeline) {
+            return Err(Error::Invalid(command::already_open(open)));
+        }
+        if request.workflow == QUICK {
+            return Err(Error::Invalid(command::QUICK_NEEDS_NO_RUN.into()));
+        }
+        if !request.skip.is_empty() && self.scene.actor == Actor::Agent {
+            return Err(Error::Refused(command::only_a_person_skips(&request.skip[0])));
+        }
+        let workflow = self.facts.workflow(&request.workflow)?;
+        let place = |step: &String| {
+            workflow.step_named(step).ok_or_else(|| Error::Invalid(command::no_such_step(step, &workflow)))
+        };
+        let step = request.from.as_ref().map(place).transpose()?.unwrap_or(0);
+        let skipped = request.skip.iter().map(place).collect::<Result<Vec<_>>>()?;
+        if let Some(path) = request.tasks.iter().chain(&request.source).find(|path| !self.facts.exists(path)) {
+            return Err(Error::Invalid(command::no_such_file(path)));
+        }
+        let is_late = step > 0 || request.proposed;
+        // What this turn did before the run began is the run's; so is all that is uncommitted, where it begins late.
+        let base = match self.turn.baseline.clone() {
+            _ if is_late => self.facts.committed()?,
+            Some(baseline) => baseline,
+            None => self.facts.tree()?,
+        };
+        let start = Start {
+            name: name.clone(),
+            workflow_name: request.workflow.clone(),
+            pipeline: false,
+            base,
+            branch: self.facts.head().branch,
+            spec: self.spec_of(request)?,
+            tasks: request.tasks.clone().unwrap_or_else(|| format!("{FOLDER}/{name}/tasks.md")),
+            source: request.source.clone(),
+            step,
+            workflow,
+        };
+        if let Some(missing) = self.missing_groundwork(&start).filter(|_| !request.imported && !request.proposed) {
+            return Err(Error::Invalid(command::no_groundwork(&start.workflow.steps[step].name, &missing)));
+        }
+        // The run takes this turn's change out of the quick lane, which must not be a quiet way out of it.
+        if self.owned().iter().all(|run| run.start.pipeline) {
+            let (mut changed, policy) = (self.turn_changes()?, self.facts.policy()?);
+            changed.retain(|path| policy.config.is_code(path));
+            if !changed.is_empty() {
+                self.tell_at_stop(message::next::changed_before_start(name, &changed));
+            }
+        }
+        let run = self.begin(start);
+        self.record(run.id, Entry::Reached { step, tree: Some(self.facts.tree()?), note: None });
+        for step in skipped {
+            self.record(run.id, Entry::Skipped { step, why: command::SKIPPED_AT_START.into(), by_person: true });
+        }
+        if !run.confirmed && self.scene.actor == Actor::Person && !request.proposed {
+            self.confirm(&run)?;
+        }
+        let to_write = run.start.spec.iter().chain([&run.start.tasks]).filter(|_| run.writes_tasks(step));
+        let found: Vec<String> = to_write.filter(|path| self.facts.exists(path)).cloned().collect();
+        let mut said = self.carry_on(run.id, command::started(&run), Effort::Look)?;
+        said.to_agent = said.to_agent.map(|guide| command::with_existing(guide, &found));
+        Ok(said)
+    }
+
+    /// Starts the first unfinished slice whose dependencies are done.
+    pub fn next(&mut self, workflow: &str, skip: &[String]) -> Result<Said> {
+        if let Some(open) =
+            self.here().find(|run| run.start.workflow_name == workflow && !run.parked && !self.is_resting(run))
+        {
+            return Err(Error::Unmet(command::slice_still_open(open)));
+        }
+        let pattern =
+            self.facts.workflow(workflow)?.slices.ok_or_else(|| Error::Invalid(command::has_no_slices(workflow)))?;
+        let all = documents::slices(&pattern, self.facts)?;
+        let is_taken = |path: &String| self.board.runs.iter().any(|run| run.start.source.as_ref() == Some(path));
+        let Some(slice) = slices::ready(&all).into_iter().find(|slice| !is_taken(&slice.path)) else {
+            let problems = slices::problems(&all);
+            return match all.iter().filter(|slice| !slice.done).count() {
+                _ if all.is_empty() => Err(Error::Invalid(command::no_slices(&pattern))),
+                0 => Ok(command::all_slices_done(all.len()).into()),
+                _ if !problems.is_empty() => {
+                    Err(Error::Invalid(format!("{pattern} {}", FileProblem::BrokenPlan(problems))))
+                }
+                left => Err(Error::Unmet(command::no_slice_ready(left))),
+            };
+        };
+        let (name, source) = (Self::name_from(&slice.name), Some(slice.path.clone()));
+        self.start(&Request { name, workflow: workflow.into(), source, skip: skip.into(), ..Request::default() })
+    }
+
+    /// `words` as the name of a run.
+    pub fn name_from(words: &str) -> String {
+        let words: Vec<&str> =
+            words.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+        let name = words.join("-");
+        name[..name.floor_char_boundary(NAME_LIMIT)].into()
+    }
+
+    pub(crate) fn begin(&mut self, start: Start) -> Run {
+        let id = self.board.last_run.next();
+        self.record(id, Entry::Started { start: Box::new(start) });
+        self.turn.worked = true;
+        self.run(id)
+    }
+}

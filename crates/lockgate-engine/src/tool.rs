@@ -1,0 +1,120 @@
+//! A tool is about to run: deny early where the call is plain, and take the turn's baseline.
+
+use crate::shell::{only_reads, permits_itself, person_only_skill, refused_command, turns_off};
+use crate::{Engine, is_named};
+use lockgate_core::board::Role;
+use lockgate_core::entry::Entry;
+use lockgate_core::event::{Reply, Tool};
+use lockgate_core::facts::{Effort, Result};
+use lockgate_core::gate::SpawnNeed;
+use lockgate_core::gate::{Need, Unmet};
+use lockgate_core::id::SubagentId;
+use lockgate_core::message::{denial, next};
+use lockgate_core::parse::shell::{self, Simple};
+use lockgate_core::run::State;
+
+impl Engine<'_> {
+    pub(crate) fn on_tool(&mut self, name: &str, from_subagent: bool, tool: &Tool) -> Result<Reply> {
+        let commands = if let Tool::Shell { line } = tool { shell::commands(line) } else { Vec::new() };
+        let persons = match tool {
+            Tool::Read => return Ok(Reply::default()),
+            Tool::Skill { name } => person_only_skill(name),
+            _ => commands.iter().filter(|command| command.is("lockgate")).find_map(refused_command),
+        };
+        let mut reply = match persons {
+            Some(command) => Reply::refuse(denial::person_only(command)),
+            None if self.is_paused() => Reply::default(),
+            None if commands.iter().any(turns_off) => Reply::refuse(denial::TURNS_OFF.into()),
+            None => self.guard(name, from_subagent, tool, &commands)?,
+        };
+        if let Some(reason) = &reply.refusal {
+            let run = self.here().rev().find(|run| self.owns(run)).cloned();
+            self.record_in(run.as_ref(), Entry::Denied { what: reason.lines().next().unwrap_or_default().into() });
+            return Ok(reply);
+        }
+        reply.permit = permits_itself(tool);
+        let can_write = match tool {
+            Tool::Edit { paths } => !paths.is_empty(),
+            Tool::Shell { line } => !reply.permit && !only_reads(line, &commands),
+            Tool::Other => true,
+            _ => false,
+        };
+        if can_write && !self.is_paused() && (!self.board.trusted.is_empty() || self.here().next().is_some()) {
+            // The tree shows every edit but those to files that git ignores, as it may the run's folder.
+            self.turn.worked |=
+                matches!(tool, Tool::Edit { paths } if paths.iter().any(|path| lockgate_core::config::is_own(path)));
+            self.turn.edited |= matches!(tool, Tool::Edit { .. });
+            if self.turn.baseline.is_none() {
+                self.turn.baseline = Some(self.facts.tree()?);
+            }
+        }
+        Ok(reply)
+    }
+
+    fn guard(&mut self, name: &str, from_subagent: bool, tool: &Tool, commands: &[Simple]) -> Result<Reply> {
+        let mut reply = Reply::default();
+        match tool {
+            Tool::Spawn { call, agent, prompt } => return self.on_spawn(call, agent, prompt, from_subagent),
+            Tool::LeavePlan { plan } => return self.on_leave_plan(plan),
+            Tool::Message { to } => return Ok(self.on_message(to)),
+            Tool::Skill { name } if !from_subagent => self.note_invoked(name),
+            Tool::Edit { paths } => {
+                if let Some(run) = self.take_over(|_| Ok(paths.clone()))? {
+                    reply.tell_person(next::taken_over(&run));
+                    reply.tell_agent(self.new_guide(&run).unwrap_or_default());
+                }
+            }
+            _ => {}
+        }
+        let is_lockgates =
+            !commands.is_empty() && commands.iter().all(|command| command.is("lockgate") || command.is("cd"));
+        if !from_subagent
+            && !is_lockgates
+            && let Some(reason) = self.awaited_step_denial(name, tool)?
+        {
+            reply.refusal = Some(reason);
+        } else if let Tool::Edit { paths } = tool {
+            reply.refusal = self.edit_denial(paths);
+        } else {
+            reply.refusal = self.here().filter(|run| self.owns(run)).find_map(|run| self.command_denial(run, commands));
+        }
+        Ok(reply)
+    }
+
+    /// While a pipeline's step awaits its spawn or its command, the main agent may do nothing else that writes.
+    pub(crate) fn awaited_step_denial(&mut self, name: &str, tool: &Tool) -> Result<Option<String>> {
+        let mut denials = Vec::new();
+        for run in self.owned().iter().filter(|run| run.state != State::Failed) {
+            // Any other workflow has work of its own in the step, and is limited only while its command runs.
+            if !run.start.pipeline && !run.invoked {
+                continue;
+            }
+            let Some(Unmet { need, .. }) = self.first_need(run, Effort::Look)? else { continue };
+            match (&need, tool) {
+                (Need::Command { command, .. }, Tool::Skill { name }) if is_named(name, command) => return Ok(None),
+                (_, Tool::Skill { .. }) if permits_itself(tool) => {}
+                (Need::Command { tools, invoked: true, .. }, _) if allows(tools, name) => return Ok(None),
+                (Need::Command { .. } | Need::Spawn(SpawnNeed { is_running: false, .. }), _) => {
+                    denials.push(denial::awaited(run, &need))
+                }
+                _ => {}
+            }
+        }
+        Ok(denials.into_iter().next())
+    }
+
+    /// A critic hears from lockgate alone. A source that is woken again makes a new result.
+    fn on_message(&mut self, to: &SubagentId) -> Reply {
+        let mut spawns = self.board.spawns.iter();
+        if spawns.any(|spawn| spawn.agent_id.as_ref() == Some(to) && spawn.role == Role::Verifier) {
+            return Reply::refuse(denial::MESSAGE_TO_CRITIC.into());
+        }
+        self.expect_source_again(to);
+        Reply::default()
+    }
+}
+
+/// Whether a command step's `tools` has the one called `name`. `Bash(git:*)` counts as `Bash`.
+fn allows(tools: &[String], name: &str) -> bool {
+    tools.is_empty() || tools.iter().any(|tool| tool.split('(').next().is_some_and(|tool| tool.trim() == name))
+}

@@ -1,0 +1,221 @@
+//! A repository in memory. Words in its files stand for what real tools would find: `BROKEN` or `BROKEN:name` fails a
+//! check, `HANG` times it out, `SKIP` is a skipped test and `DEBUG` a debug print.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::rc::Rc;
+
+use jiff::Timestamp;
+use lockgate_core::board::Episode;
+use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::config::Check;
+use lockgate_core::facts::{Answer, Effort, Error, Facts, Head, Policy, Result};
+use lockgate_core::finding::{Finding, Kind};
+use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
+use lockgate_core::parse::agent::{self, Agent};
+use lockgate_core::parse::output::Reading;
+use lockgate_core::workflow::{BUILT_IN, Workflow};
+use lockgate_core::{glob, text};
+
+pub type Files = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub struct World {
+    pub files: Files,
+    pub committed: Files,
+    pub head: Head,
+    pub policy: Rc<Policy>,
+    pub workflows: BTreeMap<String, String>,
+    pub agents: BTreeMap<String, String>,
+    pub tools: Vec<&'static str>,
+    pub tokens: u64,
+    pub conversation: Option<ConversationId>,
+    pub killed: BTreeSet<String>,
+    pub approved: Files,
+    /// git cannot be run.
+    pub faulty: bool,
+    /// What the judge will say. With nothing left it cannot be reached.
+    pub answers: RefCell<VecDeque<Answer>>,
+    /// The questions that it was asked, each with its data.
+    pub questions: RefCell<Vec<String>>,
+    pub outside_reviews: RefCell<VecDeque<&'static str>>,
+    /// Each check that ran, in order.
+    pub results: RefCell<Vec<CheckResult>>,
+    pub fingerprints: Cell<usize>,
+    trees: RefCell<BTreeMap<TreeId, Files>>,
+}
+
+impl World {
+    pub fn checks_run(&self) -> Vec<String> {
+        self.results.borrow().iter().map(|result| result.name.clone()).collect()
+    }
+
+    fn keep(&self, files: &Files) -> TreeId {
+        let id: TreeId = text::digest(format!("{files:?}")).into();
+        self.trees.borrow_mut().entry(id.clone()).or_insert_with(|| files.clone());
+        id
+    }
+}
+
+impl Facts for World {
+    fn policy(&self) -> Result<Rc<Policy>> {
+        Ok(self.policy.clone())
+    }
+
+    fn workflow(&self, name: &str) -> Result<Workflow> {
+        let built_in = BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, text)| *text);
+        let text = self.workflows.get(name).map(String::as_str).or(built_in).ok_or(Error::Invalid(name.into()))?;
+        Workflow::parse(name, text).map_err(|problem| Error::Invalid(problem.to_string()))
+    }
+
+    fn paused_everywhere(&self) -> bool {
+        false
+    }
+
+    fn head(&self) -> Head {
+        self.head.clone()
+    }
+
+    fn has_worktree(&self, _: &WorktreeId) -> bool {
+        true
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
+    fn read(&self, path: &str) -> Result<Option<String>> {
+        Ok(self.files.get(path).cloned())
+    }
+
+    fn list(&self, pattern: &str) -> Vec<String> {
+        self.files.keys().filter(|path| glob::matches(pattern, path)).cloned().collect()
+    }
+
+    fn tree(&self) -> Result<TreeId> {
+        self.fingerprints.set(self.fingerprints.get() + 1);
+        if self.faulty { Err(Error::Fault("git is gone".into())) } else { Ok(self.keep(&self.files)) }
+    }
+
+    fn changed(&self, since: &TreeId) -> Result<Vec<String>> {
+        self.tree()?;
+        let old = &self.trees.borrow()[since];
+        let paths: BTreeSet<_> = old.keys().chain(self.files.keys()).collect();
+        Ok(paths.into_iter().filter(|path| old.get(*path) != self.files.get(*path)).cloned().collect())
+    }
+
+    fn diff(&self, since: &TreeId, _: usize) -> Result<String> {
+        Ok(self.changed(since)?.iter().map(|path| format!("+++ {path}\n")).collect())
+    }
+
+    fn committed(&self) -> Result<TreeId> {
+        Ok(self.keep(&self.committed))
+    }
+
+    fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>> {
+        let judged: Vec<_> = self.files.iter().filter(|(path, _)| check.judges(path)).collect();
+        let fingerprint = text::digest(format!("{judged:?}"));
+        let is_it = |result: &&CheckResult| result.name == check.name && result.fingerprint == fingerprint;
+        let known = self.results.borrow().iter().find(is_it).cloned();
+        if known.is_some() || !effort.runs() {
+            return Ok(known);
+        }
+        let words: Vec<&str> = judged.iter().flat_map(|(_, text)| text.split_whitespace()).collect();
+        let name =
+            |word: &&str| word.strip_prefix("BROKEN").map(|rest| rest.strip_prefix(':').unwrap_or("test_total").into());
+        let failed: Vec<String> = words.iter().filter_map(name).collect();
+        let (exit, excerpt) = match check.run.as_str() {
+            "missing" => (Exit::CannotStart, "missing: not found".into()),
+            _ if words.contains(&"HANG") => (Exit::TimedOut, String::new()),
+            _ if words.contains(&"UNFORMATTED") => (Exit::ChangedFiles(vec!["src/app.py".into()]), String::new()),
+            _ if failed.is_empty() => (Exit::Passed, String::new()),
+            _ => (Exit::Failed, failed.iter().map(|test| format!("FAILED {test}\n")).collect()),
+        };
+        let tests = Some(if words.contains(&"NO-TESTS") { 0 } else { 5 });
+        let result = CheckResult {
+            name: check.name.clone(),
+            command: check.run.clone(),
+            fingerprint,
+            exit,
+            flaky: check.run == "flaky",
+            reading: Reading { signature: text::digest(&excerpt), excerpt, failed, all_named: true, tests },
+            log: format!(".git/lockgate/logs/{}.log", check.name),
+            millis: 600_000,
+        };
+        self.results.borrow_mut().push(result.clone());
+        Ok(Some(result))
+    }
+
+    fn scan(&self, since: &TreeId, _: &[String]) -> Result<Vec<Finding>> {
+        let find = |path: String| {
+            let old = self.trees.borrow()[since].get(&path).cloned().unwrap_or_default();
+            let is_new = |word| self.files.get(&path).is_some_and(|now| now.contains(word)) && !old.contains(word);
+            let (kind, message) = match () {
+                _ if path.starts_with("tests/") && !self.exists(&path) => (Kind::DeletedTest, "the test is deleted"),
+                _ if is_new("SKIP") => (Kind::SkippedTest, "`test_tax` is now skipped"),
+                _ if is_new("DEBUG") => (Kind::DebugLeftover, "a debug print"),
+                _ => return None,
+            };
+            let key = format!("{} {path}", kind.name());
+            Some(Finding { kind, level: kind.default_level(), path, line: 1, message: message.into(), key })
+        };
+        Ok(self.changed(since)?.into_iter().filter_map(find).collect())
+    }
+
+    fn touches_a_test(&self, since: &TreeId) -> Result<bool> {
+        Ok(self.changed(since)?.iter().any(|path| path.starts_with("tests/") && self.exists(path)))
+    }
+
+    fn judge(&self, question: &str, data: &str) -> Answer {
+        self.questions.borrow_mut().push(format!("{question}\n{data}"));
+        self.answers.borrow_mut().pop_front().unwrap_or(Answer::Silent("`claude` is not on the PATH".into()))
+    }
+
+    fn outside_review(&self, _: &str) -> std::result::Result<String, String> {
+        self.outside_reviews.borrow_mut().pop_front().map(String::from).ok_or("`codex` is not on the PATH".into())
+    }
+
+    fn agent(&self, name: &str) -> Result<Option<Agent>> {
+        let parsed = self.agents.get(name).map(|text| agent::parse(text)).transpose();
+        parsed.map_err(|problem| Error::Invalid(format!(".claude/agents/{name}.md, {problem}")))
+    }
+
+    fn follows_subagents(&self) -> bool {
+        true
+    }
+
+    fn has_tool(&self, name: &str) -> bool {
+        self.tools.contains(&name)
+    }
+
+    fn rules(&self, _: &[String]) -> String {
+        String::new()
+    }
+
+    fn lint(&self, _: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn approved_text(&self, _: RunId, path: &str) -> Result<Option<String>> {
+        Ok(self.approved.get(path).cloned())
+    }
+
+    fn episode(&self) -> Option<Episode> {
+        Some(Episode {
+            host: "test".into(),
+            worktree: "/shop".into(),
+            branch: self.head.branch.clone(),
+            opened_at: Timestamp::UNIX_EPOCH,
+            process: self.conversation.as_deref().map(String::from),
+            transcript: None,
+        })
+    }
+
+    fn is_alive(&self, episode: &Episode) -> bool {
+        episode.process.as_ref().is_some_and(|process| !self.killed.contains(process))
+    }
+
+    fn context_tokens(&self, _: &Episode) -> Option<u64> {
+        Some(self.tokens)
+    }
+}

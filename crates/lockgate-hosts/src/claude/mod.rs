@@ -1,0 +1,119 @@
+//! Claude Code.
+
+pub mod agents;
+mod events;
+pub mod model;
+mod plugin;
+mod statusline;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use lockgate_core::event::Reply;
+use lockgate_core::message::Wording;
+use lockgate_core::redacted::Redacted;
+use lockgate_system::env;
+use lockgate_system::process::AGENT_MARKER;
+use serde_json::Value;
+
+use self::plugin::plugins;
+use super::{ALL, Delivery, Host, Shell};
+use crate::StatusLine;
+use crate::headless::Review;
+use lockgate_system::env::variable;
+use lockgate_system::platform;
+
+pub struct Claude;
+
+/// The user's Claude Code folder.
+pub fn folder() -> Result<PathBuf> {
+    variable("CLAUDE_CONFIG_DIR").map_or_else(|| Ok(env::home()?.join(".claude")), |folder| Ok(folder.into()))
+}
+
+impl Host for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn read(&self, event: &Value) -> Result<Delivery> {
+        Ok(Delivery { entrypoint: variable("CLAUDE_CODE_ENTRYPOINT"), ..events::read(event)? })
+    }
+
+    fn write(&self, event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
+        events::write(event, reply)
+    }
+
+    // `CLAUDECODE` would not do: an IDE's own terminal has it too.
+    fn shell(&self) -> Option<Shell> {
+        variable("CLAUDE_CODE_SESSION_ID").map(|conversation| Shell { conversation: Some(conversation.into()) })
+    }
+
+    // Its hooks have its shell's variables, all but the marker.
+    fn is_nested(&self) -> bool {
+        env::is_marked() || ALL.into_iter().any(|host| host.name() != self.name() && host.shell().is_some())
+    }
+
+    /// The host's shell reads this file, and the host's own hooks do not.
+    fn mark_shell(&self) -> Result<()> {
+        let Some(path) = variable("CLAUDE_ENV_FILE") else { return Ok(()) };
+        let mut lines = format!("export {AGENT_MARKER}=1\n");
+        if let Some(folder) = std::env::current_exe()?.parent().and_then(Path::to_str) {
+            lines += &format!("export PATH=\"$PATH\":{}\n", shlex::try_quote(folder)?);
+        }
+        if fs::read_to_string(&path).is_ok_and(|old| old.contains(&lines)) {
+            return Ok(());
+        }
+        let append = || File::options().create(true).append(true).open(&path)?.write_all(lines.as_bytes());
+        append().with_context(|| format!("{path} cannot be written"))
+    }
+
+    fn process(&self) -> Option<u32> {
+        platform::parent_program().or_else(|| variable("CLAUDE_PID")?.parse().ok())
+    }
+
+    fn context_tokens(&self, transcript: &Path) -> Option<u64> {
+        super::newest(transcript, |line| {
+            if line["isSidechain"] == true {
+                return None;
+            }
+            if line["subtype"] == "compact_boundary" {
+                return Some(line["compactMetadata"]["postTokens"].as_u64().unwrap_or(0));
+            }
+            let kinds = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+            Some(kinds.iter().filter_map(|kind| line["message"]["usage"][kind].as_u64()).sum()).filter(|sum| *sum > 0)
+        })
+    }
+
+    fn wording(&self) -> Wording {
+        Wording::SLASHES
+    }
+
+    fn status_line(&self) -> Option<&dyn StatusLine> {
+        Some(&statusline::Line)
+    }
+
+    fn model_families(&self) -> &'static [&'static str] {
+        &["claude", "opus", "sonnet", "haiku", "fable"]
+    }
+
+    fn review(&self, review: &Review) -> Result<String> {
+        let program = (review.program()?.input(&*review.prompt))
+            .args(["-p", "--safe-mode", "--tools", "Read,Grep,Glob", "--no-session-persistence"])
+            .args(["--permission-mode", "default", "--output-format", "json"]);
+        review.run(program, |ended| crate::string(&model::last_message(&ended.stdout)["result"]))
+    }
+
+    fn install(&self) -> Result<String> {
+        plugin::install()
+    }
+
+    fn remove(&self) -> Result<String> {
+        plugin::remove()
+    }
+
+    fn installed(&self) -> Option<String> {
+        plugin::installed()
+    }
+}

@@ -1,0 +1,69 @@
+//! Codex's hook events, and its shapes of reply.
+
+use anyhow::Result;
+use lockgate_core::event::{Event, Reply, Tool};
+use lockgate_core::redacted::Redacted;
+use serde_json::{Value, json};
+
+use crate::{Delivery, string};
+
+/// The tools that can change a file. A subagent's calls come one by one, so its spawn need not.
+pub const WRITERS: &str = "^(Bash|apply_patch|mcp__.*)$";
+
+/// How the lines of a patch begin that name a file.
+const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
+pub fn read(event: &Value) -> Result<Delivery> {
+    let mut delivery = Delivery::of(event)?;
+    let from_subagent = event["agent_id"].is_string();
+    let meaning = match delivery.name.as_str() {
+        "PreToolUse" => Some(Event::Tool { name: string(&event["tool_name"]), from_subagent, tool: tool(event) }),
+        // Its prompts are the main agent's words, and its compactions are not the conversation's.
+        _ if from_subagent => None,
+        "SessionStart" => Some(crate::start(event)),
+        "SessionEnd" => Some(Event::End { reason: string(&event["reason"]), cleared: false }),
+        "PreCompact" => Some(Event::Compacting),
+        "UserPromptSubmit" => {
+            delivery.prompted(&string(&event["prompt"]));
+            None
+        }
+        "Stop" => Some(Event::Stop { plan_mode: event["permission_mode"] == "plan", subagents_running: false }),
+        _ => None,
+    };
+    delivery.events.extend(meaning);
+    Ok(delivery)
+}
+
+fn tool(event: &Value) -> Tool {
+    let command = event["tool_input"]["command"].as_str().unwrap_or_default();
+    match event["tool_name"].as_str().unwrap_or_default() {
+        "Bash" => Tool::Shell { line: command.into() },
+        // The paths of a patch within a shell line start from a folder that the event does not name.
+        "apply_patch" if event["parent_tool_use_id"].is_null() => {
+            let path = |line: &str| HEADERS.iter().find_map(|header| Some(line.strip_prefix(header)?.trim().into()));
+            Tool::Edit { paths: command.lines().filter_map(path).collect() }
+        }
+        _ => Tool::Other,
+    }
+}
+
+/// Codex lets the action through on any field that it does not expect for the event.
+pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
+    let Reply { refusal, to_agent, to_person, .. } = reply;
+    let told = json!({"systemMessage": to_person});
+    let blocked = json!({"decision": refusal.as_ref().map(|_| "block"), "reason": refusal, "systemMessage": to_person});
+    let (fields, specific) = match event["hook_event_name"].as_str().unwrap_or_default() {
+        "PreToolUse" => {
+            let decision = refusal.as_ref().map(|_| "deny");
+            let specific = json!({
+                "permissionDecision": decision, "permissionDecisionReason": refusal, "additionalContext": to_agent,
+            });
+            (told, specific)
+        }
+        "SessionStart" => (told, json!({"additionalContext": to_agent})),
+        "UserPromptSubmit" => (blocked, json!({"additionalContext": to_agent})),
+        "Stop" => (blocked, Value::Null),
+        _ => (told, Value::Null),
+    };
+    crate::answer(event, fields, specific)
+}

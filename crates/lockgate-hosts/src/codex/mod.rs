@@ -1,0 +1,80 @@
+//! Codex.
+
+mod events;
+mod hooks_file;
+mod setup;
+
+use std::path::Path;
+
+use anyhow::Result;
+use lockgate_core::event::Reply;
+use lockgate_core::redacted::Redacted;
+use serde_json::Value;
+
+use super::{Delivery, Host, Shell};
+use crate::headless::Review;
+use lockgate_system::env::variable;
+
+pub struct Codex;
+
+impl Host for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn read(&self, event: &Value) -> Result<Delivery> {
+        events::read(event)
+    }
+
+    fn write(&self, event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
+        events::write(event, reply)
+    }
+
+    // A subagent has a thread of its own, within the session that the hooks name.
+    fn shell(&self) -> Option<Shell> {
+        let conversation = variable("CODEX_SESSION_ID").or_else(|| variable("CODEX_THREAD_ID"))?;
+        Some(Shell { conversation: Some(conversation.into()) })
+    }
+
+    fn way_out_of_sandbox(&self) -> Option<&'static str> {
+        Some(
+            "Run the `lockgate` command alone, with no `&&`, pipe, `$` or backtick: only then may it leave the sandbox.",
+        )
+    }
+
+    fn context_tokens(&self, transcript: &Path) -> Option<u64> {
+        super::newest(transcript, |line| match line["type"].as_str()? {
+            "compacted" => Some(0),
+            _ => line["payload"]["info"]["last_token_usage"]["total_tokens"].as_u64(),
+        })
+    }
+
+    // With its current models a spawn's message is encrypted, and a subagent inherits the builder's conversation.
+    fn follows_subagents(&self) -> bool {
+        false
+    }
+
+    fn model_families(&self) -> &'static [&'static str] {
+        &["gpt"]
+    }
+
+    fn review(&self, review: &Review) -> Result<String> {
+        // A rule that allows a command would let it out of the sandbox, and AGENTS.md may be the builder's.
+        let program = (review.program()?.input(&*review.prompt))
+            .args(["exec", "--sandbox", "read-only", "--ephemeral", "--disable", "hooks", "--ignore-rules"])
+            .args(["-c", "approval_policy=never", "-c", "project_doc_max_bytes=0", "--color", "never"]);
+        review.run(program, |ended| lockgate_core::text::decode(&ended.stdout))
+    }
+
+    fn install(&self) -> Result<String> {
+        setup::install()
+    }
+
+    fn remove(&self) -> Result<String> {
+        setup::remove()
+    }
+
+    fn installed(&self) -> Option<String> {
+        setup::installed()
+    }
+}

@@ -1,0 +1,141 @@
+//! Gemini CLI's hook events, and its shapes of reply.
+
+use anyhow::Result;
+use lockgate_core::board::Report;
+use lockgate_core::event::{Event, Opening, Reply, Tool};
+use lockgate_core::redacted::Redacted;
+use lockgate_core::workflow::REVIEWER;
+use serde_json::{Value, json};
+
+use super::{CRITIC, READERS, briefing};
+use crate::{Delivery, string};
+
+/// The tools that lockgate has something to say about.
+pub const WATCHED: &str =
+    "^(write_file|replace|run_shell_command|invoke_agent|activate_skill|mcp_.*|discovered_tool_.*)$";
+
+/// How a hold begins. It comes back as a prompt, with those of other hooks on the lines around it.
+const HOLD: &str = lockgate_core::message::PREFIX;
+
+/// What the host puts between a prompt and the files that it names with `@`.
+const ATTACHED: &str = "\n--- Content from referenced files ---";
+
+pub fn read(event: &Value) -> Result<Delivery> {
+    let mut delivery = Delivery::of(event)?;
+    let is_spawn = event["tool_name"] == "invoke_agent";
+    // Neither a call nor a subagent has an id, so the agent's name stands for both: one of each name is followed.
+    let call = agent(event);
+    match delivery.name.as_str() {
+        "SessionStart" => delivery.events.push(crate::start(event)),
+        "SessionEnd" => {
+            delivery.events.push(Event::End { cleared: event["reason"] == "clear", reason: string(&event["reason"]) });
+        }
+        // The automatic kind fires before every call of the model, and neither kind has an event after it.
+        "PreCompress" if event["trigger"] == "manual" => {
+            delivery.events = vec![Event::Compacting, Event::Start { how: Opening::Compacted }];
+        }
+        "BeforeAgent" => prompt(event["prompt"].as_str().unwrap_or_default(), &mut delivery),
+        "BeforeTool" => {
+            // An earlier spawn that was cancelled sent no event.
+            delivery.events.extend(is_spawn.then_some(Event::SpawnFailed { call: call.into() }));
+            let name = string(&event["tool_name"]);
+            delivery.events.push(Event::Tool { name, from_subagent: false, tool: tool(event) });
+        }
+        "AfterTool" if is_spawn => delivery.events = ending(call, &event["tool_response"]["returnDisplay"]),
+        "AfterAgent" => delivery.events.push(Event::Stop { plan_mode: false, subagents_running: false }),
+        _ => {}
+    }
+    Ok(delivery)
+}
+
+fn prompt(text: &str, delivery: &mut Delivery) {
+    // Headless, the first prompt comes after the start's context.
+    let after_context = text.strip_prefix("<hook_context>").and_then(|text| text.split_once("</hook_context>"));
+    let text = after_context.map_or(text, |(_, text)| text.trim_start());
+    let text = text.split_once(ATTACHED).map_or(text, |(text, _)| text);
+    if !text.lines().any(|line| line.starts_with(HOLD)) {
+        delivery.prompted(text);
+    }
+}
+
+/// The agent that `event` spawns. The prefix keeps it from being taken for Claude Code's agent of that name, whose
+/// pipeline could not be followed here; a workflow's gate still knows it by its name alone.
+fn agent(event: &Value) -> String {
+    match event["tool_input"]["agent_name"].as_str().unwrap_or_default() {
+        CRITIC => REVIEWER.into(),
+        name => format!("gemini:{name}"),
+    }
+}
+
+fn tool(event: &Value) -> Tool {
+    let input = |name: &str| string(&event["tool_input"][name]);
+    match event["tool_name"].as_str().unwrap_or_default() {
+        "write_file" | "replace" => Tool::Edit { paths: vec![input("file_path")] },
+        "run_shell_command" => Tool::Shell { line: input("command") },
+        "invoke_agent" => Tool::Spawn { call: agent(event).into(), agent: agent(event), prompt: input("prompt") },
+        "activate_skill" => Tool::Skill { name: input("name") },
+        name if READERS.contains(&name) => Tool::Read,
+        _ => Tool::Other,
+    }
+}
+
+/// The end of the subagent `agent`, which is also the first word of its start.
+fn ending(agent: String, shown: &Value) -> Vec<Event> {
+    if shown["terminateReason"] != "GOAL" {
+        return vec![Event::SpawnFailed { call: agent.into() }];
+    }
+    let report = Report {
+        agent_id: agent.as_str().into(),
+        agent: agent.clone(),
+        model: None,
+        message: string(&shown["result"]),
+    };
+    vec![Event::Launched { call: agent.as_str().into(), agent_id: agent.into() }, Event::Finished { report }]
+}
+
+pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
+    let [refusal, to_agent, to_person] =
+        &[&reply.refusal, &reply.to_agent, &reply.to_person].map(|text| text.clone().map(String::from));
+    let brief = &reply.brief;
+    let told = json!({"systemMessage": to_person});
+    let denied = |reason: Option<String>| json!({"decision": reason.as_ref().map(|_| "deny"), "reason": reason, "systemMessage": to_person});
+    let (fields, specific) = match event["hook_event_name"].as_str().unwrap_or_default() {
+        "SessionStart" if event["source"] != "clear" => (told, json!({"additionalContext": to_agent})),
+        "SessionStart" | "PreCompress" => {
+            to_agent.iter().for_each(|text| briefing::keep(event, text));
+            (told, Value::Null)
+        }
+        "SessionEnd" => {
+            briefing::take(event);
+            (told, Value::Null)
+        }
+        // The host would show a message for the person in place of the reason, which is a command's answer.
+        "BeforeAgent" if refusal.is_some() => {
+            let answer = [refusal, to_person].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n");
+            (json!({"decision": "deny", "reason": answer}), Value::Null)
+        }
+        "BeforeAgent" => {
+            let context =
+                briefing::take(event).into_iter().chain(to_agent.clone()).reduce(|one, two| one + "\n" + &two);
+            (told, json!({"additionalContext": context}))
+        }
+        "BeforeTool" => {
+            // This replaces the whole input.
+            let input = brief
+                .as_ref()
+                .map(|brief| json!({"agent_name": event["tool_input"]["agent_name"], "prompt": brief.prompt}));
+            (denied(refusal.clone()), json!({"tool_input": input}))
+        }
+        // The subagent has ended, and cannot be held.
+        "AfterTool" => {
+            let again = "lockgate: its report has no verdict line, so it counts for nothing. Spawn it again.";
+            (told, json!({"additionalContext": refusal.as_ref().map(|_| again).or(to_agent.as_deref())}))
+        }
+        "AfterAgent" => {
+            let hold = |reason: &String| format!("{HOLD}{}", reason.strip_prefix(HOLD).unwrap_or(reason));
+            (denied(refusal.as_ref().map(hold)), Value::Null)
+        }
+        _ => (told, Value::Null),
+    };
+    crate::answer(event, fields, specific)
+}

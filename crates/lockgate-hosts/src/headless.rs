@@ -1,0 +1,63 @@
+//! A host's CLI as the critic: headless, and read-only.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use jiff::SignedDuration;
+use lockgate_core::config::{self, Vendor};
+use lockgate_core::text;
+use lockgate_system::process::{Ended, Program};
+use lockgate_system::progress::Progress;
+
+use crate::{ALL, Host, install};
+
+const DEADLINE: SignedDuration = SignedDuration::from_mins(10);
+
+/// A review that a host is to make.
+pub struct Review<'a> {
+    pub root: &'a Path,
+    /// The critic's instructions and its brief.
+    pub prompt: String,
+    name: &'static str,
+    model: Option<&'a str>,
+    deadline: SignedDuration,
+}
+
+/// The last message of `vendor`'s CLI on `brief`, in the worktree `root`.
+pub fn review(vendor: Vendor, settings: &config::Review, root: &Path, brief: &str) -> Result<String> {
+    let host = crate::named(vendor.name()).context("this vendor has no host")?;
+    host.review(&Review {
+        root,
+        prompt: format!("{}\n\n{brief}", install::REVIEWER.body()),
+        name: host.name(),
+        model: settings.model.as_deref().filter(|model| !is_another_vendors(model, host)),
+        deadline: settings.timeout.unwrap_or(DEADLINE),
+    })
+}
+
+/// A team's one setting for the model meets every host.
+pub(crate) fn is_another_vendors(model: &str, host: &dyn Host) -> bool {
+    let has_it = |host: &dyn Host| host.model_families().iter().any(|family| model.starts_with(family));
+    !has_it(host) && ALL.into_iter().any(has_it)
+}
+
+impl Review<'_> {
+    /// The host's program, in the worktree.
+    pub(crate) fn program(&self) -> Result<Program> {
+        let path = which::which(self.name).with_context(|| format!("`{}` is not on PATH", self.name))?;
+        Ok(Program::new(path).current_dir(self.root))
+    }
+
+    /// Runs `program`, and gives the message that `read` finds in what it printed.
+    pub(crate) fn run(&self, program: Program, read: impl FnOnce(&Ended) -> String) -> Result<String> {
+        let Self { name, deadline, .. } = self;
+        let _progress = Progress::show(&format!("{name} reviews"));
+        let program = program.args(self.model.map(|model| format!("--model={model}")));
+        let ended = program.run(deadline.unsigned_abs()).with_context(|| format!("`{name}` cannot be started"))?;
+        ended.status.with_context(|| format!("`{name}` did not answer in {deadline:#}"))?;
+        let (message, stderr) = (read(&ended), text::decode(&ended.stderr));
+        let why = Some(message.trim()).filter(|it| !it.is_empty()).or(stderr.trim().lines().last());
+        ensure!(ended.succeeded(), "`{name}` failed: {}", text::line(why.unwrap_or("it said nothing"), 200));
+        Ok(message)
+    }
+}

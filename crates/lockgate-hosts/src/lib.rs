@@ -1,0 +1,206 @@
+//! The hosts. Each is one module with one [`Host`], listed in [`ALL`]: it turns its own events into the core's, and the
+//! core's replies into its own.
+//!
+//! This crate is a part of the `lockgate` program, and is released with it.
+
+pub mod claude;
+mod codex;
+mod gemini;
+pub mod headless;
+mod install;
+mod splice;
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use lockgate_core::command;
+use lockgate_core::event::{Event, Opening, Reply};
+use lockgate_core::id::ConversationId;
+use lockgate_core::message::Wording;
+use lockgate_core::redacted::Redacted;
+use lockgate_system::env;
+use serde_json::Value;
+
+use lockgate_system::platform;
+
+/// A host that is started from another's shell has the variables of both, and nothing tells which is the inner one.
+/// Either way the caller is an agent. Claude Code comes last, as the one that most often starts the others.
+pub const ALL: [&dyn Host; 3] = [&codex::Codex, &gemini::Gemini, &claude::Claude];
+
+/// How much of a transcript's end is searched for the conversation's length.
+const TRANSCRIPT_TAIL: u64 = 4 << 20;
+
+pub trait Host: Sync {
+    /// As on the command line, and as its own program is called.
+    fn name(&self) -> &'static str;
+
+    /// What `event` means.
+    fn read(&self, event: &Value) -> Result<Delivery>;
+
+    /// `reply` as an answer to `event`, or nothing to stay silent. A refusal of a person's command is its answer.
+    fn write(&self, event: &Value, reply: &Reply<Redacted>) -> Option<Value>;
+
+    /// Whether this process runs in the agent's shell.
+    fn shell(&self) -> Option<Shell>;
+
+    /// Whether this hook was started from an agent's shell, and not by the host that a person started.
+    fn is_nested(&self) -> bool {
+        env::is_marked() || ALL.into_iter().any(|host| host.shell().is_some())
+    }
+
+    /// What the agent should do about a command that its shell's sandbox kept from writing.
+    fn way_out_of_sandbox(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Prepares the agent's shell, as a conversation starts.
+    fn mark_shell(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The host's process, as a hook sees it.
+    fn process(&self) -> Option<u32> {
+        platform::parent_program()
+    }
+
+    /// How long the conversation with this transcript is.
+    fn context_tokens(&self, _transcript: &Path) -> Option<u64> {
+        None
+    }
+
+    /// Whether lockgate can give a subagent its brief and hear its last message. If not, the host's CLI is the critic.
+    fn follows_subagents(&self) -> bool {
+        true
+    }
+
+    fn wording(&self) -> Wording {
+        Wording::TERMINAL
+    }
+
+    /// How the names of its vendor's models begin.
+    fn model_families(&self) -> &'static [&'static str];
+
+    /// The last message of its CLI on a brief, run headless and read-only.
+    fn review(&self, review: &headless::Review) -> Result<String>;
+
+    /// Its status line, if it has one.
+    fn status_line(&self) -> Option<&dyn StatusLine> {
+        None
+    }
+
+    /// Installs or upgrades lockgate in the host, and says what the person should know.
+    fn install(&self) -> Result<String>;
+
+    fn remove(&self) -> Result<String>;
+
+    /// The version of lockgate that is installed in the host, if one is.
+    fn installed(&self) -> Option<String>;
+}
+
+/// lockgate's line in a host's status bar. Each method says what the person should know.
+pub trait StatusLine {
+    /// What to say where the status bar is free.
+    fn offer(&self) -> Option<String>;
+    fn add(&self) -> Result<String>;
+    /// Takes the line out if it is lockgate's own.
+    fn remove(&self) -> Result<Option<String>>;
+}
+
+pub struct Shell {
+    /// The host's id of the conversation, where it tells.
+    pub conversation: Option<ConversationId>,
+}
+
+/// One event of a host, as lockgate understands it.
+#[derive(Debug, Default, PartialEq)]
+pub struct Delivery {
+    /// The host's own name for it.
+    pub name: String,
+    pub conversation: ConversationId,
+    pub cwd: PathBuf,
+    pub transcript: Option<String>,
+    /// In order. The paths of an edit are still as the host gave them.
+    pub events: Vec<Event>,
+    /// What looks like a person's prompt.
+    pub prompt: Option<String>,
+    /// How the host was started, where it tells.
+    pub entrypoint: Option<String>,
+    pub command: Option<Typed>,
+}
+
+/// A command of lockgate's that was typed into the conversation.
+#[derive(Debug, PartialEq)]
+pub struct Typed {
+    pub name: String,
+    pub arguments: String,
+    /// The host shows, as well as it can, that a person typed it.
+    pub by_person: bool,
+}
+
+impl Delivery {
+    /// The fields that every host's events have.
+    pub fn of(event: &Value) -> Result<Self> {
+        let field = |name: &str| event[name].as_str().map(String::from);
+        let needed = |name: &str| field(name).ok_or_else(|| anyhow::anyhow!("the host's event has no `{name}`"));
+        let (name, conversation, cwd) =
+            (needed("hook_event_name")?, needed("session_id")?.into(), needed("cwd")?.into());
+        Ok(Self { name, conversation, cwd, transcript: field("transcript_path"), ..Self::default() })
+    }
+
+    /// Takes in a prompt of a host that has no commands of lockgate's: there, a command is a prompt of one line.
+    pub(crate) fn prompted(&mut self, text: &str) {
+        let line = text.trim().strip_prefix("lockgate ").filter(|line| !line.contains('\n')).unwrap_or_default();
+        let (name, arguments) = line.trim_start().split_once(' ').unwrap_or((line.trim_start(), ""));
+        if command::can_be_typed(name) {
+            self.command = Some(Typed { name: name.into(), arguments: arguments.trim().into(), by_person: true });
+        } else {
+            self.prompt = Some(text.into());
+            self.events.push(Event::Prompt { by_person: true });
+        }
+    }
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Host> {
+    ALL.into_iter().find(|host| host.name() == name)
+}
+
+/// A string field of an event; empty if there is none.
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().into()
+}
+
+/// The start of a conversation, by the `source` that every host gives it.
+fn start(event: &Value) -> Event {
+    let how = match event["source"].as_str() {
+        Some("resume") => Opening::Resumed,
+        Some("clear") => Opening::Cleared,
+        Some("compact") => Opening::Compacted,
+        _ => Opening::Fresh,
+    };
+    Event::Start { how }
+}
+
+/// What `read` makes of the newest line of a transcript that it makes anything of.
+fn newest<T>(transcript: &Path, read: impl Fn(Value) -> Option<T>) -> Option<T> {
+    let (mut file, mut tail) = (File::open(transcript).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TRANSCRIPT_TAIL))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).find_map(read)
+}
+
+/// A reply with these fields and, under `hookSpecificOutput`, the `specific` ones. Those that are null are left out.
+fn answer(event: &Value, mut fields: Value, mut specific: Value) -> Option<Value> {
+    let is_left = |fields: &mut Value| {
+        fields.as_object_mut().is_some_and(|fields| {
+            fields.retain(|_, value| !value.is_null());
+            !fields.is_empty()
+        })
+    };
+    if is_left(&mut specific) {
+        specific["hookEventName"] = event["hook_event_name"].clone();
+        fields["hookSpecificOutput"] = specific;
+    }
+    is_left(&mut fields).then_some(fields)
+}

@@ -1,0 +1,185 @@
+//! What differs between two snapshots: as paths, as texts, and as a patch.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Read};
+use std::time::Duration;
+
+use anyhow::Result;
+use lockgate_core::config::Check;
+use lockgate_core::fingerprint::Encode;
+use lockgate_core::id::Fingerprint;
+use lockgate_core::text;
+use lockgate_scan::{FileChange, MAX_FILE_BYTES};
+use similar::TextDiff;
+
+use super::command::{self, fields, output};
+use super::snapshot::{Blob, Pair, Snapshot, Trees, quoted};
+
+/// By path.
+pub type Changes = BTreeMap<String, Pair>;
+
+impl Trees {
+    /// The files whose content differs, whatever was committed between the two.
+    pub fn changes(&self, then: &Snapshot, now: &Snapshot) -> Result<Changes> {
+        let mut changes = self.between(then.commit.as_deref(), now.commit.as_deref())?;
+        let untouched = |pair: &Pair| Pair { before: pair.before.clone(), after: pair.before.clone() };
+        for (path, pair) in &then.dirty {
+            changes.entry(path.clone()).or_insert_with(|| untouched(pair)).before.clone_from(&pair.after);
+        }
+        for (path, pair) in &now.dirty {
+            changes.entry(path.clone()).or_insert_with(|| untouched(pair)).after.clone_from(&pair.after);
+        }
+        changes.retain(|_, pair| pair.before != pair.after);
+        Ok(changes)
+    }
+
+    /// What is staged, against `commit`. None is the empty tree.
+    pub fn staged(&self, commit: Option<&str>) -> Result<Changes> {
+        let options = ["diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative"];
+        let git = self.repo.git(&[&options, commit.as_slice(), &["--"]].concat());
+        // `git commit -a` gives its hooks an index of its own.
+        Ok(pairs(&output(git.envs(std::env::var_os("GIT_INDEX_FILE").map(|index| ("GIT_INDEX_FILE", index))))?))
+    }
+
+    /// The files that `check` judges, that were there before it ran and differ now. Its own output is left out: a file
+    /// that is not committed, and is not source.
+    pub fn rewritten(&self, check: &Check, before: &Snapshot, after: &Snapshot) -> Result<Vec<String>> {
+        let is_committed = |path: &String| before.dirty.get(path).is_none_or(|pair| pair.before.is_some());
+        let mut changes = self.changes(before, after)?;
+        changes.retain(|path, pair| {
+            pair.before.is_some() && check.judges(path) && (is_committed(path) || is_source(path))
+        });
+        Ok(changes.into_keys().take(50).collect())
+    }
+
+    /// What differs between two commits. None is the empty tree.
+    pub(super) fn between(&self, from: Option<&str>, to: Option<&str>) -> Result<Changes> {
+        Ok(match (from, to) {
+            (Some(from), Some(to)) if from != to => {
+                pairs(&self.repo.run(&["diff-tree", "-r", "-z", "--no-renames", from, to])?)
+            }
+            (None, Some(to)) => self.listing(to)?.map(|(path, after)| (path, Pair { before: None, after })).collect(),
+            (Some(from), None) => {
+                self.listing(from)?.map(|(path, before)| (path, Pair { before, after: None })).collect()
+            }
+            _ => Changes::new(),
+        })
+    }
+
+    fn listing(&self, commit: &str) -> Result<impl Iterator<Item = (String, Option<Blob>)> + use<>> {
+        let file = |line: String| {
+            let (about, path) = line.split_once('\t')?;
+            Some((path.into(), Blob::new(about.split(' ').next()?, about.rsplit(' ').next()?)))
+        };
+        Ok(fields(&self.repo.run(&["ls-tree", "-r", "-z", commit])?).filter_map(file).collect::<Vec<_>>().into_iter())
+    }
+
+    /// Equal for the same command on the same content, however that is staged or committed. It is a sum over the
+    /// files, so that the commit's share is worked out once.
+    pub fn fingerprint(&self, snapshot: &Snapshot, check: &Check) -> Result<String> {
+        let share = |path: &str, blob: &Option<Blob>| match blob {
+            Some(Blob { mode, id }) if check.judges(path) => text::hash(format!("{mode} {id} {path}")),
+            _ => 0,
+        };
+        let mut sum = 0_u128;
+        if let Some(commit) = &snapshot.commit {
+            let name = format!("sum-{}", Fingerprint::of(&(self.repo.worktree().as_str(), &check.paths, &check.junit)));
+            sum = match self.cached::<(String, u128)>(&name) {
+                Some((of, sum)) if of == *commit => sum,
+                _ => {
+                    let sum = self.listing(commit)?.fold(0, |sum, (path, blob)| share(&path, &blob).wrapping_add(sum));
+                    self.cache(&name, &(commit, sum)).map(|()| sum)?
+                }
+            };
+        }
+        for (path, Pair { before, after }) in &snapshot.dirty {
+            sum = sum.wrapping_sub(share(path, before)).wrapping_add(share(path, after));
+        }
+        Ok(text::digest(format!(
+            "{sum} {}",
+            (&check.name, &check.run, check.timeout, check.retries, &check.junit).encode()
+        )))
+    }
+
+    /// Both sides of each file that the scan can read. Binary, generated and huge files are left out unread.
+    pub fn texts(&self, changes: &Changes) -> Result<Vec<FileChange>> {
+        let is_small =
+            |path: &str| self.repo.root.join(path).metadata().map_or(true, |it| it.len() <= MAX_FILE_BYTES as u64);
+        let sides = |pair: &'_ Pair| [pair.before.clone(), pair.after.clone()].into_iter().flatten();
+        let mut wanted: Vec<_> = changes.iter().collect();
+        wanted
+            .retain(|(path, pair)| lockgate_scan::wants(path) && sides(pair).all(|it| it.is_file()) && is_small(path));
+        let contents = self.contents(wanted.iter().flat_map(|(_, pair)| sides(pair)).map(|blob| blob.id).collect())?;
+        let side = |blob: &Option<Blob>| match blob {
+            Some(blob) => {
+                contents.get(&blob.id).map(|bytes| text::decode(bytes)).filter(|it| !it.contains('\0')).map(Some)
+            }
+            None => Some(None),
+        };
+        let change = |(path, pair): (&String, &Pair)| {
+            Some(FileChange { path: path.clone(), before: side(&pair.before)?, after: side(&pair.after)? })
+        };
+        Ok(wanted.into_iter().filter_map(change).collect())
+    }
+
+    /// By id, the content of those objects that are there and within the scan's limit.
+    pub(super) fn contents(&self, ids: Vec<String>) -> Result<BTreeMap<String, Vec<u8>>> {
+        if ids.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let git = self.repo.git(&["cat-file", "--batch", "--buffer"]).input(ids.join("\n") + "\n");
+        command::read(git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&self.objects())), |stdout| {
+            let (mut stdout, mut header, mut contents) =
+                (BufReader::with_capacity(1 << 16, stdout), String::new(), BTreeMap::new());
+            while stdout.read_line(&mut header)? > 0 {
+                if let [id, _, size] = header.split_whitespace().collect::<Vec<_>>()[..] {
+                    let size: usize = size.parse().map_err(io::Error::other)?;
+                    let mut content = (&mut stdout).take(size as u64);
+                    if size <= MAX_FILE_BYTES {
+                        let mut bytes = Vec::with_capacity(size);
+                        content.read_to_end(&mut bytes)?;
+                        contents.insert(id.to_owned(), bytes);
+                    }
+                    io::copy(&mut content, &mut io::sink())?;
+                }
+                header.clear();
+            }
+            Ok(contents)
+        })
+    }
+
+    /// `changes` as a patch of about `budget` bytes at most. A file that does not fit is only named.
+    pub fn patch(&self, changes: &Changes, budget: usize) -> Result<String> {
+        let (mut patch, mut left_out) = (String::new(), Vec::new());
+        for FileChange { path, before, after } in self.texts(changes)? {
+            let name = |side: &Option<String>| if side.is_some() { path.as_str() } else { "/dev/null" };
+            let (old, new) = (before.as_deref().unwrap_or_default(), after.as_deref().unwrap_or_default());
+            let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old, new);
+            let hunks = diff.unified_diff().header(name(&before), name(&after)).to_string();
+            if patch.len() + hunks.len() <= budget { patch += &hunks } else { left_out.push(path) }
+        }
+        if !left_out.is_empty() {
+            patch += &format!("Left out for length; read them: {}\n", text::clip(&left_out.join(", "), 2000));
+        }
+        Ok(patch)
+    }
+}
+
+/// Reads a diff in git's raw format.
+fn pairs(raw: &[u8]) -> Changes {
+    let pair = |[about, path]: &[String; 2]| match about.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] {
+        [old_mode, mode, old, new, _] => {
+            Some((path.clone(), Pair { before: Blob::new(old_mode, old), after: Blob::new(mode, new) }))
+        }
+        _ => None,
+    };
+    fields(raw).collect::<Vec<_>>().as_chunks().0.iter().filter_map(pair).collect()
+}
+
+fn is_source(path: &str) -> bool {
+    const OUTPUT: [&str; 10] = ["log", "out", "txt", "xml", "json", "html", "info", "coverage", "tsbuildinfo", "db"];
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let has_code_extension =
+        name.rsplit_once('.').is_some_and(|(stem, extension)| !stem.is_empty() && !OUTPUT.contains(&extension));
+    has_code_extension && lockgate_scan::wants(path) && !path.starts_with('.')
+}
