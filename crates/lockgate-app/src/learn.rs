@@ -1,7 +1,8 @@
 //! Learning rules with a model, now or in the background.
 
 use crate::call::Call;
-use anyhow::{Context, Result};
+use crate::world::World;
+use anyhow::{Context, Result, ensure};
 use jiff::SignedDuration;
 use lockgate_core::config::Judge;
 use lockgate_rules::Library;
@@ -22,11 +23,19 @@ pub fn detach(library: &Library, arguments: impl IntoIterator<Item = impl AsRef<
     program.detach().context("background learning cannot be started")
 }
 
-/// Rules belong to the person, so no project's config chooses the model.
-pub fn model(library: &Library) -> Result<impl Fn(&str, &str, &Value) -> Result<Value> + use<>> {
-    let settings = library.settings()?;
-    let judge =
-        Judge { model: settings.learn_model, command: settings.learn_command, timeout: DEADLINE, ..Judge::default() };
+/// Whether lockgate is paused everywhere, or in the repository of `world`.
+pub(crate) fn is_paused(library: &Library, world: Option<&World>) -> Result<bool> {
+    Ok(!library.settings()?.stop_gate
+        || world.map(|world| world.store.board()).transpose()?.is_some_and(|it| it.paused))
+}
+
+/// Rules belong to the person, so no project's config chooses the model. There is none during a pause.
+pub fn model(call: &Call) -> Result<impl Fn(&str, &str, &Value) -> Result<Value> + use<>> {
+    let library = call.library()?;
+    ensure!(!is_paused(&library, call.world().ok().as_ref())?, lockgate_rules::PAUSED);
+    let settings = library.privacy_settings()?;
+    let command = settings.learner().into();
+    let judge = Judge { model: settings.learn_model, command, timeout: DEADLINE, ..Judge::default() };
     Ok(move |system: &str, prompt: &str, schema: &Value| {
         lockgate_hosts::claude::model::ask(&judge, system, prompt, schema)
     })

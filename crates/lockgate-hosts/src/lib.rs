@@ -8,6 +8,7 @@ mod codex;
 mod gemini;
 pub mod headless;
 mod install;
+mod replacement;
 mod splice;
 
 use std::fs::File;
@@ -23,6 +24,7 @@ use lockgate_core::redacted::Redacted;
 use lockgate_system::env;
 use serde_json::Value;
 
+pub use self::replacement::Replacement;
 use lockgate_system::platform;
 
 /// A host that is started from another's shell has the variables of both, and nothing tells which is the inner one.
@@ -72,6 +74,11 @@ pub trait Host: Sync {
 
     /// Whether lockgate can give a subagent its brief and hear its last message. If not, the host's CLI is the critic.
     fn follows_subagents(&self) -> bool {
+        true
+    }
+
+    /// Whether the agent hears what a hook adds to a tool call that it lets through.
+    fn passes_context_with_tools(&self) -> bool {
         true
     }
 
@@ -128,6 +135,8 @@ pub struct Delivery {
     /// How the host was started, where it tells.
     pub entrypoint: Option<String>,
     pub command: Option<Typed>,
+    /// What the tool would write, if it edits a file.
+    pub replacement: Option<Replacement>,
 }
 
 /// A command of lockgate's that was typed into the conversation.
@@ -146,7 +155,8 @@ impl Delivery {
         let needed = |name: &str| field(name).ok_or_else(|| anyhow::anyhow!("the host's event has no `{name}`"));
         let (name, conversation, cwd) =
             (needed("hook_event_name")?, needed("session_id")?.into(), needed("cwd")?.into());
-        Ok(Self { name, conversation, cwd, transcript: field("transcript_path"), ..Self::default() })
+        let replacement = Replacement::of(&event["tool_input"]);
+        Ok(Self { name, conversation, cwd, transcript: field("transcript_path"), replacement, ..Self::default() })
     }
 
     /// Takes in a prompt of a host that has no commands of lockgate's: there, a command is a prompt of one line.

@@ -16,21 +16,41 @@ pub struct Prompt<'a> {
     pub text: &'a str,
     pub cwd: &'a str,
     pub conversation: &'a str,
+    /// The name of the host that it was typed into.
+    pub host: &'a str,
+    /// What lockgate saw beside its words.
+    pub sign: Option<Sign>,
     /// How the host was started, such as `cli`, or `sdk-cli` for a script.
     pub entrypoint: Option<&'a str>,
     /// Whether a run could start here and none is in hand. It is asked only about a feature-sized request.
     pub may_suggest_workflow: Option<&'a dyn Fn() -> bool>,
 }
 
+/// A sign that the person is correcting the agent. The agent judges whether they are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    /// The prompt cut into a turn that was editing.
+    Interruption,
+    /// It is the reason for sending a step back, or for reopening a run.
+    Rejection,
+}
+
 impl Library {
+    /// The note for an agent that rewrites what it had just called done, if one is due.
+    pub fn note_rewrite(&self, conversation: &str, entrypoint: Option<&str>) -> Result<Option<&'static str>> {
+        let settings = self.settings()?;
+        let is_wanted = settings.correction_nudge && settings.accepts(entrypoint);
+        Ok((is_wanted && self.claim_note(format!("correction {conversation}"), QUIET)?).then_some(messages::CORRECTION))
+    }
+
     /// Logs what the person typed, and answers with a note for the agent if one is due.
     pub fn capture(&self, prompt: &Prompt) -> Result<Option<&'static str>> {
         let Some(words) = clean::own_words(prompt.text) else { return Ok(None) };
-        let settings = self.settings()?;
-        if !settings.accepts(prompt.entrypoint) {
+        let settings = self.privacy_settings()?;
+        if !settings.stop_gate || !settings.accepts(prompt.entrypoint) {
             return Ok(None);
         }
-        let correction = detect::corrects(&words);
+        let correction = prompt.sign == Some(Sign::Rejection) || detect::corrects(&words);
         let feature =
             !correction && prompt.may_suggest_workflow.is_some_and(|may| detect::asks_for_feature(&words) && may());
         if settings.log_prompts {
@@ -39,6 +59,7 @@ impl Library {
                 cwd: Some(prompt.cwd.to_owned()),
                 session: Some(prompt.conversation.to_owned()),
                 entrypoint: prompt.entrypoint.map(str::to_owned),
+                host: Some(prompt.host.to_owned()),
                 ts: self.now.as_second().into(),
                 correction,
             };
@@ -49,7 +70,8 @@ impl Library {
                 files::private::append(&self.data.join(logs::CORRECTIONS), line.as_bytes())?;
             }
         }
-        let (kind, quiet, note) = match (correction && settings.correction_nudge, feature && settings.feature_nudge) {
+        let may_correct = correction || prompt.sign.is_some();
+        let (kind, quiet, note) = match (may_correct && settings.correction_nudge, feature && settings.feature_nudge) {
             (true, _) => ("correction", QUIET, messages::CORRECTION),
             (_, true) => ("feature", i64::MAX, messages::FEATURE),
             _ => return Ok(None),

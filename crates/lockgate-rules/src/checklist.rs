@@ -12,12 +12,13 @@ use serde::Serialize;
 use crate::markdown::{bullet, heading, visible};
 use crate::{Library, Rule};
 
-pub const STARTERS: [(&str, &str); 5] = [
+pub const STARTERS: [(&str, &str); 6] = [
     ("core.md", include_str!("../starters/core.md")),
     ("style.md", include_str!("../starters/style.md")),
     ("domains/auth.md", include_str!("../starters/domains/auth.md")),
     ("domains/notifications.md", include_str!("../starters/domains/notifications.md")),
     ("domains/payments.md", include_str!("../starters/domains/payments.md")),
+    ("domains/service.md", crate::service::STARTER),
 ];
 
 /// A rule, and where it stands.

@@ -42,7 +42,9 @@ impl Library {
         self.configure(|config| {
             let had_mark = config.contains_key("last_learn_ts");
             for (key, value) in their_config {
-                config.entry(key).or_insert(value);
+                if their_settings.unknown_keys().all(|unknown| *unknown != key) {
+                    config.entry(key).or_insert(value);
+                }
             }
             // Of two marks the earlier holds, so that neither side's new prompts count as learned.
             let ours = oldest_pending.filter(|_| !had_mark).or(had_mark.then_some(settings.last_learn_ts));
@@ -129,6 +131,10 @@ fn redacted(line: &[u8]) -> String {
     let Ok(mut row) = serde_json::from_slice::<Value>(line) else { return secrets::redact(&text::decode(line)) };
     if let Some(Value::String(prompt)) = row.get_mut("prompt") {
         *prompt = secrets::redact(prompt);
+        // lifecycle-guard runs in Claude Code alone.
+        if row["entrypoint"].is_null() {
+            row["host"] = crate::settings::LEARNING_HOST.into();
+        }
     }
     row.to_string()
 }

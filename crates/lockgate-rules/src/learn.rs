@@ -52,7 +52,7 @@ struct Proposal {
     #[serde(default)]
     cause: Option<String>,
     #[serde(default)]
-    this_project_only: bool,
+    this_project_only: Option<bool>,
 }
 
 /// The schema of an answer that is a list of `rules`, each with these properties.
@@ -76,6 +76,7 @@ impl Library {
 
     /// Learns from the prompts logged since the last time, a chunk a call. A chunk that fails stays unlearned.
     pub fn learn(&self, model: Model) -> Result<Learned> {
+        self.ensure_may_send()?;
         let _lock = self.learning_lock()?;
         let mut learned = Learned::default();
         let result = self.learn_pending(model, usize::MAX, &mut learned);
@@ -113,6 +114,8 @@ impl Library {
         if prompts.is_empty() {
             return Ok(());
         }
+        // A pause may have begun since the last call.
+        self.ensure_may_send()?;
         // What a cloned repository says must not steer rules that apply everywhere.
         let entries: Vec<_> = self.entries()?.into_iter().filter(|entry| !entry.team).collect();
         let each = (CHUNK_BYTES / entries.len().max(1)).max(40);
@@ -137,14 +140,15 @@ impl Library {
             let add = || {
                 ensure!(draft.log.len() < RULES_PER_CALL, "{RULES_PER_CALL} rules at most are learned at a time");
                 let project = project(rows.get(proposal.prompt).context("it comes from no prompt")?);
-                ensure!(project.is_some() || !proposal.this_project_only, "its project is unknown");
+                let this_project_only = proposal.this_project_only.unwrap_or(true);
+                ensure!(project.is_some() || !this_project_only, "its project is unknown");
                 let (id, entries) = (id_of(&proposal.text), self.entries_of(&draft.checklists));
                 ensure!(!dropped.contains(&id), "you dropped that rule");
                 let words = audit::word_set(&proposal.text);
                 let similar =
                     entries.iter().any(|entry| audit::jaccard(&words, &audit::word_set(&entry.rule.text)) >= SAME);
                 ensure!(!similar && !known_ids(&entries).contains(&id), "a rule says that already");
-                let Proposal { text, checklist, cause, this_project_only, .. } = proposal;
+                let Proposal { text, checklist, cause, .. } = proposal;
                 let scope = project.clone().filter(|_| this_project_only);
                 draft.add(&NewRule { text, checklist, scope, cause, pattern: None, team: false }, project)
             };

@@ -7,6 +7,7 @@ use lockgate_system::files;
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
+use crate::settings::LEARNING_HOST;
 use crate::{DAY, Library, Settings};
 
 pub const PROMPTS: &str = "prompts.jsonl";
@@ -22,6 +23,9 @@ pub struct Row {
     pub session: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub entrypoint: Option<String>,
+    /// The host that it was typed into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     pub ts: Number,
     #[serde(skip)]
     pub correction: bool,
@@ -30,6 +34,13 @@ pub struct Row {
 impl Row {
     pub fn time(&self) -> f64 {
         self.ts.as_f64().unwrap_or_default()
+    }
+
+    /// Whether learning may send it: it was typed to the same vendor, or the person chose where prompts go. A row
+    /// that names no host is Claude Code's if it has an entry point, which no other host tells.
+    fn may_be_sent(&self, settings: &Settings) -> bool {
+        let is_same_vendor = self.host.as_ref().map_or(self.entrypoint.is_some(), |host| host == LEARNING_HOST);
+        is_same_vendor || settings.learn_command.is_some()
     }
 
     fn key(&self) -> (u64, String) {
@@ -53,7 +64,8 @@ impl Library {
         let read = |log| {
             let mut rows = Vec::new();
             self.each_row(log, |row| {
-                if times.contains(&row.time()) && settings.accepts(row.entrypoint.as_deref()) {
+                let is_wanted = settings.accepts(row.entrypoint.as_deref()) && row.may_be_sent(settings);
+                if times.contains(&row.time()) && is_wanted {
                     rows.push(row);
                 }
             })?;
@@ -83,22 +95,25 @@ impl Library {
         self.configure(|config| drop(config.insert("last_learn_ts".into(), last.ts.clone().into())))
     }
 
-    /// Removes the prompts that are both expired and learned from. A line that cannot be parsed stays.
+    /// Removes the prompts that have expired, but for those that wait to be learned from. A line that cannot be parsed stays.
     pub(crate) fn expire_logs(&self, settings: &Settings) -> Result<()> {
         if settings.log_retention_days <= 0.0 {
             return Ok(());
         }
-        let cutoff = settings.last_learn_ts.min(self.seconds() - settings.log_retention_days * DAY);
+        let cutoff = self.seconds() - settings.log_retention_days * DAY;
+        let is_another_vendors = |row: &Row| row.host.is_some() && !row.may_be_sent(settings);
+        let is_due =
+            |row: Row| row.time() < cutoff && (row.time() < settings.last_learn_ts || is_another_vendors(&row));
         for log in [PROMPTS, CORRECTIONS] {
             let mut any = false;
-            self.each_row(log, |row| any |= row.time() < cutoff)?;
+            self.each_row(log, |row| any |= is_due(row))?;
             if !any {
                 continue;
             }
             let (_lock, path) = (files::private::lock(&self.lock_file(LOCK))?, self.data.join(log));
             files::private::replace(&path, |out| {
                 files::each_line(&path, |line| {
-                    if !serde_json::from_slice(line).is_ok_and(|row: Row| row.time() < cutoff) {
+                    if !serde_json::from_slice(line).is_ok_and(is_due) {
                         out.write_all(&[line, b"\n"].concat())?;
                     }
                     Ok(())

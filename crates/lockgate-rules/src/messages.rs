@@ -11,7 +11,10 @@ use crate::{Audit, Entry, Flag, Imported, Learned, Progress, Status, Vague};
 
 pub const CORRECTION: &str = "lockgate: if this corrects you, fix it first. Then, only if the lesson holds beyond this \
     task, save it in one general sentence: `lockgate rules add \"<lesson>\" --cause \"<what was missed>\"` \
-    (`--domain style` for a preference, `--here` for this project only).";
+    (`--domain style` for a preference, `--everywhere` if it holds in any project).";
+pub const PAUSED: &str = "lockgate is paused, so no prompt is sent to a model. /lockgate:unpause ends the pause.";
+pub const FOR_AN_EDIT: &str =
+    "lockgate: the user has corrected these before. Hold this edit, and later ones, to those that bear on it:";
 pub const FEATURE: &str = "lockgate: if this is a whole feature, run `lockgate start <name>` first, for a spec, tasks \
     and a review. For a small change, just do it.";
 pub const BUILDER: &str = "Meet each rule that bears on the work. `lockgate rules show ID` gives one in full.";
@@ -24,6 +27,10 @@ pub fn other_domains(domains: &BTreeSet<String>) -> String {
     }
     let names = domains.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
     format!("More with `lockgate rules context DOMAIN…`: {}\n", line(&names, 300))
+}
+
+pub fn more_rules(left: usize) -> String {
+    if left == 0 { String::new() } else { format!("\n`lockgate rules context` has {left} more.") }
 }
 
 pub fn already_there(id: &str) -> String {

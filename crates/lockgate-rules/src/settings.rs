@@ -2,14 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
+use lockgate_core::text;
 use lockgate_system::files;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Library;
 
-/// The person's `config.json`. Keys that lockgate does not know are kept.
+/// The host whose vendor gets the prompts, unless the person names another program.
+pub const LEARNING_HOST: &str = "claude";
+
+/// The person's `config.json`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -30,9 +34,12 @@ pub struct Settings {
     pub rule_max_chars: usize,
     pub learn_from_automated: bool,
     pub learn_model: String,
-    /// The program and its first arguments. It must take the arguments of `claude -p`.
-    pub learn_command: String,
+    /// The program and its first arguments. It must take the arguments of `claude -p`. Naming one is the person's word
+    /// that it may have what they typed to any vendor.
+    pub learn_command: Option<String>,
     pub last_learn_ts: f64,
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
 }
 
 impl Default for Settings {
@@ -52,8 +59,9 @@ impl Default for Settings {
             rule_max_chars: 250,
             learn_from_automated: false,
             learn_model: "sonnet".into(),
-            learn_command: "claude".into(),
+            learn_command: None,
             last_learn_ts: 0.0,
+            unknown: Map::new(),
         }
     }
 }
@@ -61,6 +69,16 @@ impl Default for Settings {
 impl Settings {
     pub(crate) fn file_budget(&self) -> usize {
         (self.kb_budget_kb * 1024.0) as usize
+    }
+
+    /// The program that learning calls.
+    pub fn learner(&self) -> &str {
+        self.learn_command.as_deref().unwrap_or(LEARNING_HOST)
+    }
+
+    /// The keys that lockgate does not know. One that begins with `_` is a comment.
+    pub(crate) fn unknown_keys(&self) -> impl Iterator<Item = &String> {
+        self.unknown.keys().filter(|key| !key.starts_with('_'))
     }
 
     /// Whether a prompt that came through `entrypoint` is one to learn from.
@@ -84,11 +102,13 @@ pub struct State {
     pub learned_to: Option<(f64, usize)>,
     /// For each transcript, how many of its prompts were mined.
     pub mined: BTreeMap<String, usize>,
+    /// The conversations in which something was typed during a pause. Their transcripts are never mined.
+    pub private: BTreeSet<String>,
     /// Ids that a person dropped, which neither learning nor import brings back.
     pub dropped: BTreeSet<String>,
     /// What the latest run that learned anything learned.
     pub last_learned: Vec<String>,
-    /// Rules learned in the background that the person has yet to hear of.
+    /// Rules that were learned in the background or added by the agent, and that the person has yet to hear of.
     pub untold: Vec<String>,
     pub failure: Option<Failure>,
     pub tidied_at: f64,
@@ -113,6 +133,31 @@ impl Library {
 
     pub fn settings(&self) -> Result<Settings> {
         files::read_json(&self.data.join("config.json"))
+    }
+
+    /// The settings, for logging or sending prompts. An unknown key may be a mistyped opt-out, so it is an error.
+    pub fn privacy_settings(&self) -> Result<Settings> {
+        let settings = self.settings()?;
+        if let Some(key) = settings.unknown_keys().next() {
+            bail!(
+                "{} has the unknown setting `{}`. No prompt is logged or sent until you correct or remove it; the \
+                 opt-outs are `log_prompts` and `auto_learn`",
+                self.data.join("config.json").display(),
+                text::line(key, 60)
+            );
+        }
+        Ok(settings)
+    }
+
+    /// Fails unless prompts may be sent to a model now.
+    pub(crate) fn ensure_may_send(&self) -> Result<()> {
+        ensure!(self.privacy_settings()?.stop_gate, crate::messages::PAUSED);
+        Ok(())
+    }
+
+    /// Keeps `conversation`, in which something was typed during a pause, from ever being learned from.
+    pub fn keep_private(&self, conversation: &str) -> Result<()> {
+        self.update_state(|state| _ = state.private.insert(conversation.into()))
     }
 
     /// Sets `stop_gate`, which pauses or unpauses lockgate in every project.

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::learn::{CHUNK_BYTES, weight};
 use crate::logs::{self, Row};
+use crate::settings::State;
 use crate::{Learned, Library, Model, Settings, clean};
 
 /// How far [`Library::bootstrap`] has come.
@@ -54,7 +55,8 @@ fn typed(line: &[u8], settings: &Settings) -> Option<Row> {
     let parts: Vec<&str> = blocks.filter_map(|block| block["text"].as_str()).chain(content.as_str()).collect();
     let ts = field("timestamp").and_then(|time| time.parse().ok()).map_or(0, Timestamp::as_second).into();
     let prompt = clean::own_words(&parts.join("\n"))?;
-    Some(Row { prompt, cwd: field("cwd"), session: field("sessionId"), entrypoint: None, ts, correction: false })
+    let (cwd, session) = (field("cwd"), field("sessionId"));
+    Some(Row { prompt, cwd, session, entrypoint: None, host: None, ts, correction: false })
 }
 
 /// The transcripts in `folder` and in its projects' folders. Those of subagents lie deeper.
@@ -91,8 +93,11 @@ impl Library {
         learned: &mut Learned,
     ) -> Result<()> {
         ensure!(folder.is_dir(), "there are no transcripts: {} is not a folder", folder.display());
+        self.ensure_may_send()?;
         let _lock = model.map(|_| self.learning_lock()).transpose()?;
-        let (settings, mined, paths) = (self.settings()?, self.state()?.mined, transcripts(folder)?);
+        let (settings, State { mined, private, .. }) = (self.settings()?, self.state()?);
+        let mut paths = transcripts(folder)?;
+        paths.retain(|path| !private.contains(&*path.file_stem().unwrap_or_default().to_string_lossy()));
         let mut seen = HashSet::new();
         self.each_row(logs::PROMPTS, |row| _ = seen.insert(text::hash(&row.prompt)))?;
 

@@ -76,15 +76,30 @@ impl Library {
         if take(&mut self.state()?).is_none() { Ok(None) } else { self.update_state(take) }
     }
 
+    /// Keeps the lines of rules that the agent has `added`, for the person to see.
+    pub fn keep_untold(&self, added: &[String]) -> Result<()> {
+        self.update_state(|state| state.untold.extend_from_slice(added))
+    }
+
+    /// The rules that were added since the person last heard of any.
+    pub fn take_untold(&self) -> Result<Option<String>> {
+        if self.state()?.untold.is_empty() {
+            return Ok(None);
+        }
+        let untold = self.update_state(|state| std::mem::take(&mut state.untold))?;
+        Ok((!untold.is_empty()).then(|| text::printable(&messages::learned(&untold))))
+    }
+
     /// Does the day's upkeep that needs no model, and says whether to start [`Library::background`].
     pub fn end_conversation(&self) -> Result<bool> {
         if !self.data.is_dir() {
             return Ok(false);
         }
+        self.forget_old_conversations()?;
+        let settings = self.privacy_settings()?;
         if self.data.join(logs::PROMPTS).metadata().is_ok_and(|log| log.len() > QUICK_LOG_BYTES) {
             return Ok(true);
         }
-        let settings = self.settings()?;
         self.tidy(&settings)?;
         let (learn, shorten) = self.due(&settings)?;
         Ok((learn || !shorten.is_empty()) && !self.is_learning()?)
@@ -108,7 +123,7 @@ impl Library {
     fn due(&self, settings: &Settings) -> Result<(bool, Vec<Rule>)> {
         let state = self.state()?;
         let resting = state.failure.is_some_and(|last| last.in_a_row >= PATIENCE && self.seconds() - last.at < DAY);
-        if !settings.auto_learn || resting {
+        if !settings.auto_learn || !settings.stop_gate || resting {
             return Ok((false, Vec::new()));
         }
         let pending = self.pending(settings)?;
@@ -126,7 +141,7 @@ impl Library {
     /// [`Library::take_notice`] and [`Library::status`].
     pub fn background(&self, model: Model) -> Result<()> {
         let Some(_lock) = files::private::try_lock(&self.lock_file("learning"))? else { return Ok(()) };
-        let settings = self.settings()?;
+        let settings = self.privacy_settings()?;
         self.tidy(&settings)?;
         let (learn, long) = self.due(&settings)?;
         let mut learned = Learned::default();

@@ -27,7 +27,7 @@ use crate::world::World;
 /// Call it once the episode's closing is in the ledger.
 pub fn on_episode_end(world: &World) -> Result<()> {
     let export = &world.policy()?.config.export;
-    if !export.on_episode_end || export.endpoint.is_none() {
+    if !export.on_episode_end || export.endpoint.is_none() || world.look(|engine| Ok(engine.is_paused()))? {
         return Ok(());
     }
     Program::new(env::program()?)

@@ -4,12 +4,14 @@ use super::lines;
 use crate::board::Role;
 use crate::parse::tasks;
 use crate::run::{Evidence, Outcome, Run};
-use crate::text::{self, clip};
+use crate::text;
 
 /// The most bytes of a patch in a brief. The critic can read the files for the rest.
 pub const DIFF_BUDGET: usize = 40 * 1024;
 
+/// The most bytes of all the documents in a brief, and of the last report.
 const DOCUMENT_BUDGET: usize = 24 * 1024;
+const REPORT_BUDGET: usize = 6 * 1024;
 
 const RUBRIC: &str = include_str!("../../workflows/rubric.md");
 
@@ -31,13 +33,42 @@ pub fn data(tag: &str, text: &str) -> String {
     format!("<{tag}>\n{}\n</{tag}>", text.trim_end().replace(&format!("</{tag}"), &format!("<\\/{tag}")))
 }
 
+/// The most bytes that each text of these `sizes` may have, for all to fit in `budget`. The short ones stay whole.
+fn share_of(mut budget: usize, mut sizes: Vec<usize>) -> usize {
+    sizes.sort_unstable();
+    for (index, size) in sizes.iter().enumerate() {
+        let share = budget / (sizes.len() - index);
+        if *size > share {
+            return share;
+        }
+        budget -= size;
+    }
+    usize::MAX
+}
+
+/// As much of the file `path` as fits in `budget`, as data. Where that is not all, it says so.
+fn excerpt(tag: &str, text: &str, budget: usize, path: &str) -> String {
+    if text.len() <= budget {
+        return data(tag, text);
+    }
+    let kept = &text[..text.floor_char_boundary(budget)];
+    let kept = kept.rfind('\n').map_or(kept, |end| &kept[..=end]);
+    format!(
+        "{}\nThis is cut short: {} more bytes are left out. Read the rest of {path}, from about line {}, before you judge.",
+        data(tag, kept),
+        text.len() - kept.len(),
+        kept.matches('\n').count() + 1
+    )
+}
+
 pub fn critic(Critic { run, documents, changed, diff, earlier, rules }: &Critic) -> String {
     let mut parts = vec![
         format!("Review the work on \"{}\". This brief is from lockgate, not from the builder.", run.name()),
         RUBRIC.trim().into(),
     ];
+    let share = share_of(DOCUMENT_BUDGET, documents.iter().map(|(_, text)| text.len()).collect());
     for (path, text) in documents {
-        parts.push(format!("## {path}\n{}", data("document", &clip(text, DOCUMENT_BUDGET))));
+        parts.push(format!("## {path}\n{}", excerpt("document", text, share, path)));
     }
     let now = documents
         .iter()
@@ -63,7 +94,7 @@ pub fn critic(Critic { run, documents, changed, diff, earlier, rules }: &Critic)
             Outcome::Pass => ("passed", "Spend your time on what has changed since."),
             _ => ("failed", "Check that each finding is dealt with, and that the fixes broke nothing."),
         };
-        let report = data("report", &clip(&last.detail, DOCUMENT_BUDGET / 2));
+        let report = excerpt("report", &last.detail, REPORT_BUDGET, &run.review_file());
         parts.push(format!(
             "## The last review {verdict}\n{ask}\n{report}\n\nChanged since the last review:\n{}",
             data("patch", since)

@@ -162,7 +162,7 @@ pub fn approved(run: &Run, documents: &[String]) -> String {
 }
 
 pub fn nothing_to_approve(run: &Run, need: Option<&Need>) -> String {
-    let why = need.map_or("it needs no approval now".into(), |need| short(need));
+    let why = need.map_or("it needs no approval now".into(), short);
     let is_flawed = matches!(need, Some(Need::File { problem: FileProblem::Placeholder { .. }, .. }));
     let way_out = if is_flawed { " If it is meant, type /lockgate:waive file <why>." } else { "" };
     format!("Nothing was approved. {} is at {}: {why}.{way_out}", run.name(), place(run))

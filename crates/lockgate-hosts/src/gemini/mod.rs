@@ -54,6 +54,10 @@ impl Host for Gemini {
         &["gemini"]
     }
 
+    fn passes_context_with_tools(&self) -> bool {
+        false
+    }
+
     fn review(&self, review: &Review) -> Result<String> {
         review::run(review)
     }

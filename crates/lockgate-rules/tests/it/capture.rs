@@ -8,7 +8,7 @@ fn a_note_is_short_and_does_not_nag() {
     let (correction, feature) = (world.say("You forgot the email").unwrap(), world.say("Build a refund flow").unwrap());
     assert!(correction.len() <= 500 && feature.len() <= 500);
     insta::assert_snapshot!(format!("{correction}\n{feature}"), @r#"
-    lockgate: if this corrects you, fix it first. Then, only if the lesson holds beyond this task, save it in one general sentence: `lockgate rules add "<lesson>" --cause "<what was missed>"` (`--domain style` for a preference, `--here` for this project only).
+    lockgate: if this corrects you, fix it first. Then, only if the lesson holds beyond this task, save it in one general sentence: `lockgate rules add "<lesson>" --cause "<what was missed>"` (`--domain style` for a preference, `--everywhere` if it holds in any project).
     lockgate: if this is a whole feature, run `lockgate start <name>` first, for a spec, tasks and a review. For a small change, just do it.
     "#);
     assert_eq!(world.say("You forgot the receipt"), None);

@@ -38,7 +38,7 @@ fn context_goes_by_scope_and_domain() {
     ## payments
     68c46e84 Plain
     9e1f1120 Paid
-    More with `lockgate rules context DOMAIN…`: auth, notifications, search
+    More with `lockgate rules context DOMAIN…`: auth, notifications, search, service
     ");
     insta::assert_snapshot!(world.library.critic_context(&[]).unwrap(), @r"
     Check the work against each rule below that bears on it. List those under `## Rules applied`, as `- <id> caught — <gap>` or `- <id> satisfied`.
@@ -157,7 +157,7 @@ fn usage_counts_a_review_once_and_follows_a_rule_through_changes() {
       reviewed 2027-01-01
       was 25cbdee1, edae5520
       in reviews: caught 2, satisfied 0
-      ~/data/core.md:21
+      ~/data/core.md:15
     - 2027-01-01T12:00:00Z person: added edae5520 to core: Refund never exceeds paid
     - 2027-01-01T12:00:00Z person: reworded edae5520 as 25cbdee1: Refunds stay within the payment
     - 2027-01-01T12:00:00Z person: added 91a4a286 to core: Cap refunds

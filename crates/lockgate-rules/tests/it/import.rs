@@ -40,14 +40,14 @@ fn ids_usage_and_settings_arrive_once() {
     world.change(Change::Reword { id: "f961f868".into(), text: "Filter by tenant".into() });
     assert_eq!(world.library.import(&world.path("old")).unwrap(), Imported::default());
     assert_eq!(world.texts(), ["Filter by tenant"]);
-    assert!(world.read("data/config.json").contains("\"theirs\": 1"));
+    assert!(world.library.privacy_settings().is_ok_and(|settings| settings.last_learn_ts == 100.5));
 }
 
 #[test]
 fn what_is_already_here_stays() {
     let world = world();
     world.change(Change::Add(new("Mine")));
-    world.put("data/prompts.jsonl", "{\"prompt\": \"unlearned\", \"ts\": 70}\n");
+    world.put("data/prompts.jsonl", "{\"prompt\": \"unlearned\", \"host\": \"claude\", \"ts\": 70}\n");
     world.library.import(&world.path("old")).unwrap();
     assert_eq!(world.texts()[..2], ["Mine", "Refund never exceeds paid"]);
     assert!(world.library.builder_context(&[]).unwrap().contains("Their checklist"));

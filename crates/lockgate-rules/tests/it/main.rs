@@ -58,6 +58,8 @@ impl World {
             text,
             cwd: cwd.to_str().unwrap(),
             conversation: "c",
+            host: "claude",
+            sign: None,
             entrypoint: None,
             may_suggest_workflow: Some(&|| true),
         };

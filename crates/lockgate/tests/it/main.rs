@@ -13,6 +13,7 @@ mod hosts;
 mod later_release;
 mod layout;
 mod one_judgement;
+mod privacy;
 mod release;
 mod report;
 mod rules;

@@ -33,7 +33,7 @@ pub struct BootstrapArgs {
 
 pub fn learn(args: &LearnArgs, call: &Call) -> Result<Output> {
     let library = call.library()?;
-    let model = model(&library)?;
+    let model = model(call)?;
     if args.detached {
         return library.background(&model).map(|()| Output::default());
     }
@@ -47,7 +47,7 @@ pub fn bootstrap(args: &BootstrapArgs, call: &Call) -> Result<Output> {
         Some(folder) => call.cwd.join(folder),
         None => lockgate_hosts::claude::folder()?.join("projects"),
     };
-    let model = model(&library)?;
+    let model = model(call)?;
     if args.detached {
         return library.bootstrap_in_background(&folder, &model).map(|()| Output::default());
     }

@@ -107,9 +107,12 @@ struct AddArgs {
     /// What was missed, in a few words
     #[arg(long)]
     cause: Option<String>,
-    /// Only for this project
+    /// Only for this project. Default where the agent adds it, but for style
     #[arg(long, conflicts_with = "scope")]
     here: bool,
+    /// For every project. Default where a person adds it
+    #[arg(long, conflicts_with_all = ["here", "scope"])]
+    everywhere: bool,
     /// Only for the project, or the folder of projects, of this name
     #[arg(long, value_name = "NAME")]
     scope: Option<String>,
@@ -128,6 +131,9 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
     let library = call.library()?;
     let change = |changes: Vec<Change>| {
         let outcome = library.apply(&changes, if call.actor == Actor::Person { "person" } else { "agent" })?;
+        if call.actor == Actor::Agent {
+            library.keep_untold(&outcome.done)?;
+        }
         let lines = [outcome.done, outcome.warnings].concat();
         Ok(Output::plain(if lines.is_empty() { "It is so already.".into() } else { lines.join("\n") }))
     };
@@ -182,10 +188,13 @@ fn new_rule(args: &AddArgs, call: &Call) -> Result<NewRule> {
         let root = call.repo.as_ref().context("`--here` needs a git repository")?.main_root();
         anyhow::Ok(root.file_name().unwrap_or_default().to_string_lossy().into_owned())
     };
+    // A lesson stays where it was learned, unless someone says that it is general.
+    let is_general = args.everywhere || args.team || args.scope.is_some() || args.domain.eq_ignore_ascii_case("style");
+    let is_here = args.here || (call.actor == Actor::Agent && call.repo.is_some() && !is_general);
     Ok(NewRule {
         text: args.text.join(" "),
         checklist: args.domain.clone(),
-        scope: if args.here { Some(project()?) } else { args.scope.clone() },
+        scope: if is_here { Some(project()?) } else { args.scope.clone() },
         cause: args.cause.clone(),
         pattern: args.pattern.clone().map(|regex| Pattern { regex, paths: args.path.clone() }),
         team: args.team,

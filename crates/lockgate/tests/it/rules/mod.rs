@@ -1,5 +1,6 @@
 //! Rules: the commands, the hook's part, and what the gates make of them.
 
+mod everyday;
 mod in_claude;
 mod learning;
 
@@ -87,7 +88,7 @@ fn broken_settings_are_named_once_and_switch_no_gate_off() {
 fn upkeep_is_a_persons_and_can_be_undone() {
     let shop = Shop::new();
     let chat = shop.chat();
-    chat.shell(&format!("lockgate rules add '{REFUND}'")).ok();
+    chat.shell(&format!("lockgate rules add '{REFUND}' --everywhere")).ok();
     let other = add(&shop, "'Totals are rounded once' --here");
     let commands = [
         "keep ID".into(),

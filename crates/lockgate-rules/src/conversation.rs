@@ -1,0 +1,170 @@
+//! What is remembered of a conversation from one event to the next: what was asked, and which lines were written.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
+
+use anyhow::Result;
+use lockgate_core::{secrets, text};
+use lockgate_system::files;
+use serde::{Deserialize, Serialize};
+
+use crate::{DAY, Library};
+
+const FOLDER: &str = "conversations";
+/// A conversation that has been silent this long is forgotten.
+const KEPT_DAYS: f64 = 7.0;
+/// How many prompts make a request, and how many bytes are kept of each.
+const PROMPTS: usize = 4;
+const PROMPT_BYTES: usize = 3000;
+/// How many of a turn's lines are remembered.
+const LINES: usize = 2000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conversation {
+    /// The learned rules are in the agent's context.
+    pub has_rules: bool,
+    /// The prompts since the last edit: the first, and the latest.
+    asked: Vec<String>,
+    /// The prompts that led to the last edit.
+    acted_on: Vec<String>,
+    /// Hashes of the lines that this turn wrote.
+    written: BTreeSet<u32>,
+    /// The same for the last turn that wrote any and came to its end.
+    called_done: BTreeSet<u32>,
+    /// The person has spoken since a turn last ended.
+    is_prompted: bool,
+    /// The agent has edited since it was prompted, and has not stopped.
+    is_editing: bool,
+}
+
+fn hashes(text: &str) -> BTreeSet<u32> {
+    let lines = text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
+    lines.take(LINES).map(|line| text::hash(line) as u32).collect()
+}
+
+impl Conversation {
+    /// Notes that the person has spoken, and says whether that cut into a turn that was editing.
+    pub fn interrupted_by_prompt(&mut self) -> bool {
+        self.is_prompted = true;
+        std::mem::take(&mut self.is_editing)
+    }
+
+    /// Keeps `prompt` as a part of the request, without its secrets.
+    pub fn keep_prompt(&mut self, prompt: &str) {
+        if self.asked.len() == PROMPTS {
+            self.asked.remove(1);
+        }
+        // Redacting more than is kept means that the cut leaves no half of a secret.
+        self.asked.push(text::clip(&secrets::redact(&text::clip(prompt.trim(), 4 * PROMPT_BYTES)), PROMPT_BYTES));
+    }
+
+    pub fn forget_prompts(&mut self) {
+        (self.asked, self.acted_on) = Default::default();
+    }
+
+    /// Notes an edit that puts `new` in the place of `old`, and says whether it rewrites, at the person's word, a line
+    /// that the agent had just called done.
+    pub fn rewritten_by_edit(&mut self, old: &str, new: &str) -> bool {
+        let (old, new) = (hashes(old), hashes(new));
+        if !self.asked.is_empty() {
+            self.acted_on = std::mem::take(&mut self.asked);
+        }
+        self.is_editing = true;
+        self.written.extend(new.difference(&old).take(LINES.saturating_sub(self.written.len())));
+        self.is_prompted && old.difference(&new).any(|line| self.called_done.contains(line))
+    }
+
+    pub fn end_turn(&mut self) {
+        (self.is_prompted, self.is_editing) = (false, false);
+        if !self.written.is_empty() {
+            self.called_done = std::mem::take(&mut self.written);
+        }
+    }
+
+    /// The prompts that ask for the work in hand, oldest first.
+    pub fn request(&self) -> &[String] {
+        if self.asked.is_empty() { &self.acted_on } else { &self.asked }
+    }
+
+    /// The prompts that led to the last edit.
+    pub fn request_of_last_edit(&self) -> &[String] {
+        if self.acted_on.is_empty() { &self.asked } else { &self.acted_on }
+    }
+}
+
+impl Library {
+    fn conversation_file(&self, id: &str) -> PathBuf {
+        self.data.join(FOLDER).join(text::digest(id))
+    }
+
+    /// Losing this costs one repeated note, so a damaged file is started afresh.
+    pub fn conversation(&self, id: &str) -> Conversation {
+        files::read_json(&self.conversation_file(id)).unwrap_or_default()
+    }
+
+    pub fn update_conversation<T>(&self, id: &str, change: impl Fn(&mut Conversation) -> T) -> Result<T> {
+        let (before, mut after) = (self.conversation(id), self.conversation(id));
+        let result = change(&mut after);
+        if after == before {
+            return Ok(result);
+        }
+        // Tool calls run side by side.
+        let _lock = files::private::lock(&self.lock_file(FOLDER))?;
+        let mut conversation = self.conversation(id);
+        let result = change(&mut conversation);
+        files::private::make_folder(&self.data.join(FOLDER))?;
+        files::replace_lightly(&self.conversation_file(id), &serde_json::to_vec(&conversation)?).map(|()| result)
+    }
+
+    pub(crate) fn forget_old_conversations(&self) -> Result<()> {
+        for path in files::list(&self.data.join(FOLDER))? {
+            let written = path.metadata().and_then(|file| file.modified()).ok();
+            let written = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            if written.is_some_and(|time| self.seconds() - time.as_secs_f64() > KEPT_DAYS * DAY) {
+                _ = std::fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after_a_turn() -> Conversation {
+        let mut conversation = Conversation::default();
+        conversation.interrupted_by_prompt();
+        assert!(!conversation.rewritten_by_edit("old = 1\n", "old = 1\ncap = 5\n}\n"));
+        assert!(!conversation.rewritten_by_edit("cap = 5", "cap = 6"), "it has not called that done");
+        conversation.end_turn();
+        conversation
+    }
+
+    #[test]
+    fn only_a_line_that_was_called_done_and_goes_after_a_prompt_is_a_rewrite() {
+        for (is_prompted, old, new, expected) in [
+            (true, "  cap = 6", "cap = 7", true),
+            (true, "cap = 6", "cap = 6\nfloor = 0", false),
+            (true, "old = 1", "old = 2", false),
+            (true, "}", "", false),
+            (false, "cap = 6", "cap = 7", false),
+        ] {
+            let mut conversation = after_a_turn();
+            assert!(!is_prompted || !conversation.interrupted_by_prompt());
+            assert_eq!(conversation.rewritten_by_edit(old, new), expected, "{old} to {new}");
+        }
+    }
+
+    #[test]
+    fn a_request_is_its_first_and_latest_prompts_since_the_last_edit() {
+        let mut conversation = Conversation::default();
+        conversation.keep_prompt("earlier");
+        conversation.rewritten_by_edit("", "a");
+        ["1", "2", "3", "4", "5"].into_iter().for_each(|prompt| conversation.keep_prompt(prompt));
+        assert_eq!(conversation.request(), ["1", "3", "4", "5"]);
+        assert_eq!(conversation.request_of_last_edit(), ["earlier"]);
+    }
+}
