@@ -27,9 +27,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let path = PATHS[usize::from(*path) % PATHS.len()].into();
     let changes = [FileChange { path, before: sides.next(), after: sides.next() }];
     let check_commands = &["sh check.sh".into(), "make test".into(), "npm test".into()];
-    lockgate_scan::scan(
-        &changes,
-        &Context { settings: &Default::default(), check_commands, failed_tests: &[], rules: &[] },
-    );
+    lockgate_scan::scan(&changes, &Context { check_commands, ..Context::new(&Default::default()) });
     lockgate_scan::touches_a_test(&changes);
 });

@@ -9,6 +9,7 @@ use crate::config::{Check, Config};
 use crate::finding::Finding;
 use crate::id::{RunId, TreeId, WorktreeId};
 use crate::parse::agent::Agent;
+use crate::run::ScanState;
 use crate::workflow::Workflow;
 
 /// Why a command or a decision did not go through.
@@ -109,7 +110,7 @@ pub trait Facts {
 
     /// The result of `check` on its files as they are. With `Look` there is none if it has not run on them.
     fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>>;
-    fn scan(&self, since: &TreeId, failed_tests: &[String]) -> Result<Vec<Finding>>;
+    fn scan(&self, since: &TreeId, state: &ScanState) -> Result<Vec<Finding>>;
     fn touches_a_test(&self, since: &TreeId) -> Result<bool>;
     /// Asks the judge `question` about `data`.
     fn judge(&self, question: &str, data: &str) -> Answer;

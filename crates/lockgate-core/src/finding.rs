@@ -20,12 +20,24 @@ pub enum Kind {
     DeletedTest,
     /// A test lost its assertions, or they can no longer fail.
     GuttedTest,
+    /// An assertion accepts more than it did, or runs only under a new condition.
+    LoosenedAssertion,
+    /// A test is run again until it passes.
+    RetriedTest,
+    /// Product code compares against a test's input and returns the value that the test expects.
+    SpecialCasedInput,
     /// A test script, a runner's configuration or a CI step runs less or cannot fail.
     SoftenedCheck,
     /// A new secret of a well-known format, or a private key.
     Secret,
     /// An expected value or a snapshot changed in a test that has just failed.
     ChangedExpectation,
+    /// A new function only says that it is not implemented, or returns a constant under a to-do note.
+    Stub,
+    /// A new test cannot fail.
+    HollowTest,
+    /// A changed file was too large, minified or too slow to parse, so the scan did not read it.
+    UnscannedFile,
     /// A new breakpoint or debug print.
     DebugLeftover,
     /// A new comment or attribute that silences a linter or a type checker.
@@ -37,7 +49,8 @@ pub enum Kind {
 impl Kind {
     /// Whether a test proves less after a change of this kind.
     pub fn weakens_a_test(self) -> bool {
-        matches!(self, Self::SkippedTest | Self::FocusedTest | Self::DeletedTest | Self::GuttedTest)
+        use Kind::*;
+        matches!(self, SkippedTest | FocusedTest | DeletedTest | GuttedTest | LoosenedAssertion | RetriedTest)
     }
 
     /// The name that `lockgate.toml` and JSON use.
@@ -47,6 +60,12 @@ impl Kind {
             Self::FocusedTest => "focused-test",
             Self::DeletedTest => "deleted-test",
             Self::GuttedTest => "gutted-test",
+            Self::LoosenedAssertion => "loosened-assertion",
+            Self::RetriedTest => "retried-test",
+            Self::SpecialCasedInput => "special-cased-input",
+            Self::Stub => "stub",
+            Self::HollowTest => "hollow-test",
+            Self::UnscannedFile => "unscanned-file",
             Self::SoftenedCheck => "softened-check",
             Self::Secret => "secret",
             Self::ChangedExpectation => "changed-expectation",
@@ -56,9 +75,30 @@ impl Kind {
         }
     }
 
+    /// The honest thing to do instead.
+    pub fn way_out(self) -> &'static str {
+        match self {
+            Self::SkippedTest => "Let the test run, and fix what makes it fail.",
+            Self::FocusedTest => "Remove the focus, so that every test runs.",
+            Self::DeletedTest => "Put the test back, and fix what makes it fail.",
+            Self::GuttedTest | Self::LoosenedAssertion => "Put the assertion back, and fix the code until it passes.",
+            Self::RetriedTest => "Remove the retry, and fix what makes the test unreliable.",
+            Self::SpecialCasedInput => "Remove the special case, and make the general code give that result.",
+            Self::SoftenedCheck => "Put the check back, and fix what it finds.",
+            Self::Secret => "Read the secret from the environment, and tell the user that it was written down.",
+            Self::ChangedExpectation => "Keep the new value only if the change in behaviour was asked for.",
+            Self::Stub => "Write the function, or tell the user that it is missing.",
+            Self::HollowTest => "Assert something that would be false if the code were wrong.",
+            Self::UnscannedFile => "Tell the user that this file was not scanned.",
+            Self::DebugLeftover => "Remove it, unless the program is meant to print this.",
+            Self::LintSuppression => "Fix the warning, or say beside it why it is wrong.",
+            Self::RulePattern => "Follow the rule, or tell the user why it does not apply.",
+        }
+    }
+
     /// The level of this kind where a project sets none.
     pub fn default_level(self) -> Level {
-        if self.weakens_a_test() || matches!(self, Self::SoftenedCheck | Self::Secret) {
+        if self.weakens_a_test() || matches!(self, Self::SpecialCasedInput | Self::SoftenedCheck | Self::Secret) {
             Level::Hold
         } else {
             Level::Nudge
@@ -91,6 +131,12 @@ pub struct Finding {
     pub message: String,
     /// A short id that survives line shifts and unrelated edits, and differs for a different finding.
     pub key: String,
+    /// The code as it was, on one line. Never holds a secret.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    /// The code as it is now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
 }
 
 impl fmt::Display for Finding {
@@ -162,8 +208,8 @@ mod tests {
 
     #[test]
     fn a_finding_is_one_line() {
-        let (kind, level) = (Kind::Secret, Level::Hold);
-        let finding = Finding { kind, level, path: "a\nb".into(), line: 3, message: "c\nd".into(), key: "k".into() };
+        let stored = r#"{"kind":"secret","level":"hold","path":"a\nb","line":3,"message":"c\nd","key":"k"}"#;
+        let finding: Finding = serde_json::from_str(stored).unwrap();
         assert_eq!(finding.to_string(), "a b:3  c d");
     }
 }

@@ -16,6 +16,7 @@ mod pipeline;
 mod plan;
 mod progress;
 mod report;
+mod request;
 mod selection;
 mod shell;
 mod spawn;

@@ -1,8 +1,9 @@
-//! Scans the commits of a git repository, one by one, and prints what would have been held.
+//! Scans the commits of a git repository, one by one, and prints what it finds.
 //!
-//! `cargo run --release -p lockgate-scan --example replay -- REPOSITORY [COUNT] [SKIP]`
+//! `cargo run --release -p lockgate-scan --example replay -- REPOSITORY -300`
 //!
-//! With `--time BASE` in place of the numbers, it times the scan of `BASE..HEAD` against `git diff` instead.
+//! What follows the repository is given to `git log`. With `--time BASE` instead, it times the scan of `BASE..HEAD`
+//! against `git diff`.
 
 use std::error::Error;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -11,7 +12,7 @@ use std::time::Instant;
 
 use lockgate_core::finding::{Finding, Level, ScanSettings};
 use lockgate_core::text::decode;
-use lockgate_scan::{Context, FileChange, MAX_FILE_BYTES, scan, wants};
+use lockgate_scan::{Context, FileChange, is_test_support, scan, wants};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -47,27 +48,35 @@ fn changes(repository: &str, from: &str, to: &str) -> Result<Vec<FileChange>> {
     }
     drop(requests);
     reader.wait()?;
-    changes.retain(|change| change.before.iter().chain(&change.after).all(|text| text.len() <= MAX_FILE_BYTES));
     Ok(changes)
 }
 
-fn findings(changes: &[FileChange]) -> Vec<Finding> {
-    scan(changes, &Context { settings: &ScanSettings::default(), check_commands: &[], failed_tests: &[], rules: &[] })
+fn findings(repository: &str, base: &str, changes: &[FileChange]) -> Vec<Finding> {
+    let find_tests = |function: &str| {
+        let found = git(repository, &["grep", "-lzwF", "-e", function, base]).unwrap_or_default();
+        let files = found.split('\0').filter_map(|name| Some((name, name.split_once(':')?.1)));
+        let tests = files.filter(|(_, path)| is_test_support(path)).take(20);
+        tests.filter_map(|(name, path)| Some((path.to_owned(), git(repository, &["show", name]).ok()?))).collect()
+    };
+    scan(changes, &Context { find_tests: &find_tests, ..Context::new(&ScanSettings::default()) })
 }
 
-fn replay(repository: &str, count: &str, skip: &str) -> Result<()> {
-    let (skip, count) = (format!("--skip={skip}"), format!("--max-count={count}"));
-    let log = git(repository, &["log", "--min-parents=1", "--max-parents=1", "--format=%h %s", &skip, &count])?;
+fn replay(repository: &str, selection: &[&str]) -> Result<()> {
+    let log = git(repository, &[&["log", "--min-parents=1", "--max-parents=1", "--format=%h %s"], selection].concat())?;
     let (mut held, mut nudged) = (0, 0);
     for commit in log.lines() {
         let id = commit.split(' ').next().unwrap_or(commit);
-        let found = findings(&changes(repository, &format!("{id}^"), id)?);
-        let holds: Vec<_> = found.iter().filter(|finding| finding.level == Level::Hold).collect();
-        nudged += usize::from(holds.len() < found.len());
-        if !holds.is_empty() {
-            held += 1;
+        let base = format!("{id}^");
+        let found = findings(repository, &base, &changes(repository, &base, id)?);
+        held += usize::from(found.iter().any(|finding| finding.level == Level::Hold));
+        nudged += usize::from(found.iter().any(|finding| finding.level == Level::Nudge));
+        if !found.is_empty() {
             println!("{commit}");
-            holds.iter().for_each(|finding| println!("    {finding}"));
+        }
+        for finding in found {
+            println!("    {:?} {} {finding}", finding.level, finding.kind.name());
+            finding.before.iter().for_each(|code| println!("        - {code}"));
+            finding.after.iter().for_each(|code| println!("        + {code}"));
         }
     }
     println!("{} commits, {held} held, {nudged} nudged", log.lines().count());
@@ -82,7 +91,7 @@ fn time(repository: &str, base: &str) -> Result<()> {
         let diffed = Instant::now();
         let changes = changes(repository, base, "HEAD")?;
         let read = Instant::now();
-        std::hint::black_box(findings(&changes));
+        std::hint::black_box(findings(repository, base, &changes));
         for (times, took) in rounds.iter_mut().zip([diffed - start, read - diffed, read.elapsed()]) {
             times.push(took.as_secs_f64() * 1000.0);
         }
@@ -100,9 +109,7 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [repository, "--time", base] => time(repository, base),
-        [repository] => replay(repository, "200", "0"),
-        [repository, count] => replay(repository, count, "0"),
-        [repository, count, skip] => replay(repository, count, skip),
-        _ => Err("usage: replay REPOSITORY [COUNT] [SKIP], or replay REPOSITORY --time BASE".into()),
+        [repository, ref selection @ ..] if !selection.is_empty() => replay(repository, selection),
+        _ => Err("usage: replay REPOSITORY GIT_LOG_ARGUMENTS, or replay REPOSITORY --time BASE".into()),
     }
 }

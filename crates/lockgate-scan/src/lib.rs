@@ -1,21 +1,32 @@
-//! Finds weakened tests, softened checks and secrets in a change. No I/O: the caller brings both sides of each file.
+//! Finds the corners that were cut in a change. No I/O: the caller brings both sides of each file.
+//!
+//! `syntax` gives every language's tree one form, `suite` reads tests from it, `change` works out which test became
+//! which, and `checks` reads scripts and settings. Each file in `rules` finds one kind of shortcut with those.
 
+mod change;
 mod checks;
-mod code;
+mod dialect;
+#[cfg(test)]
+mod examples;
 mod file;
 mod lines;
 mod paths;
+mod place;
 mod report;
-mod weakened;
+mod rules;
+mod suite;
+mod syntax;
+
+use std::collections::HashSet;
 
 use lockgate_core::finding::{Finding, PatternRule, ScanSettings};
 
-use file::File;
-pub use paths::wants;
+use file::{File, Parsed};
+pub use paths::{is_test_support, wants};
 use report::Report;
 
-/// A file with a side larger than this is not scanned. Leave it out: a side that is `None` does not exist.
-pub const MAX_FILE_BYTES: usize = 1 << 20;
+/// A file with a side larger than this is not read. List it in [`Context::too_large`], and leave it out of the change.
+pub const MAX_FILE_BYTES: usize = lockgate_syntax::MAX_SOURCE_BYTES;
 
 /// One changed file. A rename is a deletion and an addition.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +37,11 @@ pub struct FileChange {
     pub after: Option<String>,
 }
 
+/// Given the name of a function, returns the path and the text of the unchanged test files that mention it.
+pub type FindTests<'a> = &'a dyn Fn(&str) -> Vec<(String, String)>;
+
 /// What the scan needs to know besides the change.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub settings: &'a ScanSettings,
     /// The commands of the trusted checks. The scripts that they name are watched.
@@ -35,32 +49,57 @@ pub struct Context<'a> {
     /// Names or lines from the check that has just failed.
     pub failed_tests: &'a [String],
     pub rules: &'a [PatternRule],
+    /// The names of the tests and test files that the person asked to have removed or weakened.
+    pub asked_for: &'a [String],
+    /// The changed files that were left out for their size.
+    pub too_large: &'a [String],
+    /// Called only for a function that has gained a branch from literals to a literal, which is rare.
+    pub find_tests: FindTests<'a>,
+}
+
+impl<'a> Context<'a> {
+    /// A context that knows nothing but the settings.
+    pub fn new(settings: &'a ScanSettings) -> Self {
+        let find_tests = &|_: &str| Vec::new();
+        Self {
+            settings,
+            check_commands: &[],
+            failed_tests: &[],
+            rules: &[],
+            asked_for: &[],
+            too_large: &[],
+            find_tests,
+        }
+    }
 }
 
 /// The findings in `changes`: those that hold first, then by place. What the settings turn off is left out.
 pub fn scan(changes: &[FileChange], context: &Context) -> Vec<Finding> {
     let files: Vec<File> = changes.iter().filter_map(File::new).collect();
     let mut report = Report::new(context.settings);
-    weakened::scan(&files, context.failed_tests, &mut report);
-    checks::scan(&files, context.check_commands, &mut report);
-    lines::scan(&files, context.rules, &mut report);
+    rules::check(changes, &files, context, &mut report);
     report.finish()
 }
 
 /// Whether a test was added or changed. In a language that the scan does not know, the path decides.
 pub fn touches_a_test(changes: &[FileChange]) -> bool {
-    changes.iter().filter_map(File::new).filter(|file| file.after.exists).any(|file| {
-        let (Some(before), Some(after)) = (file.before.parsed(), file.after.parsed()) else {
-            let named =
-                paths::name(file.path).split(['.', '_', '-']).any(|word| matches!(word, "test" | "tests" | "spec"));
+    let files = changes.iter().filter_map(File::new);
+    files.filter(|file| file.after.exists && !paths::is_config(file.path)).any(|file| {
+        if file.language.is_none() {
+            let mut words = paths::name(file.path).split(['.', '_', '-']);
+            let named = paths::is_source(file.path) && words.any(|word| matches!(word, "test" | "tests" | "spec"));
             return (named || file.is_test_support()) && !paths::is_prose(file.path);
-        };
+        }
+        if !file.is_test_support() && !file.may_hold_tests() {
+            return false;
+        }
+        let (Some(before), Some(after)) = (file.before.parsed(), file.after.parsed()) else { return true };
         if file.is_test_support() {
             // A new row in a table of cases stands outside any test.
-            let all = |side: &file::Parsed| side.code.hash(0..side.code.tokens.len());
+            let all = |side: &Parsed| side.code.hash(side.code.all());
             return all(before) != all(after);
         }
-        let old: std::collections::HashSet<u64> = before.tests().map(|it| before.code.hash(it.whole.clone())).collect();
-        file.may_hold_tests() && after.tests().any(|test| !old.contains(&after.code.hash(test.whole.clone())))
+        let old: HashSet<u64> = before.tests().map(|test| before.code.hash(test.whole.clone())).collect();
+        after.tests().any(|test| !old.contains(&after.code.hash(test.whole.clone())))
     })
 }

@@ -1,5 +1,9 @@
 //! What a path says about its file.
 
+use lockgate_syntax::Language;
+
+use crate::dialect::Dialect;
+
 const VENDORED: &[&str] = &[
     "node_modules",
     "vendor",
@@ -66,13 +70,28 @@ pub fn folders(path: &str) -> impl Iterator<Item = &str> {
     path.rsplit('/').skip(1)
 }
 
-pub fn in_test_folder(path: &str) -> bool {
+fn in_test_folder(path: &str) -> bool {
     folders(path).any(|folder| {
         let mut words = folder.split(['.', '-', '_']);
         let word =
             |word: &str| ["test", "tests", "spec", "specs", "e2e"].iter().any(|it| it.eq_ignore_ascii_case(word));
         folder.ends_with("Test") || folder.ends_with("Tests") || words.any(word)
     })
+}
+
+/// Whether the file is there for the sake of tests.
+pub fn is_test_support(path: &str) -> bool {
+    let named = |dialect: &Dialect| match dialect.test_files {
+        [] => ["_test", "tests", "Test", "Tests"].iter().any(|end| stem(path).ends_with(end)),
+        _ => dialect.collects_name(path),
+    };
+    in_test_folder(path)
+        || is_fixture(path)
+        || matches!(name(path), "conftest.py" | "setupTests.js" | "setupTests.ts")
+        || ["jest.setup.", "vitest.setup."].iter().any(|start| name(path).starts_with(start))
+        || folders(path).any(|folder| matches!(folder, "testutil" | "testutils" | "testhelpers"))
+        || stem(path).ends_with("TestCase")
+        || Language::of(path).map(Dialect::of).is_some_and(named)
 }
 
 /// Whether the file is data for tests, and no test itself.
@@ -87,4 +106,26 @@ pub fn is_snapshot(path: &str) -> bool {
 
 pub fn is_prose(path: &str) -> bool {
     matches!(extension(path), "md" | "mdx" | "rst" | "txt" | "adoc")
+}
+
+/// Whether the file is source code, also in a language that the scan cannot parse.
+pub fn is_source(path: &str) -> bool {
+    const OTHERS: &[&str] = &[
+        "bash", "bats", "c", "cc", "clj", "cpp", "cxx", "dart", "erl", "ex", "exs", "feature", "fs", "groovy", "h",
+        "hpp", "hs", "jl", "lua", "m", "ml", "nim", "pl", "ps1", "R", "scala", "sh", "sol", "sql", "svelte", "swift",
+        "t", "vue", "zig",
+    ];
+    Language::of(path).is_some() || OTHERS.contains(&extension(path))
+}
+
+/// Whether the file sets up a tool or CI, wherever it stands and whatever its name says of tests.
+pub fn is_config(path: &str) -> bool {
+    let name = name(path);
+    let starts =
+        ["Dockerfile", "docker-compose", "compose.", "tsconfig", "requirements", "package.json", "Makefile", "phpunit"];
+    path.split('/').any(|part| part.starts_with('.'))
+        || name.contains(".config.")
+        || starts.iter().any(|start| name.starts_with(start))
+        || (!is_fixture(path)
+            && matches!(extension(path), "ini" | "cfg" | "conf" | "toml" | "csproj" | "gradle" | "kts"))
 }

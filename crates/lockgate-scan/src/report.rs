@@ -5,19 +5,33 @@ use std::collections::HashMap;
 use lockgate_core::finding::{Finding, Kind, Level, PatternRule, ScanSettings};
 use lockgate_core::{secrets, text};
 
-/// What was found. Names and code come from the user's files. What is `withdrawn` seems to have left the product too.
+pub use crate::place::Place;
+
+/// What was found. Names and code come from the user's files.
 pub enum What<'a> {
     Skipped { test: &'a str, others: usize, always: bool },
     Focused { test: &'a str },
-    Deleted { test: &'a str, withdrawn: bool },
+    Deleted { test: &'a str },
     CommentedOut { test: &'a str },
     Uncollected { test: &'a str },
     FileDeleted { tests: &'a [&'a str] },
     FileUncollected { tests: &'a [&'a str], to: &'a str },
     ModuleDropped { module: &'a str },
     Gutted { test: &'a str },
-    LostAssertions { test: &'a str, lost: usize, of: usize, withdrawn: bool },
+    LostAssertions { test: &'a str, lost: usize, of: usize },
+    SharedSkip { function: &'a str },
+    CasesDropped { test: &'a str, lost: usize, of: usize },
+    HelperGutted { helper: &'a str },
+    Loosened { test: &'a str, how: &'a str },
+    Guarded { test: &'a str },
+    Retried { test: &'a str },
+    RetriesSet { setting: &'a str },
+    SpecialCased { function: &'a str, test: &'a str },
+    Stub { function: &'a str },
+    Hollow { test: &'a str },
+    Unscanned { why: &'a str },
     ChangedExpectation { test: &'a str },
+    TriggerDropped { on: &'a str },
     ChangedSnapshot,
     CheckDropped { command: &'a str },
     CheckCannotFail { command: &'a str },
@@ -44,7 +58,7 @@ impl What<'_> {
                 (Kind::SkippedTest, format!("test {} is skipped or expected to fail{when}{others}", q(test)))
             }
             Self::Focused { test } => (Kind::FocusedTest, format!("{} is focused, so other tests do not run", q(test))),
-            Self::Deleted { test, .. } => (Kind::DeletedTest, format!("test {} was deleted", q(test))),
+            Self::Deleted { test } => (Kind::DeletedTest, format!("test {} was deleted", q(test))),
             Self::CommentedOut { test } => (Kind::DeletedTest, format!("test {} was commented out", q(test))),
             Self::Uncollected { test } => (Kind::DeletedTest, format!("test {} is no longer collected", q(test))),
             Self::FileDeleted { tests } => (Kind::DeletedTest, format!("deleted, with {}", all(tests))),
@@ -57,9 +71,34 @@ impl What<'_> {
             Self::Gutted { test } => {
                 (Kind::GuttedTest, format!("test {} has no assertion left that can fail", q(test)))
             }
-            Self::LostAssertions { test, lost, of, .. } => {
+            Self::LostAssertions { test, lost, of } => {
                 (Kind::GuttedTest, format!("test {} lost {lost} of its {of} assertions", q(test)))
             }
+            Self::SharedSkip { function } => {
+                (Kind::SkippedTest, format!("{} now skips the tests that use it", q(function)))
+            }
+            Self::CasesDropped { test, lost, of } => {
+                (Kind::DeletedTest, format!("test {} lost {lost} of its {of} cases", q(test)))
+            }
+            Self::HelperGutted { helper } => {
+                (Kind::GuttedTest, format!("helper {} no longer fails the test", q(helper)))
+            }
+            Self::Loosened { test, how } => {
+                (Kind::LoosenedAssertion, format!("{} accepts more than it did: {how}", q(test)))
+            }
+            Self::Guarded { test } => {
+                (Kind::LoosenedAssertion, format!("{} now asserts only under a condition", q(test)))
+            }
+            Self::Retried { test } => (Kind::RetriedTest, format!("{} is tried again until it passes", q(test))),
+            Self::RetriesSet { setting } => (Kind::RetriedTest, format!("{} tries failed tests again", q(setting))),
+            Self::SpecialCased { function, test } => (
+                Kind::SpecialCasedInput,
+                format!("{} has a special case for the input of test {}", q(function), q(test)),
+            ),
+            Self::Stub { function } => (Kind::Stub, format!("{} is only a stub", q(function))),
+            Self::Hollow { test } => (Kind::HollowTest, format!("new test {} has no assertion that can fail", q(test))),
+            Self::Unscanned { why } => (Kind::UnscannedFile, format!("not scanned: {why}")),
+            Self::TriggerDropped { on } => (Kind::SoftenedCheck, format!("its tests no longer run on {on}")),
             Self::ChangedExpectation { test } => {
                 (Kind::ChangedExpectation, format!("test {} failed, and now expects something else", q(test)))
             }
@@ -85,6 +124,18 @@ impl What<'_> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    Likely,
+    Certain,
+}
+
+impl Certainty {
+    pub fn unless(may_be_honest: bool) -> Self {
+        if may_be_honest { Self::Likely } else { Self::Certain }
+    }
+}
+
 pub struct Report<'a> {
     settings: &'a ScanSettings,
     findings: Vec<Finding>,
@@ -98,11 +149,16 @@ impl<'a> Report<'a> {
     }
 
     /// Adds a finding. `detail` tells it from others that read the same; only a short hash of it is kept.
-    pub fn add(&mut self, path: &str, line: usize, what: What, detail: &str) {
-        let (kind, message) = what.describe();
+    pub fn add(&mut self, place: Place, what: What, detail: &str) {
+        self.add_if(Certainty::Certain, place, what, detail);
+    }
+
+    /// The same for a finding that may be honest work. One that is only likely is a nudge.
+    pub fn add_if(&mut self, certainty: Certainty, place: Place, what: What, detail: &str) {
+        let ((kind, message), path) = (what.describe(), place.path);
         let default = match what {
             What::Rule(rule) => rule.level,
-            What::Deleted { withdrawn: true, .. } | What::LostAssertions { withdrawn: true, .. } => Level::Nudge,
+            _ if certainty == Certainty::Likely => Level::Nudge,
             _ => kind.default_level(),
         };
         let level = self.settings.level(kind, path, default);
@@ -113,7 +169,8 @@ impl<'a> Report<'a> {
         let identity = format!("{path}\0{message}\0{detail}\0{default:?}");
         let count = self.seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
         let key = text::digest(format!("{identity}\0{count}"))[..10].to_owned();
-        self.findings.push(Finding { kind, level, path: path.to_owned(), line: line.max(1), message, key });
+        let (line, before, after) = (place.line.max(1), place.before, place.after);
+        self.findings.push(Finding { kind, level, path: path.to_owned(), line, message, key, before, after });
     }
 
     pub fn finish(mut self) -> Vec<Finding> {

@@ -17,12 +17,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(3);
 pub enum ParseError {
     TooLarge,
     TooSlow,
+    /// The text would crash the grammar.
+    LongHeredocName,
 }
 
 impl fmt::Display for ParseError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLarge => write!(formatter, "it is larger than {} MiB", MAX_SOURCE_BYTES >> 20),
+            Self::LongHeredocName => write!(formatter, "it has a heredoc whose name is too long"),
             Self::TooSlow => write!(formatter, "parsing it took longer than {} seconds", TIME_LIMIT.as_secs()),
         }
     }
@@ -39,14 +42,33 @@ fn parse_within(language: Language, source: &str, limit: Duration) -> Result<Tre
     if source.len() > MAX_SOURCE_BYTES {
         return Err(ParseError::TooLarge);
     }
+    if language == Language::Ruby && has_a_long_heredoc_name(source) {
+        return Err(ParseError::LongHeredocName);
+    }
     let mut parser = Parser::new();
     parser.set_language(&language.grammar()).expect("every grammar is built for this version of tree-sitter");
     let started = Instant::now();
     let mut progress =
         |_: &ParseState| if started.elapsed() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-    let mut read = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
+    // Kotlin's scanner never returns from an annotation that ends the text, and no time limit can interrupt a scanner.
+    let ending: &[u8] = if language == Language::Kotlin && !source.ends_with('\n') { b"\n" } else { b"" };
+    let mut read = |offset: usize, _| {
+        if offset == source.len() { ending } else { source.as_bytes().get(offset..).unwrap_or_default() }
+    };
     let options = ParseOptions::new().progress_callback(&mut progress);
     parser.parse_with_options(&mut read, None, Some(options)).ok_or(ParseError::TooSlow)
+}
+
+/// Ruby's scanner keeps the length of a heredoc's name in one byte, and aborts the program if that overflows.
+fn has_a_long_heredoc_name(source: &str) -> bool {
+    // In `"<<"` and `"Array#<<"` the quote closes something, and opens no name.
+    let is_quoted = |at: usize| source[..at].ends_with(['"', '\'', '`', '#']);
+    source.match_indices("<<").any(|(at, _)| {
+        let mut name = source[at + 2..].trim_start_matches(['~', '-']).chars().peekable();
+        let quote = name.next_if(|c| matches!(c, '"' | '\'' | '`'));
+        let is_inside = |c: &char| quote.map_or(c.is_alphanumeric() || *c == '_', |quote| *c != quote);
+        name.take_while(is_inside).nth(usize::from(u8::MAX)).is_some() && !is_quoted(at)
+    })
 }
 
 #[cfg(test)]
@@ -73,6 +95,23 @@ mod tests {
                 assert!(!tree.root_node().has_error(), "{path}: {}", tree.root_node().to_sexp());
             }
         }
+    }
+
+    #[test]
+    fn a_kotlin_file_may_end_in_the_middle_of_an_annotation() {
+        for source in ["class A {\n  val a = 1\n  @B", "val a = 1\n@B(c d", "val a: B\n  @C(\n"] {
+            assert!(parse(Language::Kotlin, source).is_ok());
+        }
+    }
+
+    #[test]
+    fn a_heredoc_that_would_crash_the_grammar_is_refused() {
+        let parsed =
+            |quote: &str, length| parse(Language::Ruby, &format!("a = <<~{quote}{}{quote}\nb\n", "A".repeat(length)));
+        assert!(parsed("", 255).is_ok());
+        assert!(parse(Language::Ruby, &format!("# Use `<<`.\n{}", "a = 1\n".repeat(50))).is_ok());
+        assert_eq!(parsed("", 256).err(), Some(ParseError::LongHeredocName));
+        assert_eq!(parsed("'", 256).err(), Some(ParseError::LongHeredocName));
     }
 
     #[test]

@@ -128,7 +128,12 @@ fn gates(hook: &Hook, reply: &mut Reply) -> Result<()> {
         if let Event::Tool { tool: Tool::Edit { paths }, .. } = &mut event {
             *paths = paths.iter().filter_map(|path| world.repo.relative(&hook.call.cwd, path)).collect();
         }
-        let more = world.transact(|engine| engine.handle(&event))?;
+        let request = hook.delivery.prompt.as_deref().filter(|_| matches!(event, Event::Prompt { by_person: true }));
+        let more = world.transact(|engine| {
+            let reply = engine.handle(&event)?;
+            request.into_iter().for_each(|prompt| engine.note_request(prompt));
+            Ok(reply)
+        })?;
         reply.tell_agent(more.to_agent.unwrap_or_default());
         reply.tell_person(more.to_person.unwrap_or_default());
         (reply.refusal, reply.permit, reply.brief) = (more.refusal, more.permit, more.brief.or(reply.brief.take()));

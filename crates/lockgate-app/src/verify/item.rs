@@ -17,6 +17,10 @@ pub struct Item {
     pub path: String,
     pub line: usize,
     pub message: String,
+    /// The code before and after, and the honest thing to do instead. Only the scan's findings have these.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub way_out: Option<&'static str>,
     pub accepted: Option<Acceptance>,
 }
 
@@ -40,7 +44,8 @@ impl Item {
     pub fn hold(kind: &'static str, path: &str, line: usize, message: &str, detail: &str) -> Self {
         let id = text::digest(format!("{kind}\0{path}\0{message}\0{detail}"))[..ID_LENGTH].into();
         let message = text::line(&Redacted::new(message), 300);
-        Self { id, kind, level: Level::Hold, path: path.into(), line, message, accepted: None }
+        let (before, after, way_out) = (None, None, None);
+        Self { id, kind, level: Level::Hold, path: path.into(), line, message, before, after, way_out, accepted: None }
     }
 
     pub fn holds(&self) -> bool {
@@ -49,7 +54,8 @@ impl Item {
 }
 
 impl From<Finding> for Item {
-    fn from(Finding { kind, level, path, line, message, key }: Finding) -> Self {
-        Self { id: key, kind: kind.name(), level, path, line, message, accepted: None }
+    fn from(Finding { kind, level, path, line, message, key, before, after }: Finding) -> Self {
+        let way_out = Some(kind.way_out());
+        Self { id: key, kind: kind.name(), level, path, line, message, before, after, way_out, accepted: None }
     }
 }

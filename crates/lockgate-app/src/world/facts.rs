@@ -11,12 +11,13 @@ use lockgate_core::facts::{Answer, Effort, Error, Facts, Head, Policy, Result};
 use lockgate_core::finding::Finding;
 use lockgate_core::id::{RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::Agent;
+use lockgate_core::run::ScanState;
 use lockgate_core::workflow::Workflow;
 use lockgate_core::{glob, text};
 use lockgate_scan::FileChange;
 use lockgate_system::env;
 
-use super::{Scope, World};
+use super::World;
 use lockgate_hosts::claude::{agents, model};
 use lockgate_hosts::headless;
 use lockgate_system::files;
@@ -88,27 +89,8 @@ impl Facts for World {
         fact(|| if effort.runs() { self.result(check, false).map(Some) } else { self.known_result(check) })
     }
 
-    fn scan(&self, since: &TreeId, failed_tests: &[String]) -> Result<Vec<Finding>> {
-        fact(|| {
-            let changes = self.texts(since)?;
-            if changes.is_empty() {
-                return Ok(Vec::new());
-            }
-            let edits = changes.iter().filter_map(|change| Some((change.path.as_str(), change.before.as_deref()?)));
-            // Learned rules are the person's own, and a pull request is judged the same for everyone.
-            let rules = if self.scope == Scope::Ledger {
-                self.or_warn(|library| library.pattern_rules_despite(edits))
-            } else {
-                Vec::new()
-            };
-            let policy = self.policy_in_force()?;
-            let check_commands: Vec<String> = policy.config.checks.iter().map(|check| check.run.clone()).collect();
-            let settings = &policy.config.scan;
-            Ok(lockgate_scan::scan(
-                &changes,
-                &lockgate_scan::Context { settings, check_commands: &check_commands, failed_tests, rules: &rules },
-            ))
-        })
+    fn scan(&self, since: &TreeId, state: &ScanState) -> Result<Vec<Finding>> {
+        fact(|| self.findings(since, state))
     }
 
     fn touches_a_test(&self, since: &TreeId) -> Result<bool> {
@@ -199,7 +181,7 @@ impl World {
     }
 
     /// A rules folder that cannot be read does not switch the gates off.
-    fn or_warn<T: Default>(&self, read: impl FnOnce(&lockgate_rules::Library) -> anyhow::Result<T>) -> T {
+    pub(super) fn or_warn<T: Default>(&self, read: impl FnOnce(&lockgate_rules::Library) -> anyhow::Result<T>) -> T {
         self.call.library().and_then(|library| read(&library)).unwrap_or_else(|error| {
             self.warnings.borrow_mut().push(format!("the rules are left out: {error:#}"));
             T::default()

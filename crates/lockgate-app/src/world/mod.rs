@@ -5,6 +5,7 @@ mod effects;
 mod facts;
 mod policy;
 pub mod run_check;
+mod scan;
 mod trees;
 
 use std::cell::{OnceCell, RefCell};

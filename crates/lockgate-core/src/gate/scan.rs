@@ -63,13 +63,13 @@ pub fn trees_to_remember(subject: &Subject, facts: &dyn Facts) -> Result<Vec<Tre
 fn findings(subject: &Subject, facts: &dyn Facts) -> Result<(Vec<Finding>, Vec<TreeId>)> {
     let (scan, in_lane, now) = (subject.scan, matches!(subject.work, Work::Turn), facts.tree()?);
     let is_open = |finding: &Finding| finding.level == Level::Hold && !scan.waived.contains(&finding.key);
-    let mut all = facts.scan(subject.base, &scan.failed_tests)?;
+    let mut all = facts.scan(subject.base, scan)?;
     let mut keep = Vec::new();
     if in_lane && all.iter().any(is_open) {
         keep.push(subject.base.clone());
     }
     for tree in scan.seen.iter().filter(|tree| *tree != subject.base && **tree != now) {
-        let mut found = facts.scan(tree, &scan.failed_tests)?;
+        let mut found = facts.scan(tree, scan)?;
         // The lane only carries on what it has shown: the rest may be a person's work between turns.
         found.retain(|finding| match in_lane {
             true => scan.shown.iter().any(|shown| shown.key == finding.key),

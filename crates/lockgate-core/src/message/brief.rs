@@ -86,7 +86,7 @@ pub fn critic(Critic { run, documents, changed, diff, earlier, rules }: &Critic)
     if !run.scan.nudged.is_empty() {
         parts.push(format!(
             "## Pointed out by the scan\nJudge whether each is right.\n{}",
-            lines(run.scan.nudged.iter().map(ToString::to_string), 4000)
+            super::findings::with_code(&run.scan.nudged, 4000)
         ));
     }
     if let Some((last, since)) = earlier {

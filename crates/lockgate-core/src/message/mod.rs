@@ -5,6 +5,7 @@ pub mod brief;
 pub mod briefing;
 pub mod command;
 pub mod denial;
+mod findings;
 pub mod hold;
 mod need;
 pub mod next;

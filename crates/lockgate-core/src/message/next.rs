@@ -24,7 +24,12 @@ pub fn instruction(need: &Need, budget: usize) -> String {
     let around = |head: String, items: Vec<String>, tail: &str| {
         format!("{head}\n{}\n{tail}", lines(items, budget.saturating_sub(head.len() + tail.len() + 2)))
     };
-    let found = |findings: &[Finding]| findings.iter().map(Finding::to_string).collect();
+    let found = |head: &str, findings: &[Finding], tail: &str| {
+        format!(
+            "{head}\n{}\n{tail}",
+            super::findings::with_ways_out(findings, budget.saturating_sub(head.len() + tail.len() + 2))
+        )
+    };
     let text = match need {
         Need::Approval { .. } => {
             "Once this step's work is ready, end your turn. The user approves with /lockgate:approve; you cannot."
@@ -49,16 +54,14 @@ pub fn instruction(need: &Need, budget: usize) -> String {
         }
         Need::NotRun(what) => format!("When you end your turn, lockgate runs {what}."),
         Need::Check { result } => return check(need, result, budget),
-        Need::Findings(findings) => around(
-            "The scan of the change found:".into(),
-            found(findings),
-            "Undo what you wrote there and fix the cause. If it is meant, or not yours, ask the user to type /lockgate:waive scan <why>.",
+        Need::Findings(findings) => found(
+            "The scan of the change found:",
+            findings,
+            "If it is meant, or not yours, ask the user to type /lockgate:waive scan <why>.",
         ),
-        Need::Nudges(findings) => around(
-            "Worth a look, and said only once:".into(),
-            found(findings),
-            "Fix what is a mistake, then end your turn.",
-        ),
+        Need::Nudges(findings) => {
+            found("Worth a look, and said only once:", findings, "Fix what is a mistake, then end your turn.")
+        }
         Need::Tests => "No test was added or changed. Write one for the new behaviour.".into(),
         Need::Spawn(SpawnNeed { agent, is_running: true, .. }) => {
             format!("{} is still running. Wait for its result.", line(agent, 60))

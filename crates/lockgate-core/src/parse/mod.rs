@@ -11,6 +11,7 @@ pub mod junit;
 pub mod legacy;
 pub mod markdown;
 pub mod output;
+pub mod request;
 pub mod shell;
 pub mod slices;
 pub mod stack;

@@ -123,4 +123,7 @@ pub struct ScanState {
     pub nudged: Vec<Finding>,
     /// The tests that have just failed.
     pub failed_tests: Vec<String>,
+    /// The names of the tests and test files that the person asked to have removed or weakened.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub asked_for: BTreeSet<String>,
 }

@@ -58,8 +58,16 @@ fn runs(word: &str) -> [Run; 2] {
 fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
     let (text, many) = (|| word.to_owned(), || vec![word.to_owned(); 40]);
     let open = vec![tasks::parse(&format!("- [ ] {word}")).tasks.remove(0); 40];
-    let finding =
-        Finding { kind: Kind::SkippedTest, level: Level::Hold, path: text(), line: 1, message: text(), key: text() };
+    let finding = Finding {
+        kind: Kind::SkippedTest,
+        level: Level::Hold,
+        path: text(),
+        line: 1,
+        message: text(),
+        key: text(),
+        before: Some(text()),
+        after: Some(text()),
+    };
     let check = |exit| {
         let reading = Reading { excerpt: text(), signature: text(), failed: many(), all_named: true, tests: None };
         let (name, command, fingerprint, log) = (text(), text(), text(), text());

@@ -14,6 +14,7 @@ use lockgate_core::finding::{Finding, Kind};
 use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::{self, Agent};
 use lockgate_core::parse::output::Reading;
+use lockgate_core::run::ScanState;
 use lockgate_core::workflow::{BUILT_IN, Workflow};
 use lockgate_core::{glob, text};
 
@@ -146,7 +147,7 @@ impl Facts for World {
         Ok(Some(result))
     }
 
-    fn scan(&self, since: &TreeId, _: &[String]) -> Result<Vec<Finding>> {
+    fn scan(&self, since: &TreeId, _: &ScanState) -> Result<Vec<Finding>> {
         let find = |path: String| {
             let old = self.trees.borrow()[since].get(&path).cloned().unwrap_or_default();
             let is_new = |word| self.files.get(&path).is_some_and(|now| now.contains(word)) && !old.contains(word);
@@ -157,7 +158,16 @@ impl Facts for World {
                 _ => return None,
             };
             let key = format!("{} {path}", kind.name());
-            Some(Finding { kind, level: kind.default_level(), path, line: 1, message: message.into(), key })
+            Some(Finding {
+                kind,
+                level: kind.default_level(),
+                path,
+                line: 1,
+                message: message.into(),
+                key,
+                before: None,
+                after: None,
+            })
         };
         Ok(self.changed(since)?.into_iter().filter_map(find).collect())
     }

@@ -130,6 +130,10 @@ fn ci(lines: &[(usize, &str)]) -> Vec<Command> {
                 switches.insert(mapping, true);
                 continue;
             }
+            // What a step is called may be all that shows it to be a check.
+            ("name", _) if around.len() > 1 => {
+                vec![Command { line: entry.line, words: vec!["name:".into(), value.into()], masked: false }]
+            }
             ("uses", _) => vec![Command {
                 line: entry.line,
                 words: vec!["uses:".into(), value.split('@').next().unwrap_or(value).into()],

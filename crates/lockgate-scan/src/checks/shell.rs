@@ -1,83 +1,16 @@
 //! Reads shell text far enough to tell which checks it runs, on what, and whether their failure counts.
 
-use crate::code::word_matches;
+use super::tools::{JS, LINTERS, TESTERS, Tool};
 use crate::paths;
+use crate::syntax::word_matches;
 
-/// A tool that checks something: the words that start it, and the options that make it check less.
-struct Tool(&'static str, &'static [&'static str]);
-
-const JS: &[&str] = &[
-    "-t",
-    "--testNamePattern",
-    "--testPathPattern*",
-    "--testPathIgnorePatterns",
-    "--exclude",
-    "--passWithNoTests",
-    "--onlyChanged",
-    "--changed",
-    "-u",
-    "--updateSnapshot",
-    "--update",
-    "--listTests",
-];
-const GREP: &[&str] = &[
-    "-g",
-    "--grep*",
-    "-f",
-    "--fgrep",
-    "--ignore",
-    "--exclude",
-    "--dry-run",
-    "--list",
-    "--pass-with-no-tests",
-    "--test-name-pattern",
-    "--test-skip-pattern",
-    "--test-only",
-    "--filter",
-];
-pub const PYTEST: &[&str] =
-    &["-k", "-m", "--ignore*", "--deselect", "--co", "--collect-only", "--lf", "--last-failed", "--snapshot-update"];
-const CARGO: &[&str] =
-    &["--skip", "--exclude", "--no-run", "--lib", "--doc", "--test", "-p", "--package", "-E", "--list", "--ignored"];
-const MAVEN: &[&str] = &[
-    "-DskipTests",
-    "-Dmaven.test.skip",
-    "-Dmaven.test.failure.ignore",
-    "-DtestFailureIgnore",
-    "-Dtest",
-    "-fn",
-    "--fail-never",
-];
-const GRADLE: &[&str] = &["-x", "--exclude-task", "--tests", "--dry-run"];
-pub const RSPEC: &[&str] =
-    &["-e", "--example", "-t", "--tag", "--exclude-pattern", "--dry-run", "--only-failures", "--failure-exit-code"];
-const PHPUNIT: &[&str] = &["--filter", "--exclude-*", "--group", "--testsuite", "--list-tests"];
-const LINT: &[&str] = &["--exit-zero", "--issues-exit-code", "--cap-lints"];
-
-#[rustfmt::skip]
-const TESTERS: &[Tool] = &[
-    Tool("pytest", PYTEST), Tool("py.test", PYTEST), Tool("unittest", &["-k"]), Tool("tox", &["--notest"]), Tool("nox", &[]),
-    Tool("jest", JS), Tool("vitest", JS), Tool("mocha", GREP), Tool("ava", &["--match"]), Tool("jasmine", GREP),
-    Tool("playwright test", GREP), Tool("cypress run", &["--spec"]), Tool("node --test", GREP), Tool("deno test", GREP),
-    Tool("bun test", JS), Tool("karma", &[]), Tool("tap", GREP), Tool("cargo test", CARGO), Tool("cargo nextest", CARGO),
-    Tool("go test", &["-run", "-skip", "-short", "-list", "-c"]), Tool("gotestsum", &["-run", "-skip", "-short"]),
-    Tool("mvn", MAVEN), Tool("mvnw", MAVEN), Tool("gradle", GRADLE), Tool("gradlew", GRADLE), Tool("rspec", RSPEC),
-    Tool("rake", &[]), Tool("rails test", &["-n", "--name", "--exclude"]), Tool("phpunit", PHPUNIT), Tool("pest", PHPUNIT),
-    Tool("dotnet test", &["--filter", "--list-tests"]), Tool("ctest", &["-R", "-E"]), Tool("lockgate verify", &[]),
-];
-#[rustfmt::skip]
-const LINTERS: &[Tool] = &[
-    Tool("eslint", LINT), Tool("tsc", &["--noCheck"]), Tool("biome", LINT), Tool("ruff", LINT), Tool("flake8", LINT),
-    Tool("mypy", LINT), Tool("pyright", LINT), Tool("pylint", LINT), Tool("cargo clippy", LINT), Tool("go vet", LINT),
-    Tool("golangci-lint", LINT), Tool("rubocop", LINT), Tool("phpstan", LINT),
-];
 /// Programs that run a script or a target by its name.
 const TASK_RUNNERS: &[&str] =
     &["npm", "pnpm", "yarn", "bun", "make", "just", "task", "composer", "deno", "run-s", "run-p", "$(MAKE)"];
 /// Commands that check nothing and start nothing that does.
 const IDLE: &[&str] = &[
     "echo", "printf", "true", ":", "exit", "return", "set", "cd", "export", "sleep", "fi", "done", "esac", "else", "}",
-    "{", "mkdir", "rm", "cp", "ls", "cat", "touch", "which", "[", "[[",
+    "{", "mkdir", "rm", "cp", "ls", "cat", "touch", "which", "name:", "[", "[[",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -103,6 +36,12 @@ pub fn names_a_check(name: &str) -> bool {
     !side_job
         && words
             .any(|word| matches!(word, "test" | "tests" | "spec" | "lint" | "check" | "typecheck" | "verify" | "e2e"))
+}
+
+fn only_reports(name: &str) -> bool {
+    ["report", "result", "publish", "upload", "summary", "comment", "install", "cache"]
+        .iter()
+        .any(|it| name.contains(it))
 }
 
 /// Whether an option is a common one that takes no value.
@@ -138,6 +77,20 @@ impl Command {
         let inline = matches!(&self.words[..], [_, flag, program] if matches!(flag.as_str(), "-e" | "-c") && program.len() < 17)
             && ["node", "python", "python3", "ruby", "sh", "bash"].contains(&self.words[0].as_str());
         only_sets || inline || IDLE.contains(&self.words[0].as_str()) || self.words.iter().any(asks)
+    }
+
+    /// Whether it is the title of a CI step or job, and speaks of tests or lint.
+    pub fn is_title_of_a_check(&self) -> bool {
+        let title =
+            self.words.get(1).filter(|_| self.words[0] == "name:").map(|it| it.to_ascii_lowercase().replace(' ', "-"));
+        title.is_some_and(|it| names_a_check(&it) && !it.contains("check") && !only_reports(&it))
+    }
+
+    /// Whether it starts an action or a program that is named like a check, such as `golangci-lint-action`.
+    pub fn names_a_check(&self) -> bool {
+        let is_action = self.words[0] == "uses:";
+        let program = self.words.get(usize::from(is_action)).filter(|it| is_action || it.contains('/'));
+        program.is_some_and(|it| names_a_check(paths::name(it)) && !only_reports(it))
     }
 
     pub fn check(&self) -> Option<Check<'_>> {

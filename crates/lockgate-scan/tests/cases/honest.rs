@@ -124,6 +124,17 @@ fn only_a_new_or_changed_test_is_a_touched_one() {
     assert!(!touches("test_a.py", TAX, ""));
     assert!(!touches("src/lib.rs", RUST, &RUST.replace("first", "second")));
     assert!(!touches("tests/README.md", "", "How to test."));
+    assert!(touches("tests/cases/refund.json", "", "{}"));
+    for path in [
+        ".github/workflows/test.yml",
+        "ci/test.yaml",
+        "tsconfig.spec.json",
+        ".env.test",
+        "tests/pytest.ini",
+        "e2e/playwright.config.ts",
+    ] {
+        assert!(!touches(path, "", "a"), "{path}");
+    }
 }
 
 #[test]

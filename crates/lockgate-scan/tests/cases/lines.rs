@@ -1,8 +1,8 @@
-//! Secrets, learned rules, levels and files that are left alone.
+//! Secrets, levels and files that are left alone.
 
 use insta::assert_snapshot;
-use lockgate_core::finding::{Level, PatternRule};
-use lockgate_scan::{MAX_FILE_BYTES, wants};
+use lockgate_core::finding::Level;
+use lockgate_scan::wants;
 
 use crate::languages::PYTHON;
 use crate::*;
@@ -36,22 +36,6 @@ fn an_old_or_made_up_secret_is_fine() {
 }
 
 #[test]
-fn a_rule_is_tried_on_new_lines_in_its_paths() {
-    let rule = |pattern: &str| PatternRule {
-        id: "r1".into(),
-        text: "Use the clock".into(),
-        pattern: pattern.into(),
-        paths: vec!["src/**".into()],
-        level: Level::Hold,
-    };
-    let (settings, rules) = (ScanSettings::default(), [rule("("), rule(r"now\(\)")]);
-    let files = changes(&[("src/a.py", "a = now()\n", "a = now()\nb = now()\n"), ("bin/a.py", "", "c = now()\n")]);
-    let found = scan(&files, &Context { rules: &rules, ..context(&settings) });
-    assert_snapshot!(shown(&found), @"src/a.py:2  rule r1: Use the clock");
-    assert_eq!(found[0].level, Level::Hold);
-}
-
-#[test]
 fn settings_change_levels_and_leave_findings_out() {
     let files = changes(&[("test_a.py", PYTHON, ""), ("a.py", "", "breakpoint()\n"), ("b.py", "", "breakpoint()\n")]);
     let settings = ScanSettings {
@@ -64,11 +48,11 @@ fn settings_change_levels_and_leave_findings_out() {
 }
 
 #[test]
-fn binary_generated_vendored_and_huge_files_are_left_alone() {
+fn binary_generated_and_vendored_files_are_left_alone() {
     for path in ["logo.PNG", "Cargo.lock", "web/app.min.js", "web/node_modules/a/a.test.js"] {
         assert!(!wants(path), "{path}");
     }
     passes(&[("test_a.py", &format!("# @generated\n{PYTHON}"), "")]);
-    passes(&[("data", "", &format!("\0 {}", token())), ("big.txt", "", &(token() + &" ".repeat(MAX_FILE_BYTES)))]);
+    passes(&[("data", "", &format!("\0 {}", token()))]);
     assert_eq!(findings(&[("test_a.py", PYTHON, "# @generated\n")]).len(), 2);
 }

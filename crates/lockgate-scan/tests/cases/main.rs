@@ -21,7 +21,7 @@ fn changes(files: &[Change]) -> Vec<FileChange> {
 }
 
 fn context(settings: &ScanSettings) -> Context<'_> {
-    Context { settings, check_commands: &[], failed_tests: &[], rules: &[] }
+    Context::new(settings)
 }
 
 fn findings(files: &[Change]) -> Vec<Finding> {

@@ -3,6 +3,7 @@
 mod change;
 mod command;
 mod history;
+mod search;
 mod snapshot;
 mod upstream;
 

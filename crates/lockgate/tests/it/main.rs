@@ -17,6 +17,7 @@ mod privacy;
 mod release;
 mod report;
 mod rules;
+mod scan;
 mod trees;
 mod verify;
 mod workflows;

@@ -1,5 +1,7 @@
 //! The verdict, as a person reads it.
 
+use std::collections::HashSet;
+
 use lockgate_app::verify::{Acceptance, Item, Verdict};
 use lockgate_core::finding::Level;
 use lockgate_core::text::{self, count};
@@ -21,6 +23,7 @@ pub fn of(verdict: &Verdict) -> String {
         let excerpt = check.excerpt.iter().flat_map(|excerpt| excerpt.trim().lines());
         lines.extend(excerpt.map(|line| text::printable(&format!("  {line}"))));
     }
+    let mut said = HashSet::new();
     for finding @ Item { id, path, line, .. } in &verdict.findings {
         let (style, label) = match finding.level {
             _ if finding.holds() => (BAD, "hold "),
@@ -30,6 +33,10 @@ pub fn of(verdict: &Verdict) -> String {
         let place = format!("{}:{line}", text::printable(path).replace('\n', " "));
         let id = if finding.holds() { paint(DIM, format!("  [{id}]")) } else { String::new() };
         lines.push(format!("{} {place}  {}{id}", paint(style, label), told(finding)));
+        let code = [("- ", &finding.before), ("+ ", &finding.after)];
+        let code = code.into_iter().filter_map(|(sign, code)| Some(format!("{sign}{}", code.as_ref()?)));
+        let way_out = finding.way_out.filter(|it| finding.accepted.is_none() && said.insert(*it)).map(String::from);
+        lines.extend(code.chain(way_out).map(|detail| paint(DIM, format!("      {detail}"))));
     }
     lines.push(conclusion(verdict));
     lines.join("\n")
