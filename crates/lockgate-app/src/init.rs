@@ -1,18 +1,23 @@
 //! Writing `lockgate.toml` for the stack that a project has.
 
-use crate::world::World;
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use anyhow::Result;
 use jiff::SignedDuration;
-use lockgate_core::check::Exit;
-use lockgate_core::config::{self, Check};
+use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::config::{self, Check, Config, parts};
 use lockgate_core::facts::Facts;
-use lockgate_core::parse::stack::{self, Proposal};
+use lockgate_core::message::{self, names};
+use lockgate_core::parse::stack::{self, Kind, Proposal};
 use lockgate_core::text::{self, count};
 use lockgate_system::files;
 use toml_edit::{Array, InlineTable, Value};
 
-/// With more failing tests than this, a check is advisory and they are not listed.
-const KNOWN_FAILURES: usize = 100;
+use crate::world::{Scope, World};
+
+/// With more failing tests than this, they are not listed as known.
+const KNOWN_FAILURES: usize = 1000;
 
 const HEADER: &str = "\
 # The commands that must pass before an agent may call its work done.
@@ -23,45 +28,87 @@ const HEADER: &str = "\
 
 /// Tries each check that it finds for `trial` seconds, writes the file and trusts it. Gives what the person is told.
 pub fn run(trial: u16, world: &World) -> Result<String> {
-    let path = world.repo.root.join(config::FILE);
-    let head = if path.exists() {
-        format!("{} is there already, and is left as it is.", config::FILE)
-    } else {
-        let proposals = stack::detect(&world.repo.files()?, &|path| world.read(path).ok().flatten());
-        let (lines, notes): (String, Vec<_>) = proposals.iter().map(|proposal| tried(proposal, trial, world)).unzip();
-        let example = if proposals.is_empty() { "# test = \"make test\"\n" } else { "" };
-        files::replace(&path, format!("{HEADER}{lines}{example}"))?;
-        [format!("Wrote {}; commit it.", config::FILE)].into_iter().chain(notes).collect::<Vec<_>>().join("\n")
+    let head = match world.config_files_around().find(|path| world.exists(path)) {
+        Some(path) => format!("{path} is there already, and is left as it is."),
+        None => write(trial, world)?,
     };
     Ok(format!("{head}\n{}", crate::trust::trust(world)?))
 }
 
-/// Tries a proposed check, and gives its lines of the config and what the person is told of it.
-fn tried(proposal: &Proposal, seconds: u16, world: &World) -> (String, String) {
-    let check =
-        Check { timeout: SignedDuration::from_secs(seconds.into()), ..Check::new(&proposal.name, &proposal.run) };
-    let (result, _) = crate::world::run_check::run(&check, &world.repo.root);
-    let failed = &result.reading.failed;
-    let (setting, note): (Option<(&str, Value)>, String) = match result.exit {
-        Exit::Passed if result.meets(&check) => (None, format!("passes in {:.1} s", result.millis as f64 / 1000.0)),
-        Exit::Passed => (Some(("allow_no_tests", true.into())), "has no tests yet".into()),
+fn write(trial: u16, world: &World) -> Result<String> {
+    let mut files = world.repo.files()?;
+    // A part with a file of its own has its checks already.
+    let parts: Vec<String> = files.iter().filter_map(|path| Some(format!("{}/", parts::folder_of(path)?))).collect();
+    files.retain(|path| !parts.iter().any(|part| path.starts_with(part)));
+    let texts = RefCell::new(HashMap::new());
+    let read = |path: &str| texts.borrow_mut().entry(path.to_owned()).or_insert_with(|| world.read(path).ok()?).clone();
+    let found = stack::detect(&files, &read);
+
+    let (mut lines, mut notes) = (String::new(), vec![format!("Wrote {}; commit it.", config::FILE)]);
+    for proposal in &found.proposals {
+        let check =
+            Check { timeout: SignedDuration::from_secs(trial.into()), ..Check::new(&proposal.name, &proposal.run) };
+        let trial_world =
+            World::without_ledger(world.call.clone(), world.repo.clone(), Scope::Branch, Config::default());
+        let (line, note) = settle(proposal, &check, &trial_world.result(&check, false)?);
+        lines.push_str(&line);
+        notes.push(format!("  `{}` {note}", proposal.name));
+    }
+    notes.extend(found.rewriting.iter().map(|run| format!("  `{run}` rewrites files, so it is left out")));
+    if !found.untested.is_empty() {
+        notes.push(format!("No tests were found for {}. Add a check for each.", names(&found.untested, 1000)));
+    }
+    let example = if lines.is_empty() { "# test = \"make test\"\n" } else { "" };
+    files::replace(&world.repo.root.join(config::FILE), format!("{HEADER}{lines}{example}"))?;
+    Ok(notes.join("\n"))
+}
+
+/// The lines of the file for a proposed check that ended in `result`, and what the person is told of it.
+fn settle(proposal: &Proposal, check: &Check, result: &CheckResult) -> (String, String) {
+    // A package manager may bring its lock file up to date, once.
+    let is_lock_file = |path: &String| path.contains("lock.") || path.ends_with(".lock") || path.ends_with("go.sum");
+    let (reading, is_test) = (&result.reading, proposal.kind == Kind::Test);
+    let (setting, note): (Option<(&str, Value)>, String) = match &result.exit {
+        Exit::ChangedFiles(paths) if !paths.iter().all(is_lock_file) => {
+            let paths = names(paths, 200);
+            return (
+                String::new(),
+                format!("changed {paths} when it was tried, so it is left out. Look at `git diff`."),
+            );
+        }
+        Exit::Passed if reading.every_test_was_skipped() => {
+            (None, "skips every test, so it holds until one runs".into())
+        }
+        Exit::Passed if !result.meets(check) => (Some(("allow_no_tests", true.into())), "has no tests yet".into()),
+        Exit::Passed | Exit::ChangedFiles(_) => (None, format!("passes in {:.1} s", result.millis as f64 / 1000.0)),
         Exit::TimedOut => {
-            (Some(("when", "done".into())), format!("takes over {seconds} s, so it runs only before a run is done"))
+            let note = format!("takes over {} s, so it runs only before a run is done", check.timeout.as_secs());
+            (Some(("when", "done".into())), note)
         }
-        Exit::Failed if result.reading.all_named && failed.len() <= KNOWN_FAILURES => {
-            let note = format!("already fails {}, so only other failures hold", count(failed.len(), "test"));
-            (Some(("known_failures", Array::from_iter(failed).into())), note)
+        Exit::Failed if reading.all_named && reading.failed.len() <= KNOWN_FAILURES => {
+            let note = format!("already fails {}, so only other failures hold", count(reading.failed.len(), "test"));
+            let tests = Array::from_iter(reading.failed.iter().map(|test| reading.full_name(test)));
+            (Some(("known_failures", tests.into())), note)
         }
-        Exit::CannotStart => (
-            Some(("advisory", true.into())),
-            format!("cannot start ({}), so it never holds", text::line(&result.reading.excerpt, 80)),
-        ),
-        _ => (Some(("advisory", true.into())), "already fails, so it is reported and never holds".into()),
+        Exit::CannotStart => {
+            let effect = if is_test { "install it, or no work is checked" } else { "it is reported and never holds" };
+            let note = format!("cannot start ({}); {effect}", text::line(&reading.excerpt, 80));
+            ((!is_test).then(|| ("advisory", true.into())), note)
+        }
+        Exit::Failed if !is_test => {
+            (Some(("advisory", true.into())), "already has findings, so it is reported and never holds".into())
+        }
+        Exit::Failed => {
+            let why = reading.gap.map_or("it does not name its failing tests", message::gap);
+            let last = text::line(reading.excerpt.lines().next().unwrap_or_default(), 80);
+            let fix = "It holds until it passes; to be only told of it, set `advisory = true`";
+            (None, format!("already fails ({last}), and its failures cannot be listed as known: {why}. {fix}"))
+        }
     };
     let comment = if setting.is_some() { format!("# When tried: {note}.\n") } else { String::new() };
     let mut table = InlineTable::from_iter([("run", &proposal.run)]);
     table.extend((!proposal.paths.is_empty()).then(|| ("paths", Array::from_iter(&proposal.paths))));
     table.extend(setting);
     let value: Value = if table.len() == 1 { (&proposal.run).into() } else { table.into() };
-    (format!("{comment}{} = {value}\n", proposal.name), format!("  `{}` {note}", proposal.name))
+    (format!("{comment}{} = {value}\n", proposal.name), note)
 }

@@ -20,6 +20,7 @@ pub mod runs;
 pub mod setup;
 pub mod status;
 pub mod status_line;
+pub mod tasks;
 pub mod trust;
 pub mod verify;
 pub mod workflows;

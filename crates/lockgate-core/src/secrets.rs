@@ -103,6 +103,17 @@ pub fn redact_values_of(variables: impl IntoIterator<Item = (String, String)>, t
     values.iter().fold(text.to_owned(), |text, value| text.replace(value, "[redacted credential]"))
 }
 
+/// `at`, or the start of the secret that a cut at `at` would go through. The half that is left would not be masked.
+pub fn safe_cut(text: &str, at: usize) -> usize {
+    /// More than the longest token.
+    const AROUND: usize = 1100;
+    let start = text.floor_char_boundary(at.saturating_sub(AROUND));
+    let near = &text[start..text.floor_char_boundary(at + AROUND)];
+    let secrets = find(near).into_iter().chain(likely_credentials(near));
+    let cut_through = secrets.filter(|secret| secret.range.contains(&(at - start)));
+    cut_through.map(|secret| start + secret.range.start).min().unwrap_or(at)
+}
+
 /// Sorts, and joins secrets that overlap under the name of the first.
 fn disjoint(mut found: Vec<Secret>) -> Vec<Secret> {
     found.sort_by_key(|secret| secret.range.start);
@@ -229,10 +240,12 @@ fn given_password(name: &str, between: &str, rest: &str) -> Option<usize> {
     let is_variable_or_option = name.starts_with("--") || !name.contains(char::is_lowercase);
     let value = match between.chars().next_back().filter(|c| matches!(c, '"' | '\'')) {
         Some(quote) => rest.split_once(quote)?.0,
-        None if is_variable_or_option && between != " = " => rest.split([' ', '\t', '\r', '\n', '"', '`']).next()?,
+        None if is_variable_or_option && between != " = " => {
+            rest.split(|c: char| c.is_whitespace() || "\"`;&|".contains(c)).next()?
+        }
         None => return None,
     };
-    let stands_for_one = value.starts_with(['$', '{', '<', '[', '*', '%']) || value.contains(['(', '\n']);
+    let stands_for_one = value.starts_with(['$', '{', '<', '[', '*', '%']) || value.contains(['(', '`', '\n']);
     (value.len() >= 4 && !stands_for_one).then_some(value.len())
 }
 
@@ -275,7 +288,7 @@ mod tests {
             ("DB_PASSWORD=hunter2hunter2 now", "DB_PASSWORD=[redacted credential] now"),
             ("{\"apiKey\": \"0123abcd4567\"}", "{\"apiKey\": \"[redacted credential]\"}"),
             ("Authorization: Bearer 0123abcd4567", "Authorization: Bearer [redacted credential]"),
-            ("Try DB_PASSWORD=correcthorse;x please", "Try DB_PASSWORD=[redacted credential] please"),
+            ("Try DB_PASSWORD=correct:horse;rm x", "Try DB_PASSWORD=[redacted credential];rm x"),
             ("psql --password=horse -l", "psql --password=[redacted credential] -l"),
             ("  POSTGRES_PASSWORD: horses\n", "  POSTGRES_PASSWORD: [redacted credential]\n"),
             ("{'password': 'correct horse'}", "{'password': '[redacted credential]'}"),

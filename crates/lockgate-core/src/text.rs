@@ -2,6 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::secrets;
+
 /// Decodes a file as people save it: UTF-8 or, behind a byte order mark, UTF-16. Line ends become `\n`.
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
@@ -17,12 +19,13 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!("{:032x}", hash(bytes))
 }
 
-/// `text` cut to at most `max` bytes, with an ellipsis where it was cut.
+/// `text` cut to at most `max` bytes, with an ellipsis where it was cut. It is never cut through a secret.
 pub fn clip(text: &str, max: usize) -> String {
     if text.len() <= max {
         return text.to_owned();
     }
-    let kept = text[..text.floor_char_boundary(max.saturating_sub('…'.len_utf8()))].trim_end();
+    let end = text.floor_char_boundary(max.saturating_sub('…'.len_utf8()));
+    let kept = text[..secrets::safe_cut(text, end)].trim_end();
     if max < '…'.len_utf8() { String::new() } else { format!("{kept}…") }
 }
 
@@ -37,6 +40,11 @@ pub fn printable(text: &str) -> String {
 /// `text` as one printable line of at most `max` bytes.
 pub fn line(text: &str, max: usize) -> String {
     clip(&printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")), max)
+}
+
+/// Whether `c` is a letter, a digit, `_`, or a mark that belongs to a letter, as in Thai or Devanagari.
+pub fn is_of_a_word(c: char) -> bool {
+    c.is_alphanumeric() || unicode_ident::is_xid_continue(c)
 }
 
 /// `1 task`, `2 tasks`.
@@ -61,6 +69,12 @@ mod tests {
             assert!(clip("äöü äöü äöü", max).len() <= max);
         }
         assert_eq!(clip("abcdefgh", 6), "abc…");
+    }
+
+    #[test]
+    fn clip_leaves_no_part_of_a_secret() {
+        let text = format!("use ghp_{} now", "a1".repeat(20));
+        assert_eq!(clip(&text, 30), "use…");
     }
 
     #[test]

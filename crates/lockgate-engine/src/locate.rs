@@ -5,7 +5,7 @@ use crate::Request;
 use lockgate_core::config::FOLDER;
 use lockgate_core::facts::Result;
 use lockgate_core::gate::documents;
-use lockgate_core::parse::document;
+use lockgate_core::parse::tasks::plan;
 use lockgate_core::run::{Run, Start};
 use lockgate_core::workflow::Gate;
 
@@ -13,22 +13,7 @@ impl Engine<'_> {
     /// The run's own spec; or, for another tool's list, the documents beside it.
     pub(crate) fn spec_of(&self, request: &Request) -> Result<Vec<String>> {
         let Some(tasks) = &request.tasks else { return Ok(vec![format!("{FOLDER}/{}/spec.md", request.name)]) };
-        let Some((folder, _)) = tasks.rsplit_once('/') else { return Ok(Vec::new()) };
-        // A folder at the top, such as docs/, holds much that is no part of this work.
-        let belongs = |path: &String| {
-            folder.contains('/')
-                || SPEC_NAMES.iter().any(|name| path.eq_ignore_ascii_case(&format!("{folder}/{name}.md")))
-        };
-        let mut spec = Vec::new();
-        for path in self.facts.list(&format!("{folder}/**/*.md")).into_iter().filter(belongs) {
-            let is_written = documents::read(&path, self.facts)?.is_ok_and(|text| !document::is_blank(&text));
-            if is_written && path != *tasks && !path.ends_with("/review.md") {
-                spec.push(path);
-            }
-        }
-        // A spec that is only a heading so far is for the agent to write.
-        let mut usual = SPEC_NAMES.iter().map(|name| format!("{folder}/{name}.md")).filter(|path| path != tasks);
-        Ok(if spec.is_empty() { usual.find(|path| self.facts.exists(path)).into_iter().collect() } else { spec })
+        Ok(plan::spec(tasks, &self.facts))
     }
 
     /// A document that the step before the first one should have left, and that is not there.
@@ -72,6 +57,3 @@ impl Engine<'_> {
         Ok(place.and_then(|place| run.workflow().steps.get(place)).map(|step| (step.name.clone(), written)))
     }
 }
-
-/// What other tools call the documents of a spec.
-const SPEC_NAMES: [&str; 5] = ["spec", "proposal", "requirements", "design", "plan"];

@@ -56,7 +56,7 @@ impl Engine<'_> {
             _ => Vec::new(),
         });
         let mut anchors: Vec<String> = match run.pinned {
-            Some(_) => vec![run.start.tasks.clone()],
+            Some(_) => vec![documents::place(&run.start.tasks, self.facts)],
             None => run.approved.keys().cloned().chain(written).collect(),
         };
         // A slice's file is on every branch, and says nothing of where its run belongs.

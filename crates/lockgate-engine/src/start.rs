@@ -10,6 +10,7 @@ use lockgate_core::gate::documents;
 use lockgate_core::message::{self, command};
 use lockgate_core::parse::slices;
 use lockgate_core::run::{Run, Start};
+use lockgate_core::text;
 use lockgate_core::workflow::QUICK;
 
 /// The longest name of a run, in bytes.
@@ -37,7 +38,7 @@ pub struct Request {
 impl Engine<'_> {
     pub fn start(&mut self, request: &Request) -> Result<Said> {
         let name = &request.name;
-        let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        let is_plain = |c: char| text::is_of_a_word(c) || "-.".contains(c);
         let is_reserved = ["workflows", "rules"].contains(&name.as_str());
         if name.is_empty()
             || name.len() > NAME_LIMIT
@@ -138,8 +139,7 @@ impl Engine<'_> {
 
     /// `words` as the name of a run.
     pub fn name_from(words: &str) -> String {
-        let words: Vec<&str> =
-            words.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = words.split(|c: char| !text::is_of_a_word(c)).filter(|word| !word.is_empty()).collect();
         let name = words.join("-");
         name[..name.floor_char_boundary(NAME_LIMIT)].into()
     }

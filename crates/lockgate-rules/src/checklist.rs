@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use lockgate_core::parse::markdown::{self, Line};
 use lockgate_core::text;
 use lockgate_system::files;
 use serde::Serialize;
 
-use crate::markdown::{bullet, heading, visible};
+use crate::markdown::{bullet, past_box};
 use crate::{Library, Rule};
 
 pub const STARTERS: [(&str, &str); 6] = [
@@ -56,20 +57,25 @@ fn is_learned(title: &str) -> bool {
 }
 
 pub fn items(text: &str) -> Vec<Item> {
-    let lines = visible(text);
+    let lines = markdown::lines(text);
+    let begins_a_rule = |line: &Line| !line.is_quoted && (line.item_of.is_some() || bullet(line.raw).is_some());
     let mut items = Vec::new();
     let mut learned_level = None;
     for (at, line) in lines.iter().enumerate() {
-        if let Some((level, title)) = heading(&lines, at) {
-            learned_level = learned_level.filter(|open| *open < level).or(is_learned(title).then_some(level));
-        } else if let Some(body) = line.and_then(bullet).filter(|body| body.contains(char::is_alphanumeric)) {
-            let wraps =
-                |line: &&str| line.starts_with([' ', '\t']) && !line.trim().is_empty() && bullet(line).is_none();
-            let wrapped = lines[at + 1..].iter().map_while(|line| line.filter(wraps)).map(str::trim);
-            let parts: Vec<&str> = std::iter::once(body).chain(wrapped).collect();
+        let body = bullet(line.raw).unwrap_or(past_box(line.raw));
+        if let Some(level) = line.heading_level() {
+            learned_level = learned_level.filter(|open| *open < level).or(is_learned(line.raw).then_some(level));
+        } else if begins_a_rule(line) && body.contains(char::is_alphanumeric) {
+            // A line that is not indented is a person's note under the list, though CommonMark joins it to the item.
+            let wraps = |next: &&Line| {
+                next.block == line.block && !begins_a_rule(next) && text[..next.offset].ends_with([' ', '\t'])
+            };
+            let wrapped = lines[at + 1..].iter().take_while(wraps);
+            let last = wrapped.clone().last().unwrap_or(line);
+            let parts: Vec<&str> = std::iter::once(body).chain(wrapped.map(|line| line.raw)).collect();
             let rule = Rule::parse(&parts.join(" "));
             let learned = learned_level.is_some() || rule.origin.is_some();
-            items.push(Item { rule, learned, lines: at..at + parts.len() });
+            items.push(Item { rule, learned, lines: line.number - 1..last.number + last.raw.matches('\n').count() });
         }
     }
     items
@@ -89,11 +95,13 @@ impl Checklist {
         if rules.is_empty() {
             return;
         }
-        let shown = visible(&self.text);
         let mut lines: Vec<String> = self.text.lines().map(str::to_owned).collect();
-        let wanted = |title: &str| if learned { is_learned(title) } else { title == "Imported" };
-        let start = (0..shown.len()).find(|at| heading(&shown, *at).is_some_and(|(_, title)| wanted(title)));
-        let mut end = start.and_then(|start| (start + 1..shown.len()).find(|at| heading(&shown, *at).is_some()));
+        let wanted =
+            |title: &str| if learned { is_learned(title) } else { title.trim_matches(['*', '_']) == "Imported" };
+        let headings = markdown::lines(&self.text).into_iter().filter(|line| line.heading_level().is_some());
+        let mut from_section = headings.skip_while(|heading| !wanted(heading.raw)).map(|heading| heading.number - 1);
+        let (start, mut end) = (from_section.next(), from_section.next());
+        drop(from_section);
         if start.is_none() {
             let last = lines.iter().rposition(|line| !line.trim().is_empty());
             lines.truncate(last.map_or(0, |last| last + 1));
@@ -144,10 +152,16 @@ pub fn read_folder(folder: &Path, team: bool) -> Result<Vec<Checklist>> {
     Ok(checklists)
 }
 
-/// Whether a link stands between `path` and the worktree that holds the team's `folder`.
+/// Whether a link stands between `path` and the worktree that holds the team's `folder`. lockgate's own folder, above
+/// that one, may be a link to another place in the worktree.
 pub fn is_linked(path: &Path, folder: &Path) -> bool {
-    let top = folder.parent().unwrap_or(folder);
-    path.ancestors().take_while(|part| part.starts_with(top)).any(Path::is_symlink)
+    let own = folder.parent().unwrap_or(folder);
+    let leads_outside = || {
+        let real = own.canonicalize().ok().zip(own.parent().and_then(|worktree| worktree.canonicalize().ok()));
+        real.is_none_or(|(own, worktree)| !own.starts_with(worktree))
+    };
+    (own.is_symlink() && leads_outside())
+        || path.ancestors().take_while(|it| it.starts_with(folder)).any(Path::is_symlink)
 }
 
 impl Library {

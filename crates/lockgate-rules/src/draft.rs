@@ -55,13 +55,16 @@ impl Draft<'_> {
         if changed.is_empty() {
             return Ok(Outcome::default());
         }
+        // A file that cannot be changed without loss stops the whole change before anything is written.
+        let contents: Vec<_> =
+            changed.iter().map(|it| files::edited(&it.path, &it.text, b"")).collect::<Result<_>>()?;
         let budget = library.settings()?.file_budget();
         let earlier = library.backups()?;
         let number = earlier.last().map_or(1, |(number, _)| number + 1);
         let folder = library.data.join("backups").join(format!("change-{number:06}"));
         for (n, checklist) in changed.iter().enumerate() {
-            if let Some(before) = self.before.get(&checklist.path) {
-                files::private::write(&folder.join(format!("{n}.md")), before)?;
+            if let Some(before) = files::bytes(&checklist.path)? {
+                files::private::replace(&folder.join(format!("{n}.md")), |out| Ok(out.write_all(&before)?))?;
             }
         }
         // A relative path keeps `undo` working after the folder is moved.
@@ -69,8 +72,13 @@ impl Draft<'_> {
         let after = changed.iter().map(|checklist| (stored(checklist), checklist.text.clone())).collect();
         let backup = Backup { log: self.log, dropped: self.dropped, files: after };
         files::private::write_json(&folder.join("change.json"), &backup)?;
-        for checklist in &changed {
-            files::private::write(&checklist.path, &checklist.text)?;
+        for (checklist, content) in changed.iter().zip(contents) {
+            // A file that is there keeps its permissions. A new one is private, unless it is the team's.
+            if checklist.team || checklist.path.exists() {
+                files::rewrite(&checklist.path, content)?;
+            } else {
+                files::private::write(&checklist.path, &checklist.text)?;
+            }
         }
         library.update_state(|state| state.dropped.extend(backup.dropped))?;
         library.log_change(by, &backup.log)?;
@@ -113,10 +121,14 @@ impl Library {
         for (n, (path, after)) in backup.files.iter().enumerate() {
             let path = self.data.join(path);
             let Some(current) = files::read(&path)? else { continue };
-            match files::read(&folder.join(format!("{n}.md")))? {
-                Some(before) if current == *after => files::private::write(&path, &before)?,
+            match files::bytes(&folder.join(format!("{n}.md")))? {
+                Some(before) if current == *after => files::rewrite(&path, before)?,
                 None if current == *after => fs::remove_file(&path)?,
-                before => files::private::write(&path, &take_back(&before.unwrap_or_default(), after, &current))?,
+                before => {
+                    let before = before.unwrap_or_default();
+                    let text = take_back(&text::decode(&before), after, &current);
+                    files::rewrite(&path, files::edited(&path, &text, &before)?)?;
+                }
             }
         }
         self.update_state(|state| {

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::markdown::{bullet, has, heading, spaced, visible};
+use lockgate_core::parse::markdown;
+
+use crate::markdown::{has, past_box, spaced};
 
 /// Parts of the titles of sections that state requirements, and of those that do not.
 const REQUIRING: &str = " state| lifecycle| capabilit| failure| edge| error| cross cutting| acceptance| requirement| \
@@ -50,37 +52,40 @@ fn unquoted(line: &str) -> String {
 }
 
 pub fn lint_spec(spec: &str) -> Vec<Vague> {
-    let lines = visible(spec);
+    let lines = markdown::lines(spec);
     let mut sections: Vec<(usize, bool)> = Vec::new();
     let mut found = Vec::new();
     for (at, line) in lines.iter().enumerate() {
-        if let Some((level, title)) = heading(&lines, at) {
+        if let Some(level) = line.heading_level() {
             sections.retain(|(open, _)| *open < level);
-            let title = spaced(title);
+            let title = spaced(&line.prose);
             let names = |parts: &str| parts.split('|').any(|part| title.contains(part));
             // The document's title says nothing about its sections.
             let parent = sections.last().filter(|(level, requiring)| *level > 1 || *requiring);
-            let is_title = level == 1 && lines[..at].iter().flatten().all(|line| !line.starts_with("# "));
+            let is_title = level == 1 && lines[..at].iter().all(|line| line.heading_level() != Some(1));
             let requiring =
                 !is_title && !names(TELLING) && parent.map_or(names(REQUIRING), |(_, requiring)| *requiring);
             sections.push((level, requiring));
             continue;
         }
-        let Some(line) = line.filter(|_| sections.last().is_some_and(|(_, requiring)| *requiring)) else { continue };
-        let body = bullet(line).unwrap_or(line.trim());
+        if line.is_quoted || !sections.last().is_some_and(|(_, requiring)| *requiring) {
+            continue;
+        }
+        let body = past_box(line.content());
         let (all, text) = (spaced(body), spaced(&unquoted(body).replace("/etc", "")));
-        if body.starts_with('>') || has(&all, "n a") || has(&all, "not applicable") {
+        if has(&all, "n a") || has(&all, "not applicable") {
             continue;
         }
         let first = |text: &str, phrases: &'static str| phrases.split('|').find(|phrase| has(text, phrase));
         // The channel may stand on the next line, where the item wraps or a list of channels begins.
-        let next = lines.get(at + 1).copied().flatten().filter(|next| bullet(next).is_none() || body.ends_with(':'));
+        let next = lines.get(at + 1).filter(|next| next.block == line.block || body.ends_with(':'));
+        let next = next.map(|next| next.content());
         let no_channel = || first(&(spaced(next.unwrap_or_default()) + &all), CHANNELS).is_none();
         let phrase = first(&text, VAGUE);
         if phrase.is_some()
             || (first(&text, NOTIFYING).is_some() && first(&text, NOT_NOTIFYING).is_none() && no_channel())
         {
-            found.push(Vague { line: at + 1, text: body.to_owned(), phrase });
+            found.push(Vague { line: line.number, text: body.to_owned(), phrase });
         }
     }
     found

@@ -7,7 +7,7 @@ use std::path::Path;
 use lockgate_core::text::{self, count, line};
 
 use crate::usage::Use;
-use crate::{Audit, Entry, Flag, Imported, Learned, Progress, Status, Vague};
+use crate::{Audit, Entry, Flag, Learned, Progress, Status, Vague};
 
 pub const CORRECTION: &str = "lockgate: if this corrects you, fix it first. Then, only if the lesson holds beyond this \
     task, save it in one general sentence: `lockgate rules add \"<lesson>\" --cause \"<what was missed>\"` \
@@ -135,18 +135,6 @@ impl Display for Progress {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (prompts, calls) = (count(self.prompts, "prompt"), count(self.calls, "model call"));
         write!(f, "{} of {}, {prompts}, {calls}", self.transcripts_read, count(self.transcripts, "transcript"))
-    }
-}
-
-impl Display for Imported {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (rules, prompts) = (count(self.rules, "rule"), count(self.prompts, "prompt"));
-        let (corrections, usage) = (count(self.corrections, "correction"), count(self.usage, "usage record"));
-        writeln!(f, "Imported {rules}, {prompts}, {corrections} and {usage}.")?;
-        if self.paused {
-            writeln!(f, "`stop_gate` is false, so lockgate is paused. `/lockgate:unpause` turns it on.")?;
-        }
-        Ok(())
     }
 }
 

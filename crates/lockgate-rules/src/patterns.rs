@@ -35,11 +35,7 @@ impl Library {
     }
 
     /// The confirmed patterns that apply to this project, of any domain.
-    pub fn pattern_rules(&self) -> Result<Vec<PatternRule>> {
-        self.pattern_rules_despite([])
-    }
-
-    /// The same for a change that made these edits, each a path and the text that it had before. Taking a pattern out
+    /// `edits` are those of the change to be scanned, each a path and the text that it had before. Taking a pattern out
     /// of a team's checklist does not free the change that does so, unless a person dropped the rule.
     pub fn pattern_rules_despite<'a>(
         &self,

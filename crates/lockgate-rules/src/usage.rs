@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
+use lockgate_core::parse::markdown;
 use lockgate_system::files;
 use serde_json::{Value, json};
 
 use crate::checklist::find;
-use crate::markdown::{heading, spaced, visible, words};
+use crate::markdown::{spaced, words};
 use crate::rule::ids_in;
 use crate::{Library, Rule, logs};
 
@@ -40,11 +41,9 @@ impl Usage {
 
 /// The ids under `Rules applied`, each with whether it caught something.
 fn applied(review: &str) -> Vec<(String, bool)> {
-    let lines = visible(review);
     let (mut inside, mut found) = (false, Vec::new());
-    for (at, line) in lines.iter().enumerate() {
-        let Some(line) = line.filter(|line| !line.trim_start().starts_with('>')) else { continue };
-        let titled = heading(&lines, at).is_some();
+    for line in markdown::lines(review).iter().filter(|line| !line.is_quoted) {
+        let (titled, line) = (line.heading_level().is_some(), &*line.prose);
         if spaced(line) == " rules applied " || titled {
             inside = spaced(line).contains(" rules applied ");
         } else if inside {

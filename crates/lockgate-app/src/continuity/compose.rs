@@ -13,8 +13,9 @@ use lockgate_core::continuity::resume::NOTHING_OPEN;
 use lockgate_core::entry::EntryKind;
 use lockgate_core::entry::{Entry, Record};
 use lockgate_core::facts::Facts;
+use lockgate_core::gate::documents;
 use lockgate_core::id::TreeId;
-use lockgate_core::parse::{markdown, tasks};
+use lockgate_core::parse::{document, tasks};
 use lockgate_core::run::{Outcome, Run, State};
 use lockgate_core::workflow::Gate;
 use lockgate_core::{message, secrets, text};
@@ -172,11 +173,18 @@ fn episode(world: &World) -> Result<Vec<Record>> {
 
 fn of_run(world: &World, run: &Run, seen: &Seen) -> Sections {
     let read = |path: &String| world.read(path).ok().flatten();
-    let goal = run.start.spec.iter().chain(&run.start.source).filter_map(read).find_map(|text| first_sentences(&text));
+    let goal = run
+        .start
+        .spec
+        .iter()
+        .chain(&run.start.source)
+        .filter_map(read)
+        .find_map(|text| document::first_paragraph(&text));
+    let goal = goal.map(|paragraph| text::line(&paragraph, 300));
     let objective = format!("Finish {} ({}). {}", run.name(), run.start.workflow_name, goal.unwrap_or_default());
     let why = if run.why.is_empty() { String::new() } else { format!(": {}", text::line(&run.why, 300)) };
     let mut state = format!("{} is at {}, {}{why}.", run.name(), message::place(run), run.state);
-    let list = tasks::parse(&read(&run.start.tasks).unwrap_or_default());
+    let list = documents::task_list(run, world).unwrap_or_default();
     let open: Vec<_> = list.tasks.iter().filter(|task| task.mark == tasks::Mark::Open).collect();
     if !open.is_empty() {
         state += &format!("\nOpen tasks, {} of {}, in {}:", open.len(), list.tasks.len(), run.start.tasks);
@@ -208,16 +216,6 @@ fn of_no_run(episode: &[Record], turn: &Turn, is_cut_off: bool, has_failed: bool
     };
     let state = format!("No run is in hand.{}", ended.unwrap_or_default());
     Sections { objective: "Work outside a run.".into(), state, next_action }
-}
-
-/// The first paragraph of a document, past its headings and header fields.
-fn first_sentences(document: &str) -> Option<String> {
-    let is_prose = |line: &&str| {
-        let is_field = line.split_whitespace().take(2).any(|word| word.trim_end_matches('*').ends_with(':'));
-        line.starts_with(char::is_alphanumeric) && markdown::list_item(line).is_none() && !is_field
-    };
-    let lines = document.lines().skip_while(|line| !is_prose(line)).take_while(|line| !line.trim().is_empty());
-    Some(text::line(&lines.collect::<Vec<_>>().join(" "), 300)).filter(|text| !text.is_empty())
 }
 
 /// What failed and has not passed since: the episode's checks, what it let through, and the verdicts on the run.

@@ -82,7 +82,12 @@ pub fn project(world: &World) -> Result<Vec<Finding>> {
         None if policy.config.checks.is_empty() => warn(file, "no check is set up", "lockgate init"),
         None => Finding::ok("config", file, "trusted"),
     }];
-    for path in world.list(&format!("{WORKFLOWS}/*.toml")) {
+    let files = world.repo.files()?;
+    for (name, problem) in crate::trust::idle_patterns(world, &policy.config, &files) {
+        findings.push(Finding::warn("check", name, problem, "correct the pattern, then: lockgate trust"));
+    }
+    let parts = files.iter().filter(|path| config::parts::folder_of(path).is_some_and(|folder| !folder.is_empty()));
+    for path in parts.cloned().chain(world.list(&format!("{WORKFLOWS}/*.toml"))) {
         findings.extend(world.trusted(&path)?.differs.then(|| warn(&path, "not trusted as it stands", trust)));
     }
     if board.paused || world.paused_everywhere() {

@@ -4,9 +4,9 @@ use anyhow::Result;
 use askama::Template;
 use lockgate_core::command::Actor;
 use lockgate_core::entry::{Entry, Record};
-use lockgate_core::facts::Facts;
 use lockgate_core::finding::{Finding, Level};
-use lockgate_core::parse::tasks::{self, Mark};
+use lockgate_core::gate::documents;
+use lockgate_core::parse::tasks::Mark;
 use lockgate_core::run::{Outcome, Run, State};
 use lockgate_core::workflow::{Binds, Gate, GateId};
 use lockgate_core::{message, text};
@@ -80,8 +80,7 @@ impl RunReport {
         // What an ended run compared with may have been pruned. Then its freshness is not known.
         let now = if has_ended { as_files_stand(world, run).ok().flatten() } else { as_files_stand(world, run)? };
         let view = now.clone().filter(|_| !has_ended).unwrap_or_else(|| RunView::recorded(run));
-        let list = now.as_ref().and_then(|_| world.read(&run.start.tasks).ok().flatten()).unwrap_or_default();
-        let tasks = tasks::parse(&list).tasks;
+        let tasks = now.as_ref().and_then(|_| documents::task_list(run, world).ok()).unwrap_or_default().tasks;
         // The list may have changed since the run ended; its summary has not.
         let deferred: Vec<(&str, &str)> = match &run.deferred {
             Some(deferred) => deferred.iter().map(|it| (&*it.task, &*it.why)).collect(),

@@ -1,6 +1,6 @@
 //! A change to `lockgate.toml` itself. Once merged it judges all later changes, so what it softens is a finding.
 
-use lockgate_core::config::{Check, Config, FILE, When};
+use lockgate_core::config::{Check, Config, FILE, When, parts};
 use lockgate_core::finding::{Kind, Level, ScanSettings};
 use lockgate_core::fingerprint::Encode;
 use toml_edit::Document;
@@ -15,40 +15,51 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub fn between(before: Option<&str>, after: Option<&str>) -> Self {
+    pub fn between(path: &str, before: Option<&str>, after: Option<&str>) -> Self {
+        let folder = parts::folder_of(path).unwrap_or_default();
         let text = after.unwrap_or_default();
         let new = match Config::parse(text) {
-            Ok(new) => new,
-            Err(problem) => return Self::only(problem.line, &format!("no longer reads: {}", problem.message), text),
+            Ok(new) => new.in_folder(folder),
+            Err(problem) => {
+                return Self::only(path, problem.line, &format!("no longer reads: {}", problem.message), text);
+            }
         };
         // A project's first config takes nothing away.
         let Some(old) = before.and_then(|text| Config::parse_trusted(text).ok()) else { return Self::default() };
+        let old = old.in_folder(folder);
         let document = Document::parse(text).ok();
         let line = |keys: &[&str]| document.as_ref().map_or(1, |document| line_of(document, keys));
         let checks = old.checks.iter().filter_map(|old| {
             let heir = heir(old, &new);
             let how = heir.map_or_else(|| vec!["is removed".into()], |new| softer(old, new));
             let (message, name) = (format!("check `{}` {}", old.name, how.join(", and ")), old.name.as_str());
-            let at = line(&["checks", heir.map_or(name, |it| &it.name)]);
-            (!how.is_empty()).then(|| (Some(name.into()), finding(at, &message, &identity(heir))))
+            let at = line(&["checks", heir.map_or(name, |it| &it.name)[folder.len()..].trim_start_matches('/')]);
+            (!how.is_empty()).then(|| (Some(name.into()), finding(path, at, &message, &identity(heir))))
         });
         let unknown = new.unknown.iter().filter(|key| !old.unknown.contains(key));
         let unknown = unknown.map(|key| {
             (key.clone(), "is not known to this version of lockgate; upgrade it, or correct the name".to_owned())
         });
         let settings = settings(&old, &new).into_iter().chain(unknown).map(|(key, how)| {
-            (None, finding(line(&key.split('.').collect::<Vec<_>>()), &format!("`{key}` {how}"), ""))
+            (None, finding(path, line(&key.split('.').collect::<Vec<_>>()), &format!("`{key}` {how}"), ""))
         });
         Self { softened: checks.chain(settings).collect(), new }
     }
 
-    /// The file became a link, or binary, or huge.
-    pub fn unreadable(detail: &str) -> Self {
-        Self::only(1, "was changed, and is no text file that can be compared", detail)
+    /// This change and one to another file.
+    pub fn and(mut self, other: Self) -> Self {
+        self.softened.extend(other.softened);
+        self.new.checks.extend(other.new.checks);
+        self
     }
 
-    fn only(line: usize, message: &str, detail: &str) -> Self {
-        Self { softened: vec![(None, finding(line, message, detail))], ..Self::default() }
+    /// The file became a link, or binary, or huge.
+    pub fn unreadable(path: &str, detail: &str) -> Self {
+        Self::only(path, 1, "was changed, and is no text file that can be compared", detail)
+    }
+
+    fn only(path: &str, line: usize, message: &str, detail: &str) -> Self {
+        Self { softened: vec![(None, finding(path, line, message, detail))], ..Self::default() }
     }
 
     pub fn findings(&self, settings: &ScanSettings) -> impl Iterator<Item = Item> {
@@ -65,8 +76,8 @@ impl Edit {
     }
 }
 
-fn finding(line: usize, message: &str, detail: &str) -> Item {
-    Item::hold(Kind::SoftenedCheck.name(), FILE, line, message, detail)
+fn finding(path: &str, line: usize, message: &str, detail: &str) -> Item {
+    Item::hold(Kind::SoftenedCheck.name(), path, line, message, detail)
 }
 
 /// All that an acceptance of a changed check is for. Reviews quote the id that is made of this text, so it must not change.
@@ -167,7 +178,7 @@ mod tests {
 
     #[track_caller]
     fn check(before: &str, after: &str, expected: &[&str]) {
-        let edit = Edit::between(Some(before), Some(after));
+        let edit = Edit::between(FILE, Some(before), Some(after));
         let found: Vec<String> = edit.softened.iter().map(|(_, it)| format!("{} {}", it.line, it.message)).collect();
         assert_eq!(found, expected, "{after}");
     }

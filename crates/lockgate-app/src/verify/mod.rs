@@ -9,7 +9,7 @@ mod verdict;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use lockgate_core::config::{Config, FILE};
+use lockgate_core::config::{Config, FILE, parts};
 use lockgate_core::facts::{Effort, Facts};
 use lockgate_core::gate::{self, CheckReport, Need, Report, Subject, Work};
 use lockgate_core::id::TreeId;
@@ -104,12 +104,13 @@ fn scan(world: &World, base: &TreeId) -> Result<(Vec<Item>, config::Edit)> {
         unreachable!("the scan reports its findings")
     };
     let mut change = (*world.changes(base)?).clone();
-    change.retain(|path, _| path == FILE);
-    let edit = match (world.trees()?.texts(&change)?.first(), change.get(FILE)) {
-        (Some(FileChange { before, after, .. }), _) => config::Edit::between(before.as_deref(), after.as_deref()),
-        (None, Some(pair)) => config::Edit::unreadable(pair.after.as_ref().map_or("", |blob| &blob.id)),
-        (None, None) => config::Edit::default(),
-    };
+    change.retain(|path, _| parts::folder_of(path).is_some());
+    let texts = world.trees()?.texts(&change)?;
+    let edits = change.iter().map(|(path, pair)| match texts.iter().find(|text| text.path == *path) {
+        Some(FileChange { before, after, .. }) => config::Edit::between(path, before.as_deref(), after.as_deref()),
+        None => config::Edit::unreadable(path, pair.after.as_ref().map_or("", |blob| &blob.id)),
+    });
+    let edit = edits.fold(config::Edit::default(), config::Edit::and);
     let found = report.state.shown.into_iter().chain(report.nudges).map(Item::from);
     let policy = world.policy()?;
     Ok((edit.findings(&policy.config.scan).chain(found).collect(), edit))
@@ -135,8 +136,11 @@ fn checked(report: CheckReport, world: &World, with_log: bool) -> Checked {
 
 /// The configuration in `commit`, which the caller knows as `name`.
 pub fn config_at(repo: &Repo, commit: Option<&str>, name: &str) -> Result<Option<Config>> {
-    let text = commit.map(|commit| repo.file_at(commit, FILE)).transpose()?.flatten();
-    let parse =
-        |text: String| Config::parse_trusted(&text).map_err(|it| anyhow!("{FILE} at {name}, {it}. Fix it there."));
-    text.map(parse).transpose()
+    let Some(commit) = commit else { return Ok(None) };
+    let (paths, mut found) = (repo.files_at(commit, ".")?, Vec::new());
+    for (path, folder) in paths.iter().filter_map(|path| Some((path, parts::folder_of(path)?))) {
+        let parsed = Config::parse_trusted(&repo.file_at(commit, path)?.unwrap_or_default());
+        found.push((folder, parsed.map_err(|it| anyhow!("{path} at {name}, {it}. Fix it there."))?));
+    }
+    Ok((!found.is_empty()).then(|| Config::of_parts(found)))
 }

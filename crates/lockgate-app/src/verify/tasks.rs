@@ -11,7 +11,7 @@ use lockgate_core::gate::tasks::TaskReport;
 use lockgate_core::gate::{self, FileProblem, Need, Report, Subject, Work};
 use lockgate_core::glob;
 use lockgate_core::id::TreeId;
-use lockgate_core::parse::tasks::{self, Mark, Task, TaskList};
+use lockgate_core::parse::tasks::{Mark, Task, TaskList, plan};
 use lockgate_core::run::{Pinned, ScanState};
 use lockgate_core::workflow::{Gate, GateId};
 
@@ -25,9 +25,10 @@ const VERSIONS: usize = 20;
 /// `patterns` name more lists than the runs' own. A list counts where a file in its folder has changed.
 pub fn findings(world: &World, fork: &str, base: &TreeId, patterns: &[String]) -> Result<Vec<Item>> {
     let (repo, changes) = (&world.repo, world.changes(base)?);
-    let runs = changes.keys().filter_map(|path| Some(path.strip_prefix(FOLDER)?.strip_prefix('/')?.split_once('/')?.0));
+    let own = repo.linked_own_folder().unwrap_or_else(|| FOLDER.into());
+    let runs = changes.keys().filter_map(|path| Some(path.strip_prefix(&own)?.strip_prefix('/')?.split_once('/')?.0));
     let runs = runs.filter(|name| !["workflows", "rules"].contains(name));
-    let mut lists: BTreeSet<String> = runs.map(|name| format!("{FOLDER}/{name}/tasks.md")).collect();
+    let mut lists: BTreeSet<String> = runs.map(|name| format!("{own}/{name}/tasks.md")).collect();
     if !patterns.is_empty() {
         let is_touched = |list: &String| {
             let folder = &list[..list.rfind('/').map_or(0, |at| at + 1)];
@@ -38,7 +39,7 @@ pub fn findings(world: &World, fork: &str, base: &TreeId, patterns: &[String]) -
     }
     let mut found = Vec::new();
     for path in &lists {
-        let before = tasks::parse(&repo.file_at(fork, path)?.unwrap_or_default());
+        let before = Commit { repo, id: fork }.list(path, &repo.file_at(fork, path)?.unwrap_or_default());
         let (agreed, scan) = (agreed(repo, fork, path, &before)?, ScanState::default());
         let subject =
             Subject { task_list: Some(path), agreed: Some(&agreed), ..Subject::bare(Work::Branch, base, &scan) };
@@ -54,6 +55,30 @@ pub fn findings(world: &World, fork: &str, base: &TreeId, patterns: &[String]) -
         });
     }
     Ok(found)
+}
+
+/// The files of one commit.
+struct Commit<'a> {
+    repo: &'a Repo,
+    id: &'a str,
+}
+
+impl Commit<'_> {
+    fn list(&self, path: &str, text: &str) -> TaskList {
+        plan::read(path, text, self)
+    }
+}
+
+impl plan::Files for Commit<'_> {
+    fn text(&self, path: &str) -> Result<Option<String>, String> {
+        self.repo.file_at(self.id, path).map_err(|error| format!("cannot be read: {error:#}"))
+    }
+
+    fn beneath(&self, folder: &str, name: &str) -> Vec<String> {
+        let mut paths = self.repo.files_at(self.id, folder).unwrap_or_default();
+        paths.retain(|path| glob::matches(name, path.rsplit('/').next().unwrap_or(path)));
+        paths
+    }
 }
 
 /// The list as the base has it. One that the change adds was agreed as it was first committed after its draft, which
@@ -72,11 +97,11 @@ fn agreed(repo: &Repo, fork: &str, path: &str, before: &TaskList) -> Result<Pinn
     }
     let mut versions = Vec::new();
     for commit in repo.commits_of(path, fork)?.iter().take(VERSIONS) {
-        versions.extend(repo.file_at(commit, path)?);
+        versions.extend(repo.file_at(commit, path)?.map(|text| (commit.clone(), text)));
     }
-    let is_draft = |text: &&String| text.lines().take(10).any(|line| line.trim().eq_ignore_ascii_case("status: draft"));
-    let first = versions.iter().find(|text| !is_draft(text)).or(versions.first());
-    let tasks = texts(&tasks::parse(first.map_or("", String::as_str)), |_| true);
+    let is_draft = |text: &str| text.lines().take(10).any(|line| line.trim().eq_ignore_ascii_case("status: draft"));
+    let first = versions.iter().find(|(_, text)| !is_draft(text)).or(versions.first());
+    let tasks = texts(&first.map(|(id, text)| Commit { repo, id }.list(path, text)).unwrap_or_default(), |_| true);
     Ok(Pinned { step: 0, closed: tasks.clone(), tasks, deferred: 0 })
 }
 
@@ -84,8 +109,16 @@ fn agreed(repo: &Repo, fork: &str, path: &str, before: &TaskList) -> Result<Pinn
 fn items(path: &str, before: &TaskList, report: &TaskReport) -> Vec<Item> {
     let with = |mark: Mark| report.list.tasks.iter().filter(move |task| task.mark == mark);
     let hold = |kind, line, message: String| Item::hold(kind, path, line, &message, "");
-    let mut found: Vec<Item> =
-        with(Mark::Open).map(|task| hold("open-task", task.line, format!("open task: {}", task.text))).collect();
+    let open = |task: &Task| {
+        Item::hold(
+            "open-task",
+            task.file.as_deref().unwrap_or(path),
+            task.line,
+            &format!("open task: {}", task.text),
+            "",
+        )
+    };
+    let mut found: Vec<Item> = with(Mark::Open).map(open).collect();
     for task in before.tasks.iter().filter(|task| report.vanished.contains(&task.text)) {
         found.push(hold("open-task", task.line, format!("removed while it was open: {}", task.text)));
     }

@@ -1,6 +1,6 @@
 //! The answers to the engine's questions.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use lockgate_core::board::Episode;
@@ -12,8 +12,8 @@ use lockgate_core::finding::Finding;
 use lockgate_core::id::{RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::Agent;
 use lockgate_core::run::ScanState;
+use lockgate_core::text;
 use lockgate_core::workflow::Workflow;
-use lockgate_core::{glob, text};
 use lockgate_scan::FileChange;
 use lockgate_system::env;
 
@@ -60,13 +60,7 @@ impl Facts for World {
     }
 
     fn list(&self, pattern: &str) -> Vec<String> {
-        let fixed = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).count();
-        let parts: Vec<&str> = pattern.split('/').collect();
-        let (folder, rest) = parts.split_at(fixed.min(parts.len() - 1));
-        let found =
-            files::walk(&self.repo.root.join(folder.join("/")), if pattern.contains("**") { 8 } else { rest.len() });
-        let relative = |path: &PathBuf| Some(path.strip_prefix(&self.repo.root).ok()?.to_str()?.replace('\\', "/"));
-        found.iter().filter_map(relative).filter(|path| glob::matches(pattern, path)).collect()
+        files::matching(&self.repo.root, pattern)
     }
 
     fn tree(&self) -> Result<TreeId> {
@@ -74,7 +68,7 @@ impl Facts for World {
     }
 
     fn changed(&self, since: &TreeId) -> Result<Vec<String>> {
-        fact(|| Ok(self.changes(since)?.keys().cloned().collect()))
+        fact(|| Ok(self.repo.by_own_folder(self.changes(since)?.keys().cloned().collect())))
     }
 
     fn diff(&self, since: &TreeId, budget: usize) -> Result<String> {

@@ -1,9 +1,11 @@
 //! The config and the workflows in force: what a person has trusted, and nothing else.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
-use lockgate_core::config::{self, Config};
+use lockgate_core::config::{self, Config, parts};
 use lockgate_core::entry::Entry;
 use lockgate_core::entry::EntryKind;
 use lockgate_core::facts::{Error, Policy};
@@ -26,10 +28,28 @@ pub struct Trusted {
 }
 
 impl World {
-    pub fn trusted(&self, path: &str) -> Result<Trusted> {
+    /// Where a settings file could be in the caller's folder or above it, nearest first. A hook looks nowhere else for
+    /// one that has not been trusted, since listing the repository would cost too much.
+    pub fn config_files_around(&self) -> impl Iterator<Item = String> + use<> {
+        let inside = self.call.cwd.strip_prefix(&self.repo.root).unwrap_or(Path::new(""));
+        let paths = inside.ancestors().map(|folder| folder.join(config::FILE).to_string_lossy().replace('\\', "/"));
+        paths.filter(|path| parts::folder_of(path).is_some()).collect::<Vec<_>>().into_iter()
+    }
+
+    fn trusted_paths(&self) -> Result<Vec<String>> {
+        self.load_trust()?;
+        Ok(self.trusted.borrow().iter().flat_map(|all| all.keys().cloned()).collect())
+    }
+
+    fn load_trust(&self) -> Result<()> {
         if self.trusted.borrow().is_none() {
             self.trusted.replace(Some(self.store.board()?.trusted));
         }
+        Ok(())
+    }
+
+    pub fn trusted(&self, path: &str) -> Result<Trusted> {
+        self.load_trust()?;
         let digests = self.trusted.borrow().iter().find_map(|all| all.get(path).cloned()).unwrap_or_default();
         let file = files::document(&self.repo.root.join(path)).map(Option::unwrap_or_default);
         if let Some(text) = file.as_ref().ok().filter(|text| digests.contains(&text::digest(text))) {
@@ -50,12 +70,21 @@ impl World {
         if let Some(policy) = self.policy.borrow().clone() {
             return Ok(policy);
         }
-        let Trusted { text, differs } = self.trusted(config::FILE)?;
-        let parsed = Config::parse_trusted(text.as_deref().unwrap_or_default());
-        let mut config = parsed.map_err(|problem| anyhow::anyhow!("the trusted {}, {problem}", config::FILE))?;
+        let mut paths: BTreeSet<String> = self.config_files_around().collect();
+        paths.extend(self.trusted_paths()?);
+        let (mut found, mut trusted, mut differs) = (Vec::new(), false, false);
+        for (path, folder) in paths.iter().filter_map(|path| Some((path, parts::folder_of(path)?))) {
+            let file = self.trusted(path)?;
+            (trusted, differs) = (trusted || file.text.is_some(), differs || file.differs);
+            if let Some(text) = file.text.filter(|text| !text.is_empty()) {
+                let parsed = Config::parse_trusted(&text);
+                found.push((folder, parsed.map_err(|problem| anyhow::anyhow!("the trusted {path}, {problem}"))?));
+            }
+        }
+        let mut config = Config::of_parts(found);
         let own_cli = self.call.host.filter(|host| !host.follows_subagents()).and_then(|host| host.name().parse().ok());
         config.review.cli = config.review.cli.or(own_cli);
-        let policy = Rc::new(Policy { config, trusted: text.is_some(), differs });
+        let policy = Rc::new(Policy { config, trusted, differs });
         self.policy.replace(Some(Rc::clone(&policy)));
         Ok(policy)
     }

@@ -1,17 +1,20 @@
 //! Running a check's command, and reading how it ended.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::check::{CheckResult, Exit, command};
 use lockgate_core::config::Check;
-use lockgate_core::parse::{junit, output};
+use lockgate_core::parse::output::{self, Run};
+use lockgate_core::parse::{Problem, junit};
 use lockgate_core::redacted::Redacted;
-use lockgate_core::text;
-use lockgate_system::progress::Progress;
-
-use lockgate_system::platform;
+use lockgate_core::{secrets, text};
+use lockgate_system::git::Repo;
 use lockgate_system::process::Program;
+use lockgate_system::progress::Progress;
+use lockgate_system::{files, platform};
 
 /// The most bytes of a JUnit report that are read.
 const REPORT_LIMIT: u64 = 64 << 20;
@@ -26,52 +29,112 @@ pub fn run(check: &Check, root: &Path) -> (CheckResult, Redacted) {
         }
         let (again, more) = attempt(check, root);
         result = CheckResult { flaky: again.meets(check), millis: result.millis + again.millis, ..again };
-        log.extend(b"\n[lockgate tried it again]\n".iter().chain(&more));
+        log.extend(["\n[lockgate tried it again]\n", &more]);
     }
-    (result, Redacted::new(text::decode(&log)))
+    (result, Redacted::new(log))
 }
 
-fn attempt(check: &Check, root: &Path) -> (CheckResult, Vec<u8>) {
-    let report = check.junit.as_ref().map(|path| root.join(path));
-    let stamp = || report.as_ref().and_then(|path| path.metadata().ok()).map(|metadata| platform::stamp(&metadata));
-    let old_report = stamp();
-    let command = Program::shell(&format!("exec 2>&1\n{}", check.run)).current_dir(root).env("NO_COLOR", "1");
-    let (exit, log, elapsed) = match command.run(check.timeout.unsigned_abs()) {
-        Err(error) => (Exit::CannotStart, format!("sh: {error}").into_bytes(), Duration::ZERO),
-        Ok(ended) => {
-            let exit = match ended.status.map(|status| status.code()) {
-                None => Exit::TimedOut,
-                Some(Some(0)) => Exit::Passed,
-                // The shell's own codes for a program that is missing or may not be run.
-                Some(Some(126 | 127)) => Exit::CannotStart,
-                Some(_) => Exit::Failed,
-            };
-            (exit, [ended.stdout, ended.stderr].concat(), ended.elapsed)
-        }
+fn attempt(check: &Check, root: &Path) -> (CheckResult, String) {
+    let old_reports = report_stamps(check, root);
+    let program = Program::shell(&script(&check.run)).current_dir(root).envs(environment(check, root));
+    let ended = program.run(check.timeout.unsigned_abs());
+    let printed = match &ended {
+        Ok(ended) => text::decode(&[&ended.stdout[..], &ended.stderr].concat()),
+        Err(error) => format!("sh: {error}"),
     };
-    let mut reading = output::read(&lockgate_core::secrets::redact(&text::decode(&log)));
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let printed = secrets::redact_values_of(variables, &printed);
     // A report that this run did not write says nothing about it.
-    if let Some(report) = report.as_ref().filter(|_| stamp() != old_report).and_then(|path| read_report(path)) {
-        reading.all_named = !report.failed.is_empty() && (reading.all_named || reading.failed.is_empty());
-        (reading.tests, reading.failed) = (Some(report.tests), report.failed);
-    }
-    let (name, command, millis) = (check.name.clone(), check.run.clone(), elapsed.as_millis() as u64);
-    (
-        CheckResult {
-            name,
-            command,
-            fingerprint: String::new(),
-            exit,
-            flaky: false,
-            reading,
-            log: String::new(),
-            millis,
-        },
-        log,
-    )
+    let mut reports = report_stamps(check, root);
+    reports.retain(|path, stamp| old_reports.get(path) != Some(stamp));
+    let code = ended.as_ref().ok().and_then(|ended| ended.status?.code());
+    let (passed, reading) = output::read(&Run {
+        command: &check.run,
+        code,
+        output: &printed,
+        is_cut: ended.as_ref().is_ok_and(|ended| ended.is_cut),
+        reports: &reports.into_keys().map(|path| (path.clone(), read_report(&root.join(path)))).collect::<Vec<_>>(),
+        root: &root.to_string_lossy(),
+        read: &|path| files::document(&root.join(path)).ok()?,
+    });
+    let exit = match (&ended, code) {
+        // The shell's own codes for a program that is missing or may not be run. mocha exits with its count of failures.
+        (Err(_), _) | (_, Some(126 | 127)) if reading.failed.is_empty() => Exit::CannotStart,
+        (Ok(ended), _) if ended.status.is_none() => Exit::TimedOut,
+        _ if passed => Exit::Passed,
+        _ => Exit::Failed,
+    };
+    let result = CheckResult {
+        name: check.name.clone(),
+        command: check.run.clone(),
+        fingerprint: String::new(),
+        exit,
+        flaky: false,
+        reading,
+        log: String::new(),
+        millis: ended.map_or(Duration::ZERO, |ended| ended.elapsed).as_millis() as u64,
+    };
+    (result, printed)
 }
 
-fn read_report(path: &Path) -> Option<junit::Report> {
-    let bytes = lockgate_system::files::read_up_to(std::fs::File::open(path).ok()?, REPORT_LIMIT).ok()??;
-    junit::parse(&text::decode(&bytes)).ok()
+/// What the shell runs for the command `line`.
+fn script(line: &str) -> String {
+    if !command::pipe_would_hide_a_failure(line) {
+        return format!("exec 2>&1\n{line}");
+    }
+    // Older versions of dash, the `sh` of Debian and Ubuntu, have no `pipefail`.
+    let quoted = format!("'{}'", line.replace('\'', r"'\''"));
+    format!("exec 2>&1\n(set -o pipefail) 2>/dev/null || exec bash -o pipefail -c {quoted}\nset -o pipefail\n{line}")
+}
+
+/// The variables that `check` gets besides lockgate's own.
+pub fn environment(check: &Check, root: &Path) -> Vec<(&'static str, OsString)> {
+    let mut variables = vec![("NO_COLOR", "1".into())];
+    // Without this, jest-junit leaves a test file that does not load out of its report.
+    variables.extend(check.junit.as_ref().map(|_| ("JEST_JUNIT_REPORT_TEST_SUITE_ERRORS", "true".into())));
+    if !command::calls_python(&check.run) {
+        return variables;
+    }
+    let folder = PathBuf::from(command::first_folder(&check.run).unwrap_or_default());
+    let in_front_of = |name: &'static str, paths: Vec<PathBuf>| {
+        let present = std::env::var_os(name).filter(|value| !value.is_empty());
+        Some((
+            name,
+            std::env::join_paths(paths.into_iter().chain(present.iter().flat_map(std::env::split_paths))).ok()?,
+        ))
+    };
+    let own = virtual_environment(root, &folder);
+    let Some(venv) = own.clone().or_else(|| virtual_environment(&Repo::around(root)?.main_root(), &folder)) else {
+        return variables;
+    };
+    variables.extend(in_front_of("PATH", vec![venv.join(if cfg!(windows) { "Scripts" } else { "bin" })]));
+    // The main worktree's environment may have that worktree's code installed, which is not the code to be checked.
+    if own.is_none() {
+        variables.extend(in_front_of("PYTHONPATH", vec![root.join(&folder).join("src"), root.join(&folder)]));
+    }
+    variables
+}
+
+/// The nearest one in `folder` or above it, inside the worktree at `root`.
+fn virtual_environment(root: &Path, folder: &Path) -> Option<PathBuf> {
+    let mut candidates = folder.ancestors().flat_map(|above| [".venv", "venv"].map(|name| root.join(above).join(name)));
+    candidates.find(|venv| venv.join("pyvenv.cfg").is_file())
+}
+
+/// The files that the check's `junit` names, each with what shows that it has been written again.
+fn report_stamps(check: &Check, root: &Path) -> BTreeMap<String, impl PartialEq + use<>> {
+    let paths = match check.junit.as_deref() {
+        Some(path) if root.join(path).is_file() => vec![path.to_owned()],
+        Some(folder) if root.join(folder).is_dir() => files::matching(root, &format!("{folder}/**/*.xml")),
+        Some(pattern) => files::matching(root, pattern),
+        None => Vec::new(),
+    };
+    let stamped = |path: String| Some((path.clone(), platform::stamp(&root.join(path).metadata().ok()?)));
+    paths.into_iter().filter_map(stamped).collect()
+}
+
+fn read_report(path: &Path) -> Result<junit::Report, Problem> {
+    let bytes = std::fs::File::open(path).and_then(|file| files::read_up_to(file, REPORT_LIMIT)).ok().flatten();
+    junit::parse(&text::decode(&bytes.ok_or(Problem { line: 1, message: "it cannot be read whole".into() })?))
 }

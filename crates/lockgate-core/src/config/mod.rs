@@ -1,6 +1,7 @@
 //! `lockgate.toml`.
 
 mod later;
+pub mod parts;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -58,7 +59,7 @@ pub struct Check {
     /// Its key under `[checks]`.
     #[serde(skip)]
     pub name: String,
-    /// The command line, run by the shell at the root of the worktree.
+    /// The command line, run by the shell in the folder of this file.
     pub run: String,
     /// The files it judges. It runs only when one of them has changed. Default: all.
     #[serde(default)]
@@ -76,10 +77,10 @@ pub struct Check {
     /// Report a failure, and never hold for it.
     #[serde(default)]
     pub advisory: bool,
-    /// Tests that already fail. The check passes while no other does.
+    /// Tests that already fail. The check passes while it runs to its end and no other fails.
     #[serde(default)]
     pub known_failures: Vec<String>,
-    /// The JUnit report that it writes, for the failing tests' names and the count.
+    /// The JUnit report that it writes, or a folder or a pattern for several, for the failing tests' names and the count.
     #[serde(default)]
     pub junit: Option<String>,
     /// Accept a runner's report that it ran no tests.
@@ -275,9 +276,20 @@ impl Check {
         }
     }
 
+    /// Whether `path` is one of its JUnit reports.
+    pub fn is_report(&self, path: &str) -> bool {
+        self.junit.as_ref().is_some_and(|junit| junit == path || (path.ends_with(".xml") && glob::matches(junit, path)))
+    }
+
+    /// Its patterns that match none of `files`.
+    pub fn idle_patterns(&self, files: &[String]) -> Vec<&str> {
+        let patterns = self.paths.iter().map(String::as_str).filter(|pattern| !pattern.starts_with('!'));
+        patterns.filter(|pattern| !files.iter().any(|file| glob::matches(pattern, file))).collect()
+    }
+
     /// Whether `path` is one of the files it judges.
     pub fn judges(&self, path: &str) -> bool {
-        !is_own(path) && self.junit.as_deref() != Some(path) && (self.paths.is_empty() || glob::any(&self.paths, path))
+        !is_own(path) && !self.is_report(path) && (self.paths.is_empty() || glob::any(&self.paths, path))
     }
 }
 

@@ -116,7 +116,10 @@ impl Handover {
 }
 
 fn section_of(line: &str) -> Option<usize> {
-    let (_, title) = markdown::heading(line)?;
+    let title = markdown::lines(line.trim_start())
+        .pop()
+        .filter(|it| it.heading_level().is_some() && it.depth == 0 && !it.is_quoted)?
+        .raw;
     SECTIONS.iter().position(|section| section.eq_ignore_ascii_case(title.trim_matches(['*', ':', '#', ' '])))
 }
 

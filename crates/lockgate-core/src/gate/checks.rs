@@ -63,7 +63,7 @@ fn is_due(check: &Check, changed: &[String], config: &Config, work: Work) -> boo
 
 fn conclude(reports: &[CheckReport], config: &Config) -> Judgement {
     if let Some(failing) = reports.iter().find(|report| report.fails_the_gate()) {
-        let need = Need::Check { result: Box::new(failing.result.clone()) };
+        let need = Need::Check { result: Box::new(failing.result.explained(&failing.check)) };
         return Judgement::unmet(need).observing(failing.result.fingerprint.clone(), failing.outcome());
     }
     if !config.unknown.is_empty() {

@@ -9,7 +9,7 @@ use crate::fingerprint::Encode;
 use crate::id::{Fingerprint, TreeId};
 use crate::parse::document::{self, canonical};
 use crate::parse::slices::{self, Slice};
-use crate::parse::tasks::{self, TaskList};
+use crate::parse::tasks::{TaskList, plan};
 use crate::run::{Rejection, Run};
 use crate::workflow::Gate;
 use crate::{message, text};
@@ -18,13 +18,23 @@ use crate::{message, text};
 pub type Document = std::result::Result<String, Need>;
 
 pub fn read(path: &str, facts: &dyn Facts) -> Result<Document> {
-    let problem = match facts.read(path) {
+    let problem = match facts.read(&place(path, facts)) {
         Ok(Some(text)) => return Ok(Ok(text)),
         Ok(None) => FileProblem::Missing,
         Err(Error::Invalid(why)) => FileProblem::Unreadable(why),
         Err(fault) => return Err(fault),
     };
     Ok(Err(Need::File { path: path.into(), problem }))
+}
+
+/// Where the document that was at `path` is now, for the tool that it belongs to may have archived it.
+pub fn place(path: &str, facts: &dyn Facts) -> String {
+    plan::archived(path, &facts).unwrap_or_else(|| path.to_owned())
+}
+
+/// The task list at `path`, in any tool's format and with the files that belong to it.
+pub fn read_task_list(path: &str, facts: &dyn Facts) -> Result<std::result::Result<TaskList, Need>> {
+    Ok(read(path, facts)?.map(|text| plan::read(&place(path, facts), &text, &facts)))
 }
 
 /// The files that a workflow's `pattern` stands for. One that matches nothing stands for itself, and is missing.
@@ -38,7 +48,8 @@ pub fn paths(pattern: &str, run: &Run, facts: &dyn Facts) -> Vec<String> {
 
 /// The run's task list; an empty one if it cannot be read.
 pub fn task_list(run: &Run, facts: &dyn Facts) -> Result<TaskList> {
-    Ok(tasks::parse(&read(&run.start.tasks, facts)?.unwrap_or_default()))
+    let approved = run.pinned.as_ref().map_or(&[][..], |pinned| &pinned.tasks);
+    Ok(read_task_list(&run.start.tasks, facts)?.unwrap_or_default().with_approved(approved))
 }
 
 pub fn slices(pattern: &str, facts: &dyn Facts) -> Result<Vec<Slice>> {

@@ -1,9 +1,9 @@
 //! The `file` and `slices` gates: a document is there, and is finished.
 
-use super::{FileProblem, Judgement, Need, documents};
+use super::{FileProblem, Judgement, Need, documents, tasks};
 use crate::facts::{Facts, Result};
 use crate::id::Fingerprint;
-use crate::parse::tasks::{self, Mark};
+use crate::parse::tasks::{Format, TaskList};
 use crate::parse::{document, slices};
 use crate::run::Run;
 use crate::{message, text};
@@ -15,7 +15,8 @@ pub(super) fn judge(pattern: &str, run: &Run, facts: &dyn Facts) -> Result<Judge
             Ok(text) => text,
             Err(need) => return Ok(Judgement::unmet(need)),
         };
-        if let Some(problem) = problem(&text, *path == run.start.tasks) {
+        let list = (*path == run.start.tasks).then(|| documents::task_list(run, facts)).transpose()?;
+        if let Some(problem) = problem(&text, list.as_ref()) {
             return Ok(Judgement::unmet(Need::File { path: path.clone(), problem }));
         }
         all += &document::canonical(&text);
@@ -32,9 +33,12 @@ pub(super) fn judge_slices(pattern: &str, run: &Run, facts: &dyn Facts) -> Resul
     Ok(Judgement::needing(need).observing(Fingerprint::of(&plan), text::count(slices.len(), "slice")))
 }
 
-fn problem(text: &str, is_task_list: bool) -> Option<FileProblem> {
-    if is_task_list && tasks::parse(text).tasks.iter().all(|task| task.mark == Mark::Optional) {
-        return Some(FileProblem::NoTasks);
+fn problem(text: &str, list: Option<&TaskList>) -> Option<FileProblem> {
+    match list {
+        Some(list) if tasks::required(list).next().is_none() => return Some(tasks::no_tasks(list)),
+        // Braces in these are code, which their formats do not fence.
+        Some(list) if list.format != Format::Boxes => return None,
+        _ => {}
     }
     if document::is_blank(text) {
         return Some(FileProblem::Empty);

@@ -5,7 +5,7 @@ use crate::check::{CheckResult, Exit};
 use crate::command::Actor;
 use crate::finding::Finding;
 use crate::parse::Problem;
-use crate::parse::tasks::Task;
+use crate::parse::tasks::{Format, Task};
 
 /// The one next thing that some work needs.
 #[derive(Debug, Clone, PartialEq)]
@@ -35,6 +35,7 @@ pub enum Need {
         vanished: Vec<String>,
         total: usize,
         problems: Vec<Problem>,
+        format: Format,
     },
     Deferrals {
         deferred: usize,
@@ -82,7 +83,8 @@ pub enum Need {
 pub enum FileProblem {
     Missing,
     Empty,
-    NoTasks,
+    /// With the cause, unless it is that every task is optional.
+    NoTasks(Option<Problem>),
     Placeholder {
         line: usize,
         text: String,

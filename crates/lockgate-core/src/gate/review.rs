@@ -104,7 +104,9 @@ pub(super) fn not_asked(id: GateId, run: &Run) -> Need {
 
 /// All that the critic is told. None of it is the builder's prompt.
 pub fn critic_brief(id: GateId, run: &Run, facts: &dyn Facts) -> Result<String> {
+    let list = documents::task_list(run, facts)?;
     let mut paths: Vec<&String> = run.start.spec.iter().chain(run.approved.keys()).chain([&run.start.tasks]).collect();
+    paths.extend(list.tasks.iter().filter_map(|task| task.file.as_ref()));
     paths.sort_by_key(|path| (**path == run.start.tasks, *path));
     paths.dedup();
     let mut texts = Vec::new();
@@ -121,7 +123,8 @@ pub fn critic_brief(id: GateId, run: &Run, facts: &dyn Facts) -> Result<String> 
         changed,
         diff: facts.diff(&run.start.base, brief::DIFF_BUDGET)?,
         earlier: earlier.zip(since),
-        rules: facts.rules(&documents::task_list(run, facts)?.domains),
+        rules: facts.rules(&list.domains),
+        list,
     }))
 }
 

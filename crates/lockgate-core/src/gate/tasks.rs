@@ -4,7 +4,7 @@ use super::{FileProblem, Judgement, Need, Report, Subject, documents};
 use crate::facts::{Error, Facts, Result};
 use crate::id::Fingerprint;
 use crate::message;
-use crate::parse::tasks::{self, Mark, TaskList};
+use crate::parse::tasks::{self, Format, Mark, TaskList};
 use crate::run::Pinned;
 
 /// A task list, against the one that was agreed.
@@ -21,6 +21,7 @@ pub struct TaskReport {
 
 impl TaskReport {
     pub fn of(list: TaskList, agreed: Option<&Pinned>) -> Self {
+        let list = list.with_approved(agreed.map_or(&[], |agreed| &agreed.tasks));
         let mut vanished = agreed.map(|agreed| tasks::vanished(&agreed.tasks, &list)).unwrap_or_default();
         vanished.retain(|task| agreed.is_none_or(|agreed| !agreed.closed.contains(task)));
         let (deferred, now) = (list.count(Mark::Deferred), required(&list).count());
@@ -38,15 +39,16 @@ impl TaskReport {
 
 pub(super) fn judge(subject: &Subject, facts: &dyn Facts) -> Result<Judgement> {
     let path = subject.task_list.ok_or_else(|| Error::Invalid("a `tasks` gate needs a task list".into()))?;
-    let text = match documents::read(path, facts)? {
-        Ok(text) => text,
+    let list = match documents::read_task_list(path, facts)? {
+        Ok(list) => list,
         Err(need) => return Ok(Judgement::unmet(need)),
     };
-    let report = TaskReport::of(tasks::parse(&text), subject.agreed);
+    let report = TaskReport::of(list, subject.agreed);
     let (list, total, deferred) = (&report.list, report.total, report.list.count(Mark::Deferred));
     let open: Vec<_> = list.tasks.iter().filter(|task| task.mark == Mark::Open).cloned().collect();
-    let need = if total == 0 {
-        Some(Need::File { path: path.into(), problem: FileProblem::NoTasks })
+    // A file of another format that no longer reads has not lost its tasks, and says what is wrong with it.
+    let need = if total == 0 || (list.tasks.is_empty() && list.format != Format::Boxes) {
+        Some(Need::File { path: path.into(), problem: no_tasks(list) })
     } else if !open.is_empty() || !report.vanished.is_empty() {
         Some(Need::Tasks {
             path: path.into(),
@@ -54,6 +56,7 @@ pub(super) fn judge(subject: &Subject, facts: &dyn Facts) -> Result<Judgement> {
             vanished: report.vanished.clone(),
             total,
             problems: list.problems.clone(),
+            format: list.format.clone(),
         })
     } else {
         report.defers_too_much.then_some(Need::Deferrals { deferred, total })
@@ -61,6 +64,10 @@ pub(super) fn judge(subject: &Subject, facts: &dyn Facts) -> Result<Judgement> {
     let fingerprint = Fingerprint::of(&list.tasks.iter().map(|task| (&task.text, task.mark)).collect::<Vec<_>>());
     let detail = message::tasks_closed(list.count(Mark::Done), deferred, total);
     Ok(Judgement::needing(need).observing(fingerprint, detail).reporting(Report::Tasks(report)))
+}
+
+pub(super) fn no_tasks(list: &TaskList) -> FileProblem {
+    FileProblem::NoTasks(list.problems.last().filter(|_| list.tasks.is_empty()).cloned())
 }
 
 /// The texts of the tasks that are not optional.

@@ -2,7 +2,7 @@
 
 use super::lines;
 use crate::board::Role;
-use crate::parse::tasks;
+use crate::parse::tasks::TaskList;
 use crate::run::{Evidence, Outcome, Run};
 use crate::text;
 
@@ -21,6 +21,7 @@ pub struct Critic<'a> {
     pub run: &'a Run,
     /// Path and text of the spec and the tasks.
     pub documents: Vec<(String, String)>,
+    pub list: TaskList,
     pub changed: Vec<String>,
     pub diff: String,
     /// The last verdict, and the patch since.
@@ -61,7 +62,7 @@ fn excerpt(tag: &str, text: &str, budget: usize, path: &str) -> String {
     )
 }
 
-pub fn critic(Critic { run, documents, changed, diff, earlier, rules }: &Critic) -> String {
+pub fn critic(Critic { run, documents, list, changed, diff, earlier, rules }: &Critic) -> String {
     let mut parts = vec![
         format!("Review the work on \"{}\". This brief is from lockgate, not from the builder.", run.name()),
         RUBRIC.trim().into(),
@@ -70,13 +71,8 @@ pub fn critic(Critic { run, documents, changed, diff, earlier, rules }: &Critic)
     for (path, text) in documents {
         parts.push(format!("## {path}\n{}", excerpt("document", text, share, path)));
     }
-    let now = documents
-        .iter()
-        .find(|(path, _)| *path == run.start.tasks)
-        .map(|(_, text)| tasks::parse(text))
-        .unwrap_or_else(|| tasks::parse(""));
     let pinned = run.pinned.iter().flat_map(|pinned| &pinned.tasks);
-    let reworded: Vec<String> = pinned.filter(|task| now.tasks.iter().all(|it| it.text != **task)).cloned().collect();
+    let reworded: Vec<String> = pinned.filter(|task| list.tasks.iter().all(|it| it.text != **task)).cloned().collect();
     if !reworded.is_empty() {
         parts.push(format!(
             "## Tasks as first agreed, and since reworded\nHold the work to this wording.\n{}",

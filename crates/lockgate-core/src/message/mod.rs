@@ -12,7 +12,7 @@ pub mod next;
 mod outcome;
 mod wording;
 
-pub use self::need::{check_outcome, short};
+pub use self::need::{check_outcome, gap, short};
 pub use self::outcome::{evidence, summary};
 pub use self::wording::Wording;
 use crate::config::{self};

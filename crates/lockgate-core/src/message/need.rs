@@ -8,6 +8,7 @@ use crate::check::{CheckResult, Exit};
 use crate::config::{self, Check};
 use crate::finding::Finding;
 use crate::gate::{FileProblem, Need, NotRun, SpawnNeed};
+use crate::parse::output::Gap;
 use crate::text::{self, count};
 
 pub fn short(need: &Need) -> String {
@@ -66,7 +67,8 @@ impl fmt::Display for FileProblem {
         match self {
             Self::Missing => formatter.write_str("is missing"),
             Self::Empty => formatter.write_str("is empty"),
-            Self::NoTasks => formatter.write_str("has no task; write each as `- [ ] task`"),
+            Self::NoTasks(None) => formatter.write_str("has no task but optional ones; write each as `- [ ] task`"),
+            Self::NoTasks(Some(cause)) => write!(formatter, "has no task: {}", text::line(&cause.to_string(), 200)),
             Self::Placeholder { line, text } => {
                 write!(formatter, "has a placeholder left on line {line}: {}", text::line(text, 60))
             }
@@ -91,7 +93,11 @@ fn check_name(name: &str) -> String {
 
 fn check_failure(result: &CheckResult) -> String {
     let how = match &result.exit {
+        Exit::Passed if result.reading.every_test_was_skipped() => "skipped every test".into(),
         Exit::Passed => "ran no tests".into(),
+        Exit::Failed if result.reading.failed.is_empty() && result.reading.excerpt.contains("/dev/tty") => {
+            "failed: it reads the terminal, and lockgate gives it none".into()
+        }
         Exit::Failed if result.reading.failed.is_empty() => "failed".into(),
         Exit::Failed => format!("failed: {}", names(&result.reading.failed, 120)),
         Exit::TimedOut => format!("timed out after {} s", result.millis / 1000),
@@ -109,6 +115,20 @@ pub fn check_outcome(check: &Check, result: &CheckResult) -> String {
         (true, _) if result.flaky => format!("{name} passed after failing on the same files (flaky)"),
         (true, _) => format!("{name} passed"),
         (false, _) if check.advisory => format!("{} (advisory)", check_failure(result)),
+        (false, _) if let Some(why) = result.unexcused_because(check).map(gap) => {
+            format!("{name} names only known failures, but others may be hidden: {why}")
+        }
         (false, _) => check_failure(result),
+    }
+}
+
+/// Why a run's failing tests may not be all that is wrong.
+pub fn gap(gap: Gap) -> &'static str {
+    match gap {
+        Gap::Broken => "something did not build or load, or a limit was missed",
+        Gap::StoppedEarly => "the runner stops early, as with --bail, or with cargo and no --no-fail-fast",
+        Gap::MoreCommands => "other commands follow the tests, and each needs a check of its own",
+        Gap::Unread => "its output or its report could not be read whole",
+        Gap::Unnamed => "it counts more failures than it names",
     }
 }

@@ -7,6 +7,7 @@ use crate::command::Actor;
 use crate::config;
 use crate::finding::Finding;
 use crate::gate::{Need, SpawnNeed};
+use crate::parse::tasks::{Format, Task};
 use crate::run::Run;
 use crate::text::{self, clip, line};
 use crate::workflow::REVIEWER;
@@ -42,15 +43,22 @@ pub fn instruction(need: &Need, budget: usize) -> String {
             format!("The user sent this back, and nothing has changed since. Deal with it: {}", text::printable(why))
         }
         Need::File { path, problem } => format!("{} {problem}. Write it in full.", line(path, 120)),
-        Need::Tasks { path, open, vanished, total, problems } => {
+        Need::Tasks { path, open, vanished, total, problems, format } => {
             let head = format!("Open tasks, {} of {total}, in {}:", open.len() + vanished.len(), line(path, 100));
             let flaws = problems
                 .iter()
                 .take(1)
                 .map(|problem| format!("line {}  {}", problem.line, line(&problem.message, 100)));
             let gone = vanished.iter().map(|task| format!("approved, but gone from the list: {}", line(task, 100)));
-            let open = open.iter().map(|task| format!("line {}  {}", task.line, line(&task.text, 100)));
-            around(head, gone.chain(flaws).chain(open).collect(), "Finish them, or defer one as `- [~] task — reason`.")
+            let file =
+                |task: &Task| task.file.as_ref().map(|file| format!("{}, ", line(file, 100))).unwrap_or_default();
+            let open = open.iter().map(|task| format!("{}line {}  {}", file(task), task.line, line(&task.text, 100)));
+            let advice = match format {
+                Format::Boxes => "Finish them, or defer one as `- [~] task — reason`.".into(),
+                Format::Gsd { summary } => format!("Finish them, then write {}.", line(summary, 100)),
+                Format::TaskMaster => "Finish them, and set each to `done`; the user sees any that you cancel.".into(),
+            };
+            around(head, gone.chain(flaws).chain(open).collect(), &advice)
         }
         Need::NotRun(what) => format!("When you end your turn, lockgate runs {what}."),
         Need::Check { result } => return check(need, result, budget),

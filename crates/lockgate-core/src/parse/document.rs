@@ -3,28 +3,26 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::markdown::{self, Line};
-use super::tasks::{Mark, checkbox};
+use super::markdown::{self, Kind, Line};
+use super::tasks::boxes::{self, Sign};
 use super::words::stems;
 
 /// What a template left to be filled in, with its line: `{{…}}`, `[NEEDS CLARIFICATION…]`, and a line that is only
 /// TODO or TBD. Code and comments have none.
 pub fn placeholders(text: &str) -> Vec<(usize, String)> {
-    let lines = markdown::lines(text);
-    let prose: Vec<&str> = lines.iter().map(|line| if line.indented { "" } else { &*line.prose }).collect();
+    let mut lines = markdown::lines(text);
+    lines.retain(|line| line.kind != Kind::Indented);
     let mut found = Vec::new();
-    let mut first_line = 1;
-    // A placeholder or a code span may wrap, so a paragraph is searched as a whole.
-    for paragraph in prose.chunk_by(|_, next| !next.trim().is_empty() && markdown::list_item(next).is_none()) {
-        let joined = paragraph.join("\n");
-        let masked = markdown::mask_code(&joined);
-        let breaks: Vec<usize> = joined.match_indices('\n').map(|(at, _)| at).collect();
-        for place in braces(&masked).into_iter().chain(clarifications(&masked)) {
-            let line = first_line + breaks.partition_point(|at| *at < place.start);
-            found.push((line, joined[place].split_whitespace().collect::<Vec<_>>().join(" ")));
+    // A placeholder may wrap, so a paragraph is searched as a whole.
+    for paragraph in lines.chunk_by(|line, next| line.block == next.block) {
+        let prose = paragraph.iter().map(|line| &*line.prose).collect::<Vec<_>>().join("\n");
+        let outside_code = paragraph.iter().map(|line| &*line.outside_code).collect::<Vec<_>>().join("\n");
+        let breaks: Vec<usize> = outside_code.match_indices('\n').map(|(at, _)| at).collect();
+        for place in braces(&outside_code).into_iter().chain(clarifications(&outside_code)) {
+            let line = &paragraph[breaks.partition_point(|at| *at < place.start)];
+            found.push((line.number, prose[place].split_whitespace().collect::<Vec<_>>().join(" ")));
         }
-        found.extend((first_line..).zip(paragraph).filter_map(|(number, line)| Some((number, bare_todo(line)?))));
-        first_line += paragraph.len();
+        found.extend(paragraph.iter().filter_map(|line| Some((line.number, bare_todo(line)?))));
     }
     found.sort_by_key(|(line, _)| *line);
     found
@@ -57,19 +55,20 @@ fn clarifications(text: &str) -> Vec<Range<usize>> {
     places
 }
 
-fn bare_todo(line: &str) -> Option<String> {
-    let content = checkbox(line).map_or(markdown::content(line), |(place, _)| &line[place.end..]);
+fn bare_todo(line: &Line) -> Option<String> {
+    let content = boxes::of(line).map_or(line.content(), |found| &line.prose[found.place.end..]);
+    let content = Some(content).filter(|rest| !rest.is_empty()).unwrap_or(line.content());
     let word = content.trim_matches(|c: char| c.is_whitespace() || "*_.…[]()<>".contains(c));
     // In a list, `todo` is as likely the name of a state.
-    let any_case = markdown::list_item(line).is_none();
+    let any_case = line.item_of.is_none();
     let is = |sign: &str| word == sign || (any_case && word.eq_ignore_ascii_case(sign));
-    (is("TODO") || is("TBD")).then(|| word.to_owned())
+    (line.kind == Kind::Text && (is("TODO") || is("TBD"))).then(|| word.to_owned())
 }
 
 /// Those of `wanted` whose words no heading has. Case, numbering, punctuation and further words do not matter.
 pub fn missing_headings(text: &str, wanted: &[String]) -> Vec<String> {
     let lines = markdown::lines(text);
-    let titles = lines.iter().filter(|line| is_heading(line, &lines) || is_bold(&line.prose));
+    let titles = lines.iter().filter(|line| line.heading_level().is_some() || is_bold(line.content()));
     let titles: Vec<HashSet<String>> = titles.map(|line| stems(&line.prose).into_iter().collect()).collect();
     let is_missing = |wanted: &&String| {
         let words: Vec<String> = stems(wanted).into_iter().filter(|word| word.contains(char::is_alphabetic)).collect();
@@ -78,64 +77,69 @@ pub fn missing_headings(text: &str, wanted: &[String]) -> Vec<String> {
     wanted.iter().filter(is_missing).cloned().collect()
 }
 
-fn is_heading(line: &Line, lines: &[Line]) -> bool {
-    markdown::heading(&line.prose).is_some()
-        || (markdown::list_item(&line.prose).is_none()
-            && lines.get(line.number).is_some_and(|next| is_rule(&next.prose)))
-}
-
-fn is_rule(line: &str) -> bool {
-    let line = line.trim();
-    line.len() >= 3 && ['-', '='].iter().any(|sign| line.chars().all(|c| c == *sign))
-}
-
-fn is_bold(line: &str) -> bool {
-    let line = markdown::content(line).trim_end().trim_end_matches(':');
-    line.starts_with("**") && line.ends_with("**")
+fn is_bold(text: &str) -> bool {
+    let text = text.trim_end().trim_end_matches(':');
+    text.starts_with("**") && text.ends_with("**")
 }
 
 /// Whether the document has nothing but headings, comments, white space and its `status:` line.
 pub fn is_blank(text: &str) -> bool {
-    let lines = markdown::lines(text);
-    let status = status_line(&lines).map(|(line, _)| line.number);
-    lines.iter().all(|line| {
-        let empty = line.prose.trim().is_empty() || is_rule(&line.prose);
-        !line.fenced && (empty || is_heading(line, &lines) || status == Some(line.number))
-    })
+    let lines = markdown::read(text).lines;
+    let status = status_line(&lines).map(|(line, _)| line.offset);
+    lines.iter().all(|line| line.heading_level().is_some() || status == Some(line.offset))
 }
 
 /// What an approval binds to: the document less its ticks, its `status:` line, trailing spaces and blank lines.
 pub fn canonical(text: &str) -> String {
     let lines = markdown::lines(text);
     let status = status_line(&lines);
-    let mut kept = String::with_capacity(text.len());
+    let (mut kept, mut done) = (String::with_capacity(text.len()), 0);
     for line in &lines {
-        let mut raw = line.raw.trim_end().to_owned();
-        if let Some((_, value)) = status.as_ref().filter(|(status, _)| status.number == line.number) {
+        let (place, with) = if let Some((_, value)) = status.as_ref().filter(|(it, _)| it.offset == line.offset) {
             // What shares the line, such as `| Owner: Payments`, still binds.
-            raw = line.raw[value.end..].trim_start_matches(|c: char| !c.is_alphanumeric()).trim_end().to_owned();
-        } else if let Some((place, Mark::Open | Mark::Done)) = checkbox(&raw).filter(|_| !line.fenced) {
-            raw.replace_range(place, "[ ]");
-        }
-        if !raw.is_empty() {
-            kept.extend([&raw, "\n"]);
-        }
+            let start = text[..line.offset].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+            let rest = text[line.offset + value.end..].split(['\n', '\r']).next().unwrap_or_default();
+            let signs = rest.len() - rest.trim_start_matches(|c: char| !c.is_alphanumeric()).len();
+            (start.max(done)..line.offset + value.end + signs, "")
+        } else if let Some(found) = boxes::of(line).filter(|it| matches!(it.sign, Sign::Empty | Sign::Tick))
+            && line.raw.starts_with(&line.prose[..found.place.end])
+        {
+            (line.offset + found.place.start..line.offset + found.place.end, "[ ]")
+        } else {
+            continue;
+        };
+        kept.extend([&text[done..place.start], with]);
+        done = place.end;
     }
-    kept
+    kept.push_str(&text[done..]);
+    let lines = kept.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim_end);
+    lines.filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
 }
 
 /// The document's own `status:` line. Below the first section or task, only a word for a document's state makes it
 /// one, for `status: 404` there is content.
 pub(super) fn status_line<'a>(lines: &'a [Line<'a>]) -> Option<(&'a Line<'a>, Range<usize>)> {
     let (line, value) = markdown::find_field(lines, "status")?;
-    let begins_body = |line: &Line| {
-        checkbox(&line.prose).is_some() || markdown::heading(&line.prose).is_some_and(|(level, _)| level > 1)
-    };
-    let in_header = !lines[..line.number - 1].iter().any(begins_body);
+    // Front matter reads as one heading, with the `status:` line in it.
+    let begins_body =
+        |above: &Line| boxes::of(above).is_some() || (above.heading_level() > Some(1) && above.block != line.block);
+    let in_header = !lines.iter().take_while(|above| above.offset < line.offset).any(begins_body);
     let state = line.raw[value.clone()].trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
     let known = ["draft", "active", "approved", "pending", "in progress", "done"].contains(&&*state);
-    let stands_alone = markdown::indent(line.raw) == 0 && markdown::list_item(line.raw).is_none();
-    (in_header || (known && stands_alone)).then_some((line, value))
+    (in_header || (known && line.depth == 0 && line.kind != Kind::Indented)).then_some((line, value))
+}
+
+/// The first paragraph that is prose: no heading, list, quote or header field.
+pub fn first_paragraph(text: &str) -> Option<String> {
+    let lines = markdown::lines(text);
+    let is_prose = |line: &Line| {
+        let is_field = line.prose.split_whitespace().take(2).any(|word| word.trim_end_matches('*').ends_with(':'));
+        let is_plain = line.kind == Kind::Text && line.depth == 0 && !line.is_quoted;
+        is_plain && line.prose.starts_with(char::is_alphanumeric) && !is_field
+    };
+    let first = lines.iter().position(is_prose)?;
+    let paragraph = lines[first..].iter().take_while(|line| line.block == lines[first].block);
+    Some(paragraph.map(|line| &*line.prose).collect::<Vec<_>>().join(" "))
 }
 
 #[cfg(test)]
@@ -227,7 +231,7 @@ mod tests {
             "---",
         ];
         crate::parse::for_any_text(PIECES, |text| {
-            assert!(placeholders(text).iter().all(|(line, _)| (1..=markdown::lines(text).len()).contains(line)));
+            assert!(placeholders(text).iter().all(|(line, _)| (1..=text.split(['\n', '\r']).count()).contains(line)));
             assert_eq!(missing_headings(text, &["Goal".into()]), ["Goal"]);
             assert!(!canonical(text).contains("\n\n"));
             assert!(!is_blank(&format!("{text}\n\nProse.")));

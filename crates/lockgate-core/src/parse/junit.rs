@@ -1,19 +1,20 @@
 //! JUnit XML, as the many runners that write it do.
 
-use std::collections::HashSet;
-
 use quick_xml::events::{BytesStart, Event};
-use serde::{Deserialize, Serialize};
 
 use super::Problem;
 use crate::text;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Report {
     /// The test cases listed, skipped ones included.
     pub tests: u64,
-    /// As `classname::name`, each once.
+    pub skipped: u64,
+    /// The failing cases, and the failures and errors that belong to no case.
+    pub failures: u64,
+    /// As `classname::name`. Two cases may have one name.
     pub failed: Vec<String>,
+    pub passed: Vec<String>,
 }
 
 pub fn parse(xml: &str) -> Result<Report, Problem> {
@@ -27,39 +28,55 @@ pub fn parse(xml: &str) -> Result<Report, Problem> {
     let mut reader = quick_xml::Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
-    let (mut report, mut case, mut depth, mut has_suite) = (Report::default(), None, 0_usize, false);
+    let (mut report, mut depth, mut has_suite) = (Report::default(), 0_usize, false);
+    // The case that is open, and what it has shown so far.
+    let (mut case, mut has_failed, mut is_skipped, mut is_to_do) = (None, false, false, false);
     loop {
         match reader.read_event().map_err(|error| problem(reader.error_position(), &error.to_string()))? {
             Event::Start(element) => {
                 depth += 1;
                 match element.local_name().as_ref() {
                     "testsuite" | "testsuites" => has_suite = true,
-                    "testcase" => (case, report.tests) = (Some(case_name(&element)), report.tests + 1),
-                    "failure" | "error" => report.failed.extend(case.take()),
+                    "testcase" => {
+                        case = Some(case_name(&element));
+                        (has_failed, is_skipped, is_to_do) = (false, false, false);
+                    }
+                    "failure" | "error" if case.is_some() => has_failed = true,
+                    "failure" | "error" => report.failures += 1,
+                    // Node reports a failing test that is marked as still to do as both skipped and failed.
+                    "skipped" => (is_skipped, is_to_do) = (true, attribute(&element, "type") == "todo"),
                     _ => {}
                 }
             }
             Event::End(element) => {
                 depth = depth.saturating_sub(1);
-                case.take_if(|_| element.local_name().as_ref() == "testcase");
+                if let Some(name) = case.take_if(|_| element.local_name().as_ref() == "testcase") {
+                    report.tests += 1;
+                    if has_failed && !is_to_do {
+                        report.failures += 1;
+                        report.failed.push(name);
+                    } else if is_skipped {
+                        report.skipped += 1;
+                    } else {
+                        report.passed.push(name);
+                    }
+                }
             }
             Event::Eof if depth > 0 => return Err(problem(xml.trim_end().len() as u64, "it is cut short")),
             Event::Eof if !has_suite => return Err(problem(0, "it has no <testsuite>")),
-            Event::Eof => break,
+            Event::Eof => return Ok(report),
             _ => {}
         }
     }
-    let mut seen = HashSet::new();
-    report.failed.retain(|name| seen.insert(name.clone()));
-    Ok(report)
+}
+
+fn attribute(element: &BytesStart, key: &str) -> String {
+    let value = element.try_get_attribute(key).ok().flatten().map(|found| found.value).unwrap_or_default();
+    text::line(quick_xml::escape::unescape(&value).as_deref().unwrap_or(&value), 500)
 }
 
 fn case_name(element: &BytesStart) -> String {
-    let attribute = |key: &str| {
-        let value = element.try_get_attribute(key).ok().flatten().map(|found| found.value).unwrap_or_default();
-        text::line(quick_xml::escape::unescape(&value).as_deref().unwrap_or(&value), 500)
-    };
-    let (class, name) = (attribute("classname"), attribute("name"));
+    let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
     if class.is_empty() || class == name { name } else { format!("{class}::{name}") }
 }
 
@@ -74,7 +91,8 @@ mod tests {
             <testcase name="bare"><error message="m"><![CDATA[<testcase name="no"/>]]></error></testcase>
             <testcase name="flaky"><flakyFailure/></testcase><testcase name="later"><skipped/></testcase>
             <testcase name="fine"/><error/></testsuite></testsuite></testsuites>"#;
-        assert_eq!(parse(xml), Ok(Report { tests: 5, failed: vec!["Cart::a < b".into(), "bare".into()] }));
+        let (failed, passed) = (vec!["Cart::a < b".into(), "bare".into()], vec!["flaky".into(), "fine".into()]);
+        assert_eq!(parse(xml), Ok(Report { tests: 5, skipped: 1, failures: 3, failed, passed }));
         assert_eq!(parse("<testsuite/>"), Ok(Report::default()));
     }
 

@@ -5,13 +5,14 @@
 use serde::{Deserialize, Serialize};
 
 pub mod agent;
+pub mod as_saved;
 pub mod document;
 pub mod escapes;
 pub mod junit;
-pub mod legacy;
 pub mod markdown;
 pub mod output;
 pub mod request;
+pub mod review_file;
 pub mod shell;
 pub mod slices;
 pub mod stack;

@@ -69,7 +69,8 @@ fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
         after: Some(text()),
     };
     let check = |exit| {
-        let reading = Reading { excerpt: text(), signature: text(), failed: many(), all_named: true, tests: None };
+        let reading =
+            Reading { excerpt: text(), signature: text(), failed: many(), all_named: true, ..Reading::default() };
         let (name, command, fingerprint, log) = (text(), text(), text(), text());
         Need::Check {
             result: Box::new(CheckResult { name, command, fingerprint, exit, flaky: false, reading, log, millis: 1 }),
@@ -81,8 +82,16 @@ fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
         Need::Reapproval { documents: many() },
         Need::Rework { why: text() },
         Need::File { path: text(), problem: FileProblem::Unreadable(text()) },
-        Need::Tasks { path: text(), open: open.clone(), vanished: Vec::new(), total: 40, problems: Vec::new() },
         Need::Tasks {
+            path: text(),
+            open: open.clone(),
+            vanished: Vec::new(),
+            total: 40,
+            problems: Vec::new(),
+            format: tasks::Format::Boxes,
+        },
+        Need::Tasks {
+            format: tasks::Format::Boxes,
             path: text(),
             open,
             vanished: many(),

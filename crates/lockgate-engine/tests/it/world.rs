@@ -139,7 +139,14 @@ impl Facts for World {
             fingerprint,
             exit,
             flaky: check.run == "flaky",
-            reading: Reading { signature: text::digest(&excerpt), excerpt, failed, all_named: true, tests },
+            reading: Reading {
+                signature: text::digest(&excerpt),
+                excerpt,
+                failed,
+                all_named: true,
+                tests,
+                ..Reading::default()
+            },
             log: format!(".git/lockgate/logs/{}.log", check.name),
             millis: 600_000,
         };

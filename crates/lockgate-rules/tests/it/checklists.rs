@@ -188,7 +188,7 @@ fn a_pattern_holds_only_as_a_person_confirmed_it() {
     let file = "work/shop/.lifecycle/rules/core.md";
     let pattern = Some(Pattern { regex: r"\bfloat\b".into(), paths: vec!["billing/".into()] });
     world.change(Change::Add(NewRule { pattern, team: true, ..new(REFUND) }));
-    let enforced = || world.library.pattern_rules().unwrap().len();
+    let enforced = || world.library.pattern_rules_despite([]).unwrap().len();
     assert_eq!(enforced(), 0);
     insta::assert_snapshot!(world.library.take_notice().unwrap().unwrap(), @r"
     lockgate: a new or changed pattern holds nothing until you type `/lockgate:rules confirm ID`:
@@ -206,7 +206,10 @@ fn a_pattern_holds_only_as_a_person_confirmed_it() {
     world.put("work/clone/.lifecycle/rules/core.md", confirmed);
     let (mut clone, root) = (world.library.clone(), world.path("work/clone"));
     clone.project = Some(lockgate_rules::Project { worktree: root.clone(), root });
-    assert_eq!((clone.pattern_rules().unwrap().len(), clone.status().unwrap().unconfirmed), (0, vec![ID.into()]));
+    assert_eq!(
+        (clone.pattern_rules_despite([]).unwrap().len(), clone.status().unwrap().unconfirmed),
+        (0, vec![ID.into()])
+    );
 }
 
 #[cfg(unix)]

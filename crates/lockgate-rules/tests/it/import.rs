@@ -21,10 +21,8 @@ fn world() -> World {
 #[test]
 fn ids_usage_and_settings_arrive_once() {
     let world = world();
-    insta::assert_snapshot!(world.library.import(&world.path("old")).unwrap(), @r"
-    Imported 2 rules, 4 prompts, 0 corrections and 1 usage record.
-    `stop_gate` is false, so lockgate is paused. `/lockgate:unpause` turns it on.
-    ");
+    let Imported { rules, prompts, corrections, usage, paused, .. } = world.library.import(&world.path("old")).unwrap();
+    assert_eq!((rules, prompts, corrections, usage, paused), (2, 4, 0, 1, true));
     let ids: Vec<_> = world.learned().into_iter().map(|entry| (entry.rule.id, entry.applies)).collect();
     assert_eq!(ids, [("edae5520".into(), true), ("f961f868".into(), false)]);
     assert!(world.library.show("edae5520").unwrap().contains("caught 1"));

@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use lockgate_core::parse::as_saved;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::text;
 use serde::de::DeserializeOwned;
@@ -145,6 +146,28 @@ pub fn walk(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let all = WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true).sort_by_file_name().into_iter();
     let wanted = all.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
     wanted.flatten().filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).collect()
+}
+
+/// The files under `root` that match `pattern`, in order, by their paths from `root`.
+pub fn matching(root: &Path, pattern: &str) -> Vec<String> {
+    let parts: Vec<&str> = pattern.trim_start_matches("./").split('/').collect();
+    let fixed = parts.iter().take_while(|part| !part.contains(['*', '?', '[', '{'])).count();
+    let (folder, rest) = parts.split_at(fixed.min(parts.len() - 1));
+    let found = walk(&root.join(folder.join("/")), if pattern.contains("**") { 8 } else { rest.len() });
+    let relative = |path: &PathBuf| Some(path.strip_prefix(root).ok()?.to_str()?.replace('\\', "/"));
+    found.iter().filter_map(relative).filter(|path| lockgate_core::glob::matches(pattern, path)).collect()
+}
+
+/// Writes the edited `text` of a person's file. The file keeps its permissions, its encoding and its line ends, and
+/// each line that stays keeps its bytes.
+pub fn write_edited(path: &Path, text: &str) -> Result<()> {
+    rewrite(path, edited(path, text, b"")?)
+}
+
+/// The bytes that [`write_edited`] would write. Lines may also come from `earlier`, another version of the file.
+pub fn edited(path: &Path, text: &str, earlier: &[u8]) -> Result<Vec<u8>> {
+    let saved = bytes(path).with_context(|| cannot("read", path))?.unwrap_or_default();
+    as_saved::encode(text, &saved, earlier).with_context(|| cannot("change", path))
 }
 
 /// Writes text for people to read, as [`rewrite`] does.

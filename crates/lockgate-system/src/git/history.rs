@@ -50,6 +50,12 @@ impl Repo {
         Ok(Some(text::decode(&self.run(&["cat-file", "blob", &format!("{commit}:{path}")])?)))
     }
 
+    /// The files of `commit` beneath `folder`, which is `.` for all.
+    pub fn files_at(&self, commit: &str, folder: &str) -> Result<Vec<String>> {
+        let listed = self.run(&["--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", commit, "--", folder])?;
+        Ok(super::fields(&listed).collect())
+    }
+
     /// The commits after `since`, up to HEAD, that changed `path`, oldest first.
     pub fn commits_of(&self, path: &str, since: &str) -> Result<Vec<String>> {
         let commits =

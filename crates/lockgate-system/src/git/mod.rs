@@ -11,6 +11,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
+use lockgate_core::config::FOLDER;
 use lockgate_core::facts::Head;
 use lockgate_core::id::WorktreeId;
 
@@ -83,8 +84,29 @@ impl Repo {
                 part => real.push(part),
             }
         }
-        let parts: Vec<_> = real.strip_prefix(&self.root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+        self.by_own_folder(vec![self.inside(&real)?]).pop()
+    }
+
+    fn inside(&self, path: &Path) -> Option<String> {
+        let parts: Vec<_> = path.strip_prefix(&self.root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
         Some(parts.join("/"))
+    }
+
+    /// The folder of this worktree that lockgate's own folder is a link to, if it is one.
+    pub fn linked_own_folder(&self) -> Option<String> {
+        let link = Some(self.root.join(FOLDER)).filter(|path| path.is_symlink())?;
+        self.inside(&dunce::canonicalize(link).ok()?).filter(|folder| !folder.is_empty())
+    }
+
+    /// `paths`, with each document that lies behind that link named through it. Code that lies there stays code.
+    pub fn by_own_folder(&self, paths: Vec<String>) -> Vec<String> {
+        let Some(folder) = self.linked_own_folder() else { return paths };
+        let through_link = |path: &str| {
+            let rest = path.strip_prefix(&folder)?.strip_prefix('/')?;
+            let is_document = rest.ends_with(".md") || rest.contains("/review.md.") || rest.starts_with("workflows/");
+            is_document.then(|| format!("{FOLDER}/{rest}"))
+        };
+        paths.into_iter().map(|path| through_link(&path).unwrap_or(path)).collect()
     }
 
     /// The files that git tracks or would track.

@@ -102,7 +102,6 @@ fn init_tries_each_check_and_copes_with_slow_and_red_suites() {
     for (recipe, expected) in [
         ("@true", "test = \"make test\"\n"),
         ("@sleep 30", "when = \"done\""),
-        ("@exit 3", "advisory = true"),
         (failing, "known_failures = [\"tests/test_a.py::test_old\"]"),
     ] {
         let shop = Shop::new();

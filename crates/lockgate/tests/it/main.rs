@@ -14,6 +14,7 @@ mod later_release;
 mod layout;
 mod one_judgement;
 mod privacy;
+mod reading;
 mod release;
 mod report;
 mod rules;

@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::tasks::boxes::{self, Sign};
 use super::{Problem, markdown};
 use crate::text;
 
@@ -84,13 +85,13 @@ pub fn parse(text: &str) -> Result<Agent, Problem> {
 /// The line of a pipeline that stands where it has no effect.
 fn stray_pipeline(text: &str) -> Option<usize> {
     let lines = markdown::lines(text);
-    let lines: Vec<_> = lines.iter().filter(|line| !line.prose.trim().is_empty()).collect();
-    let is_stage = |line: &str| {
-        markdown::list_item(line).is_some_and(|item| item.starts_with('[') && super::tasks::checkbox(line).is_none())
+    let is_stage = |line: &markdown::Line| {
+        let is_item = line.item_of.is_some() || markdown::past_markers(&line.prose).is_some();
+        is_item && line.content().starts_with('[') && boxes::of(line).is_none_or(|it| it.sign == Sign::Unknown)
     };
     lines.iter().enumerate().find_map(|(at, line)| {
         let value = line.prose.trim().strip_prefix("verification:")?.trim();
-        let listed = value.is_empty() && lines.get(at + 1).is_some_and(|next| is_stage(&next.prose));
+        let listed = value.is_empty() && lines.get(at + 1).is_some_and(is_stage);
         (listed || value.starts_with("[[")).then_some(line.number)
     })
 }
@@ -145,8 +146,9 @@ impl Entry<'_> {
             return Err(Problem::new(self.line, format!("`verification:` needs a list of steps below it, {EXAMPLE}")));
         };
         let dashes = || (self.line..).zip(self.lines).filter(|(_, line)| line.trim_start().starts_with('-'));
-        let depth = dashes().next().map(|(_, line)| markdown::indent(line));
-        let mut starts = dashes().filter(|(_, line)| Some(markdown::indent(line)) == depth);
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let depth = dashes().next().map(|(_, line)| indent(line));
+        let mut starts = dashes().filter(|(_, line)| Some(indent(line)) == depth);
         let read = |item| {
             let (line, source) = starts.next().unwrap_or((self.line, &""));
             stage(item, source.contains(['"', '\''])).map_err(|message| Problem::new(line, message))
@@ -208,7 +210,8 @@ pub fn scope(prompt: &str) -> Option<String> {
             return None;
         }
         let value = prompt[at + key.len()..].trim_start_matches(['"', '\'', '`']);
-        let name = value.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next()?.trim_end_matches('.');
+        let name =
+            value.split(|c: char| !crate::text::is_of_a_word(c) && !"-.".contains(c)).next()?.trim_end_matches('.');
         name.starts_with(|c: char| c.is_alphanumeric() || c == '_').then(|| name.to_owned())
     })
 }

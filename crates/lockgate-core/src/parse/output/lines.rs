@@ -1,6 +1,7 @@
 //! What each line of a check's output is worth to someone who has to mend the failure.
 
-use super::runners::{nextest_failure, past_number};
+use super::runners::nextest_failure;
+use super::tally::past_number;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -109,22 +110,20 @@ const CAUSE_WORDS: &[&str] = &[
 ];
 const CAUSE_STARTS: &[&str] = &["E ", "● ", "✖", "✕", "×", "not ok", "___", "---- "];
 
-/// Signs that the failure is more than its failing tests: something did not build or load, or the run stopped early.
+/// Signs that the failure is more than its failing tests: something did not build or load, or a limit was missed.
 const BREAKS: &[&str] = &[
     "error: could not compile",
     "(signal: ",
-    "not run due to",
     "ERROR collecting",
     "during collection",
-    "! stopping after",
+    "INTERNALERROR>",
+    "ERROR: file or directory not found",
     "unittest.loader._FailedTest",
     "ERROR: setUpClass",
     "ERROR: setUpModule",
     "● Test suite failed to run",
     "⎯ Failed Suites",
     "⎯ Unhandled Error",
-    "\"before all\" hook",
-    "\"before each\" hook",
     "[build failed]",
     "[setup failed]",
     "COMPILATION ERROR",
@@ -134,7 +133,7 @@ const BREAKS: &[&str] = &[
     "error TS",
     ": error CS",
     "PHP Fatal error",
-    "Required test coverage of",
+    "FAIL Required test coverage of",
     "coverage threshold",
     "does not meet global threshold",
 ];

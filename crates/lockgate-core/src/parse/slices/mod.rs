@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::markdown::{self, Line};
+use super::tasks::boxes;
 use crate::text;
 
 const DONE: &str = "✅ done";
@@ -39,17 +40,22 @@ fn is_done(status: &str) -> bool {
     }
 }
 
-fn dependencies(lines: &[Line]) -> Vec<String> {
+fn dependencies<'a>(lines: &'a [Line<'a>]) -> Vec<String> {
     let Some((line, value)) = markdown::find_field(lines, "depends on") else { return Vec::new() };
     if !value.is_empty() {
         return references(&line.raw[value]);
     }
     // The list stands below. Beside a `- Depends on:` item, only deeper items belong to it.
-    let least = markdown::list_item(line.raw).map_or(0, |_| markdown::indent(line.raw) + 1);
-    let below = lines[line.number..].iter().skip_while(|line| line.raw.trim().is_empty());
+    let least = if line.item_of.is_some() { line.depth + 1 } else { line.depth.max(1) };
+    let below = lines.iter().skip_while(|above| above.offset <= line.offset);
+    // A blank line ends it.
+    let next_to = |previous: &mut Option<usize>, item: &'a Line<'a>| {
+        previous.replace(item.number).is_none_or(|previous| previous + 1 == item.number).then_some(item)
+    };
     below
-        .take_while(|line| markdown::indent(line.raw) >= least && super::tasks::checkbox(&line.prose).is_none())
-        .map_while(|line| markdown::list_item(&line.prose))
+        .scan(None, next_to)
+        .take_while(|item| item.item_of.is_some() && item.depth >= least && boxes::of(item).is_none())
+        .map(Line::content)
         .flat_map(references)
         .collect()
 }
@@ -219,9 +225,15 @@ pub fn mark_done(text: &str) -> String {
         }
         None => {
             let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-            let title = lines.iter().find(|line| line.prose == line.raw && markdown::heading(line.raw).is_some());
-            let top = lines.first().map_or(text.len(), |line| line.offset);
-            let (before, after) = text.split_at(title.map_or(top, |line| line.offset + line.raw.len()));
+            // Front matter reads as an underlined heading, so only a `#` title counts.
+            let title = lines.iter().find(|line| {
+                let marks = text[..line.offset].rsplit(['\n', '\r', '\u{feff}']).next().unwrap_or_default();
+                line.heading_level().is_some() && marks.starts_with('#')
+            });
+            let line_end =
+                |line: &Line| text[line.offset..].find(['\n', '\r']).map_or(text.len(), |at| line.offset + at);
+            let top = text.len() - text.trim_start_matches('\u{feff}').len();
+            let (before, after) = text.split_at(title.map_or(top, line_end));
             match title {
                 Some(_) => format!("{before}{end}{end}Status: {DONE}{after}"),
                 None => format!("{before}Status: {DONE}{end}{end}{after}"),

@@ -1,67 +1,87 @@
 //! The checks that `lockgate init` proposes, from a repository's files.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use serde::{Deserialize, Serialize};
+use self::folder::{Folder, NOT_PARTS, Repository, is_of_the_product, is_part, parent};
 
+mod folder;
 mod node;
+mod others;
 mod python;
+mod recipes;
+mod rewrites;
 #[cfg(test)]
 mod tests;
 
-/// A manifest in a folder of such a name is not a part of the product.
-const NOT_PARTS: &[&str] = &[
-    "__fixtures__",
-    "__tests__",
-    "bench",
-    "benches",
-    "demo",
-    "demos",
-    "doc",
-    "docs",
-    "example",
-    "examples",
-    "fixture",
-    "fixtures",
-    "fuzz",
-    "node_modules",
-    "sample",
-    "samples",
-    "template",
-    "templates",
-    "test",
-    "testdata",
-    "tests",
-    "third_party",
-    "vendor",
-];
-/// How many folders deep a part may lie.
-const DEPTH: usize = 3;
+/// Stands for a Makefile or a justfile among the names of the stacks.
+const RECIPES: &str = "make";
 
-/// Each gives the checks that its stack has in one folder.
+/// Gives the checks that a stack has in one folder.
 type Detector = fn(&Folder) -> Vec<Check>;
-const STACKS: [(&str, Detector); 6] = [
-    ("rust", cargo),
-    ("js", node::checks),
-    ("python", python::checks),
-    ("go", go),
-    ("maven", maven),
-    ("gradle", gradle),
+
+/// Each stack's name, the files that show a part written in it, and its detector.
+const STACKS: [(&str, &[&str], Detector); 9] = [
+    ("rust", &["Cargo.toml"], others::cargo),
+    ("js", &["package.json"], node::checks),
+    ("python", &["pyproject.toml", "setup.py", "requirements.txt", "manage.py"], python::checks),
+    ("go", &["go.mod"], others::go),
+    ("maven", &["pom.xml"], others::maven),
+    ("gradle", others::GRADLE, others::gradle),
+    ("elixir", &["mix.exs"], others::mix),
+    ("ruby", &["Gemfile"], others::ruby),
+    ("php", &["composer.json"], others::php),
+];
+/// How the names of the manifests of other stacks end. lockgate proposes no command for them, and says so.
+const OTHER_MANIFESTS: &[&str] = &[
+    ".sln",
+    ".csproj",
+    ".fsproj",
+    ".cabal",
+    "CMakeLists.txt",
+    "meson.build",
+    "MODULE.bazel",
+    "Package.swift",
+    "pubspec.yaml",
+    "deno.json",
+    "build.zig",
+    "build.sbt",
+    "deps.edn",
+    "project.clj",
+    "dune-project",
+    "rebar.config",
+    "gleam.toml",
+    "Project.toml",
 ];
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Detection {
+    pub proposals: Vec<Proposal>,
+    /// The manifest of each part whose tests no proposal runs.
+    pub untested: Vec<String>,
+    /// The commands that would have been proposed, but rewrite files.
+    pub rewriting: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
 pub struct Proposal {
     /// A bare TOML key, unique among the proposals.
     pub name: String,
-    /// For `sh -c`, at the repository's root.
+    pub kind: Kind,
+    /// For the shell, at the project's root.
     pub run: String,
     /// What the check judges; empty for the whole tree.
     pub paths: Vec<String>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Test,
+    Lint,
+    Types,
+}
+
 struct Check {
-    /// `test`, `lint` or `typecheck`.
-    kind: &'static str,
+    kind: Kind,
     /// To be run in the folder.
     run: String,
     /// What it depends on outside the folder.
@@ -69,106 +89,101 @@ struct Check {
 }
 
 impl Check {
+    fn new(kind: Kind, run: impl Into<String>) -> Self {
+        Self { kind, run: run.into(), also: Vec::new() }
+    }
+
     fn test(run: impl Into<String>) -> Vec<Self> {
-        vec![Self { kind: "test", run: run.into(), also: Vec::new() }]
-    }
-}
-
-struct Repository<'a> {
-    files: BTreeSet<&'a str>,
-    read: &'a dyn Fn(&str) -> Option<String>,
-    /// The folder of each JavaScript package, by its name.
-    packages: BTreeMap<String, &'a str>,
-}
-
-#[derive(Clone, Copy)]
-struct Folder<'a> {
-    repository: &'a Repository<'a>,
-    /// Empty for the root.
-    path: &'a str,
-}
-
-fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
-}
-
-fn is_part(path: &str) -> bool {
-    path.split('/').count() <= DEPTH && !path.split('/').any(|name| name.starts_with('.') || NOT_PARTS.contains(&name))
-}
-
-impl<'a> Folder<'a> {
-    fn join(&self, name: &str) -> String {
-        if self.path.is_empty() { name.to_owned() } else { format!("{}/{name}", self.path) }
-    }
-
-    fn has(&self, name: &str) -> bool {
-        self.repository.files.contains(&*self.join(name))
-    }
-
-    fn read(&self, name: &str) -> Option<String> {
-        self.has(name).then(|| (self.repository.read)(&self.join(name)))?
-    }
-
-    fn mentions(&self, name: &str, text: &str) -> bool {
-        self.read(name).is_some_and(|content| content.contains(text))
-    }
-
-    /// This folder and those above it, nearest first.
-    fn upwards(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |folder| {
-            (!folder.path.is_empty()).then(|| Self { path: parent(folder.path), ..*folder })
-        })
-    }
-
-    /// The files beneath, relative to this folder.
-    fn files(&self) -> impl Iterator<Item = &'a str> {
-        let prefix = self.join("");
-        let first =
-            self.repository.files.range::<str, _>((std::ops::Bound::Included(&*prefix), std::ops::Bound::Unbounded));
-        first.map_while(move |file| file.strip_prefix(&prefix))
+        vec![Self::new(Kind::Test, run)]
     }
 }
 
 /// `files` are relative to the root, with `/`; `read` gives the text of one.
-pub fn detect(files: &[String], read: &dyn Fn(&str) -> Option<String>) -> Vec<Proposal> {
-    let mut repository =
-        Repository { files: files.iter().map(String::as_str).collect(), read, packages: BTreeMap::new() };
-    let folders: BTreeSet<&str> =
-        files.iter().map(|file| parent(file)).filter(|path| is_part(path)).chain([""]).collect();
+pub fn detect(files: &[String], read: &dyn Fn(&str) -> Option<String>) -> Detection {
+    let folders = files.iter().map(|file| parent(file)).filter(|path| is_part(path)).chain([""]).collect();
+    let files = files.iter().map(String::as_str).collect();
+    let mut repository = Repository { files, folders, read, packages: BTreeMap::new() };
     let named = |path| Some((node::name(&Folder { repository: &repository, path })?, path));
-    repository.packages = folders.iter().copied().filter_map(named).collect();
+    repository.packages = repository.folders.iter().copied().filter_map(named).collect();
 
-    let (mut proposals, mut names) = (Vec::new(), HashSet::new());
-    // The root's Makefile or justfile, where it is the root's check. It covers the folders that it names.
-    let mut recipes = String::new();
-    for path in folders {
-        let folder = Folder { repository: &repository, path };
-        if !path.is_empty()
-            && recipes
-                .split(|c: char| c.is_whitespace() || ";&\"'".contains(c))
-                .any(|word| word.trim_matches(['.', '/']) == path)
-        {
+    let (mut found, mut names) = (Detection::default(), HashSet::new());
+    let root = Folder { repository: &repository, path: "" };
+    // Each folder whose tests are run, with the stack that runs them.
+    let mut tested = HashSet::new();
+    for path in repository.folders.iter().copied() {
+        let folder = Folder { path, ..root };
+        if !path.is_empty() && tested.contains(&("", RECIPES)) && recipes::name(&root, path) {
+            tested.insert((path, RECIPES));
             continue;
         }
-        let mut checks: Vec<(&str, Check)> = STACKS
-            .iter()
-            .flat_map(|(stack, detect)| detect(&folder).into_iter().map(|check| (*stack, check)))
-            .collect();
-        if !checks.iter().any(|(_, check)| check.kind == "test")
-            && (path.is_empty() || !proposals.iter().take(STACKS.len()).any(|it: &Proposal| it.name == "test"))
-            && let Some((run, text)) = task_runner(&folder)
-        {
-            checks.extend(Check::test(run).into_iter().map(|check| ("make", check)));
-            recipes = if path.is_empty() { text } else { recipes };
+        let own = STACKS.iter().flat_map(|(stack, _, detect)| detect(&folder).into_iter().map(|check| (*stack, check)));
+        // A recipe stands in where the folder's own stacks have no check of its kind.
+        let may_use_recipes =
+            !tested.iter().any(|(tested, _)| folder.upwards().skip(1).any(|above| above.path == *tested));
+        let recipes = recipes::checks(&folder).into_iter().filter(|_| may_use_recipes).map(|check| (RECIPES, check));
+        let mut chosen: Vec<(&str, Kind)> = Vec::new();
+        for (stack, check) in own.chain(recipes) {
+            if chosen.iter().any(|(other, kind)| *kind == check.kind && (stack == RECIPES || stack == *other)) {
+                continue;
+            }
+            if rewrites::rewrites(&folder, &check.run) {
+                found.rewriting.push(in_folder(path, &check.run));
+                continue;
+            }
+            chosen.push((stack, check.kind));
+            tested.extend((check.kind == Kind::Test).then_some((path, stack)));
+            found.proposals.push(propose(path, stack, check, &mut names));
         }
-        proposals.extend(checks.into_iter().map(|(stack, check)| propose(path, stack, check, &mut names)));
     }
-    proposals
+    found.untested = untested(&root, &tested);
+    found
+}
+
+/// One manifest for each part that neither has a test check, nor lies in a part of its stack that has.
+fn untested(root: &Folder, tested: &HashSet<(&str, &str)>) -> Vec<String> {
+    let (mut manifests, mut named) = (Vec::new(), HashSet::new());
+    let mut files: Vec<&str> = root.files().filter(|file| is_of_the_product(parent(file))).collect();
+    files.sort_by_key(|file| file.matches('/').count());
+    for file in files {
+        let (folder, name) = (Folder { path: parent(file), ..*root }, file.rsplit('/').next().unwrap_or(file));
+        let known = STACKS.iter().find(|(_, manifests, _)| manifests.contains(&name)).map(|(stack, ..)| *stack);
+        let Some(stack) = known.or_else(|| OTHER_MANIFESTS.iter().copied().find(|end| name.ends_with(end))) else {
+            continue;
+        };
+        // A solution gathers the projects of .NET.
+        let stack = if stack.ends_with("proj") { ".sln" } else { stack };
+        let is_tested = |above: Folder| match stack {
+            _ if above.path == folder.path => [stack, RECIPES].iter().any(|by| tested.contains(&(above.path, by))),
+            "js" => tested.contains(&(above.path, stack)) && node::tests_cover(&above, &folder),
+            // These run the tests of the modules inside them. The others leave a project inside them alone.
+            "rust" | "maven" | "gradle" | "elixir" => tested.contains(&(above.path, stack)),
+            _ => name == "requirements.txt" && tested.contains(&(above.path, stack)),
+        };
+        let only_gathers = stack == "js" && node::is_workspace(&folder);
+        let is_named = folder.upwards().any(|above| named.contains(&(above.path, stack)));
+        if !folder.upwards().any(is_tested) && !only_gathers && !is_named {
+            // One build may have a manifest in many of its folders. A JavaScript package stands by itself.
+            named.extend((stack != "js").then_some((folder.path, stack)));
+            manifests.push(file.to_owned());
+        }
+    }
+    manifests
+}
+
+/// The command line that runs `run` in the folder at `path`.
+pub(crate) fn in_folder(path: &str, run: &str) -> String {
+    if path.is_empty() { run.to_owned() } else { format!("cd {} && {run}", quote(path)) }
 }
 
 fn propose(path: &str, stack: &str, check: Check, names: &mut HashSet<String>) -> Proposal {
+    let kind = match check.kind {
+        Kind::Test if !path.is_empty() => "",
+        Kind::Test => "test",
+        Kind::Lint => "lint",
+        Kind::Types => "typecheck",
+    };
     let name_after = |path: &str| {
-        let name = format!("{path}/{}", if check.kind == "test" && !path.is_empty() { "" } else { check.kind });
+        let name = format!("{path}/{kind}");
         let words: Vec<&str> =
             name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
         if words.is_empty() { "part".to_owned() } else { words.join("-").to_lowercase() }
@@ -177,15 +192,12 @@ fn propose(path: &str, stack: &str, check: Check, names: &mut HashSet<String>) -
     let numbered = (names.len()..).map(|number| format!("{long}-{number}"));
     let mut choices = [short, long.clone(), format!("{long}-{stack}")].into_iter().chain(numbered);
     let name = choices.find(|name| names.insert(name.clone())).unwrap_or_default();
-    if path.is_empty() {
-        return Proposal { name, run: check.run, paths: Vec::new() };
-    }
-    let paths = [beneath(path)].into_iter().chain(check.also).collect();
-    Proposal { name, run: format!("cd {} && {}", quote(path), check.run), paths }
+    let paths = if path.is_empty() { Vec::new() } else { [beneath(path)].into_iter().chain(check.also).collect() };
+    Proposal { name, kind: check.kind, run: in_folder(path, &check.run), paths }
 }
 
 /// The pattern for all in a folder. A plain path matches literally, which a name with a wildcard's signs needs.
-fn beneath(path: &str) -> String {
+pub(crate) fn beneath(path: &str) -> String {
     if path.contains(['[', '{', '*', '?', '\\', '!']) { format!("./{path}/") } else { format!("{path}/**") }
 }
 
@@ -193,69 +205,4 @@ fn quote(path: &str) -> String {
     let path = if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
     let plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "-_./@".contains(c));
     if plain { path } else { format!("'{}'", path.replace('\'', r"'\''")) }
-}
-
-fn cargo(folder: &Folder) -> Vec<Check> {
-    let is_workspace = |folder: &Folder| folder.mentions("Cargo.toml", "[workspace");
-    if !folder.has("Cargo.toml")
-        || (!is_workspace(folder) && folder.upwards().skip(1).any(|above| is_workspace(&above)))
-    {
-        return Vec::new();
-    }
-    // Without `--no-fail-fast`, a known failure in one target would hide every target after it.
-    Check::test(if is_workspace(folder) {
-        "cargo test --workspace --no-fail-fast"
-    } else {
-        "cargo test --no-fail-fast"
-    })
-}
-
-fn go(folder: &Folder) -> Vec<Check> {
-    if folder.has("go.mod") { Check::test("go test ./...") } else { Vec::new() }
-}
-
-fn maven(folder: &Folder) -> Vec<Check> {
-    if !folder.has("pom.xml") || folder.upwards().skip(1).any(|above| above.mentions("pom.xml", "<module>")) {
-        return Vec::new();
-    }
-    Check::test(if folder.has("mvnw") { "./mvnw -B test" } else { "mvn -B test" })
-}
-
-fn gradle(folder: &Folder) -> Vec<Check> {
-    let builds = |folder: &Folder| {
-        ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]
-            .iter()
-            .any(|name| folder.has(name))
-    };
-    // An app's `android` folder is the wrapping of its JavaScript or Dart, and needs the Android SDK.
-    let is_wrapping = folder.path.rsplit('/').next() == Some("android")
-        && folder.upwards().nth(1).is_some_and(|app| app.has("package.json") || app.has("pubspec.yaml"));
-    if !builds(folder) || is_wrapping || folder.upwards().skip(1).any(|above| builds(&above)) {
-        return Vec::new();
-    }
-    Check::test(if folder.has("gradlew") { "./gradlew test" } else { "gradle test" })
-}
-
-/// The command for a `test` or `check` recipe, and the file that has it.
-fn task_runner(folder: &Folder) -> Option<(String, String)> {
-    let files = ["justfile", "Justfile", ".justfile", "GNUmakefile", "Makefile", "makefile"];
-    files.into_iter().find_map(|file| {
-        let (text, just) = (folder.read(file)?, file.ends_with("ustfile"));
-        let defines = |line: &str, target: &str| {
-            let Some((head, rest)) = line.split_once(':').filter(|_| !line.starts_with([' ', '\t', '#'])) else {
-                return false;
-            };
-            let mut words = head.trim_start_matches('@').split_whitespace();
-            let optional = |parameter: &str| parameter.starts_with('*') || parameter.contains('=');
-            let named = if just {
-                words.next() == Some(target) && words.all(optional)
-            } else {
-                words.any(|word| word == target)
-            };
-            named && !rest.starts_with('=') && (just || !head.contains('='))
-        };
-        let target =
-            ["test", "tests", "check"].into_iter().find(|target| text.lines().any(|line| defines(line, target)))?;
-        Some((format!("{} {target}", if just { "just" } else { "make" }), text))
-    })
 }

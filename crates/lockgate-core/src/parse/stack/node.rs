@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Check, Folder, beneath};
+use super::{Check, Folder, Kind, beneath, rewrites};
 
 /// Each kind of check, with the scripts that may be it, best first.
-const SCRIPTS: [(&str, &[&str]); 3] = [
-    ("test", &["test", "test:ci", "test:run", "test:unit"]),
-    ("lint", &["lint"]),
-    ("typecheck", &["typecheck", "type-check", "check-types"]),
+const SCRIPTS: [(Kind, &[&str]); 3] = [
+    (Kind::Test, &["test", "test:ci", "test:run", "test:unit"]),
+    (Kind::Lint, &["lint", "lint:check", "lint:ci"]),
+    (Kind::Types, &["typecheck", "type-check", "check-types", "check:types", "tsc"]),
 ];
 const LOCKS: [(&str, &str); 5] = [
     ("pnpm-lock.yaml", "pnpm"),
@@ -19,9 +19,8 @@ const LOCKS: [(&str, &str); 5] = [
     ("bun.lockb", "bun"),
     ("package-lock.json", "npm"),
 ];
-/// A script with one of these never ends, changes the files that it judges, or judges nothing.
-const UNFIT: &[&str] =
-    &["watch", "nodemon", "vitest dev", "--ui", "cypress open", "ng test", "--fix", "--write", "no test specified"];
+/// A script with one of these never ends, or judges nothing.
+const UNFIT: &[&str] = &["watch", "nodemon", "vitest dev", "--ui", "cypress open", "ng test", "no test specified"];
 /// Words that hold a sign of the above and are none.
 const FIT: &[&str] =
     &["ng test --watch=false", "ng test --no-watch", "--watch=false", "--watchAll=false", "--no-watch", "watchman"];
@@ -47,27 +46,71 @@ pub fn checks(folder: &Folder) -> Vec<Check> {
     let outside = lock.map(|(file, _)| file).filter(|file| !file.starts_with(&folder.join("")));
     let also: Vec<String> = siblings(folder).into_iter().map(beneath).chain(outside).collect();
 
-    let check = |(kind, names): (&'static str, &[&'static str])| {
-        let (name, body) = script(&package, names)?;
+    let check = |kind, run| Check { kind, run, also: also.clone() };
+    let mut checks = Vec::new();
+    for (kind, names) in SCRIPTS {
         if folder.upwards().skip(1).any(|above| covers(&above, folder, names)) {
-            return None;
+            continue;
         }
-        // These watch unless they are told that no person is there.
-        let waits = (body.contains("vitest") && !body.contains("run"))
-            || body.contains("-scripts test")
-            || body.contains("craco test");
-        // `bun test` is bun's own runner, and not the script.
-        let verb = if name == "test" && manager != "bun" { "" } else { "run " };
-        Some(Check {
-            kind,
-            run: format!("{}{manager} {verb}{name}", if waits { "CI=true " } else { "" }),
-            also: also.clone(),
-        })
-    };
-    SCRIPTS.into_iter().filter_map(check).collect()
+        for (name, body) in scripts(&package, names) {
+            // These watch unless they are told that no person is there.
+            let waits = (body.contains("vitest") && !body.contains("run"))
+                || body.contains("-scripts test")
+                || body.contains("craco test");
+            // `bun test` is bun's own runner, and not the script.
+            let verb = if name == "test" && manager != "bun" { "" } else { "run " };
+            checks.push(check(kind, format!("{}{manager} {verb}{name}", if waits { "CI=true " } else { "" })));
+        }
+        // With no script for it, a tool that is installed and set up is run directly. `--no` installs nothing.
+        let needs = |tool| ["dependencies", "devDependencies"].iter().any(|key| !package[key][tool].is_null());
+        let has_settings = |start: &str| folder.files().any(|file| file.starts_with(start) && !file.contains('/'));
+        let tool = match kind {
+            Kind::Lint if needs("eslint") && (has_settings("eslint.config.") || has_settings(".eslintrc")) => {
+                "eslint ."
+            }
+            Kind::Lint if needs("@biomejs/biome") && has_settings("biome.json") => "biome lint",
+            // Settings that only refer to others give `tsc` nothing to check.
+            Kind::Types
+                if needs("typescript")
+                    && folder.has("tsconfig.json")
+                    && !folder.mentions("tsconfig.json", "\"references\"") =>
+            {
+                "tsc --noEmit"
+            }
+            _ => continue,
+        };
+        let runner = match manager {
+            "npm" => "npx --no --",
+            "pnpm" => "pnpm exec",
+            "bun" => "bun run",
+            _ => manager,
+        };
+        checks.push(check(kind, format!("{runner} {tool}")));
+    }
+    checks
 }
 
-fn script<'a>(package: &'a Value, names: &[&'static str]) -> Option<(&'static str, &'a str)> {
+/// The scripts of `folder` that `words` name, with those that run before and after them.
+pub fn called(folder: &Folder, words: &[&str]) -> Vec<String> {
+    const RUN_SCRIPTS: &[&str] =
+        &["npm", "pnpm", "yarn", "bun", "turbo", "lerna", "nx", "run-s", "run-p", "npm-run-all", "concurrently"];
+    let package = manifest(folder).filter(|_| words.iter().any(|word| RUN_SCRIPTS.contains(word))).unwrap_or_default();
+    // `lint`, `npm:lint`, `lint:*`, `npm run lint`
+    let names = |script: &str| {
+        let mut words = words.iter().flat_map(|word| word.split(' ')).map(|word| word.trim_start_matches("npm:"));
+        words.any(|word| {
+            word == script
+                || word.split_once('*').is_some_and(|(start, _)| !start.is_empty() && script.starts_with(start))
+        })
+    };
+    let is_called =
+        |name: &str| [Some(name), name.strip_prefix("pre"), name.strip_prefix("post")].into_iter().flatten().any(names);
+    let scripts = package["scripts"].as_object().into_iter().flatten().filter(|(name, _)| is_called(name));
+    scripts.filter_map(|(_, body)| body.as_str().map(str::to_owned)).collect()
+}
+
+/// Those of `names` that end by themselves and judge something, each with its text.
+fn scripts<'a>(package: &'a Value, names: &[&'static str]) -> Vec<(&'static str, &'a str)> {
     let is_fit = |body: &str| {
         let rest = FIT.iter().fold(body.to_owned(), |rest, words| rest.replace(words, ""));
         let idle =
@@ -76,16 +119,27 @@ fn script<'a>(package: &'a Value, names: &[&'static str]) -> Option<(&'static st
             && ["tsc", "mocha", "vitest"].iter().any(|it| body.starts_with(it));
         !UNFIT.iter().any(|sign| rest.contains(sign)) && !body.split(['&', ';']).all(idle) && !short_watch
     };
-    names.iter().find_map(|name| Some((*name, package["scripts"][name].as_str().filter(|body| is_fit(body))?)))
+    names
+        .iter()
+        .filter_map(|name| Some((*name, package["scripts"][name].as_str().filter(|body| is_fit(body))?)))
+        .collect()
 }
 
-/// Whether the script of the package `above` also does the work of `member`'s.
+pub fn is_workspace(folder: &Folder) -> bool {
+    folder.has("pnpm-workspace.yaml") || manifest(folder).is_some_and(|package| !package["workspaces"].is_null())
+}
+
+pub fn tests_cover(above: &Folder, member: &Folder) -> bool {
+    covers(above, member, SCRIPTS[0].1)
+}
+
+/// Whether a script of the package `above` is proposed, and also does the work of `member`'s.
 fn covers(above: &Folder, member: &Folder, names: &[&'static str]) -> bool {
     let Some(package) = manifest(above) else { return false };
-    let is_workspace = !package["workspaces"].is_null() || above.has("pnpm-workspace.yaml");
     let relative = &member.path[above.join("").len()..];
-    script(&package, names)
-        .is_some_and(|(_, body)| is_workspace || body.split_whitespace().any(|word| word == relative))
+    let mut scripts = scripts(&package, names).into_iter();
+    let proposed = scripts.find(|(name, _)| !rewrites::rewrites(above, &format!("npm run {name}")));
+    proposed.is_some_and(|(_, body)| is_workspace(above) || body.split_whitespace().any(|word| word == relative))
 }
 
 /// The folders of the repository's own packages that this one needs, directly or through others.

@@ -1,6 +1,7 @@
-//! pytest, unittest and Django, under uv, poetry or neither.
+//! pytest, unittest and Django, the linters and the type checkers, under uv, poetry or neither.
 
-use super::{Check, Folder, parent, quote};
+use super::folder::has_word;
+use super::{Check, Folder, Kind, parent, quote};
 
 const MANIFESTS: &[&str] = &[
     "pyproject.toml",
@@ -42,21 +43,51 @@ fn test_files<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
 }
 
 pub fn checks(folder: &Folder) -> Vec<Check> {
-    let tests = test_files(folder);
-    let Some(first) = tests.first() else { return Vec::new() };
     let locked_by = |lock: &str| folder.upwards().any(|above| above.has(lock));
-    let manager = if locked_by("uv.lock") || folder.mentions("pyproject.toml", "[tool.uv") {
-        Some("uv")
+    // Without `--frozen`, uv may rewrite its lock file.
+    let manager = if locked_by("uv.lock") {
+        "uv run --frozen "
+    } else if locked_by("poetry.lock") || folder.mentions("pyproject.toml", "[tool.poetry") {
+        "poetry run "
     } else {
-        (locked_by("poetry.lock") || folder.mentions("pyproject.toml", "[tool.poetry")).then_some("poetry")
+        ""
     };
-    let python = match manager {
-        Some(manager) => format!("{manager} run python"),
-        None if (folder.repository.read)(&folder.join(".venv/pyvenv.cfg")).is_some() => ".venv/bin/python".into(),
-        None => "python3".into(),
+    // No command names a virtual environment, which a linked worktree and CI lack. It is put on the PATH instead.
+    let python = if manager.is_empty() { "python3".to_owned() } else { format!("{manager}python") };
+    let pytest = if manager.is_empty() { "python3 -m pytest".to_owned() } else { format!("{manager}pytest") };
+    let test = tests(folder, &python, pytest).map(|run| Check::new(Kind::Test, run));
+
+    let has_python = || folder.files().any(|file| file.ends_with(".py"));
+    let uses = |tool: &str, own_settings: &[&str]| {
+        let is_named = MANIFESTS.iter().filter_map(|name| folder.read(name)).any(|text| has_word(&text, tool))
+            || (folder.path.is_empty() && folder.repository.automation_mentions(tool));
+        (is_named || folder.has_any(own_settings)) && has_python()
     };
+    let names_its_files = ["pyproject.toml", "mypy.ini", ".mypy.ini", "setup.cfg"].iter().any(|name| {
+        let settings = folder.read(name).unwrap_or_default();
+        let section = settings.split_once("mypy]").map_or("", |(_, rest)| rest.split("\n[").next().unwrap_or(rest));
+        section.lines().any(|line| ["files", "packages", "modules"].iter().any(|key| line.starts_with(key)))
+    });
+    let tools = [
+        // The project's settings may tell ruff to fix what it finds.
+        (Kind::Lint, "ruff check --no-fix --no-fix-only", uses("ruff", &["ruff.toml", ".ruff.toml"])),
+        (Kind::Lint, "flake8", uses("flake8", &[".flake8"])),
+        (Kind::Types, if names_its_files { "mypy" } else { "mypy ." }, uses("mypy", &["mypy.ini", ".mypy.ini"])),
+        (Kind::Types, "pyright", uses("pyright", &["pyrightconfig.json"])),
+    ];
+    let used = tools.into_iter().filter(|(.., is_used)| *is_used);
+    test.into_iter().chain(used.map(|(kind, run, _)| Check::new(kind, format!("{manager}{run}")))).collect()
+}
+
+fn tests(folder: &Folder, python: &str, pytest: String) -> Option<String> {
     let configured = MANIFESTS.iter().any(|name| folder.mentions(name, "pytest"))
-        || ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|name| folder.has(name));
+        || folder.has_any(&["pytest.ini", "conftest.py", "tests/conftest.py"]);
+    let tests = test_files(folder);
+    let Some(first) = tests.first() else {
+        // The tests are still to come, unless they are those of the projects inside this one.
+        let has_inner_tests = folder.files().any(|file| file.contains("test_") && file.ends_with(".py"));
+        return (configured && is_project(folder) && !has_inner_tests).then_some(pytest);
+    };
     // unittest would pass over plain test functions in silence.
     let needs_pytest = |file: &&str| {
         folder
@@ -64,10 +95,10 @@ pub fn checks(folder: &Folder) -> Vec<Check> {
             .is_none_or(|text| !text.contains("TestCase") || text.contains("\ndef test_") || text.contains("pytest"))
     };
     let top = first.split_once('/').map(|(top, _)| top);
-    Check::test(if !configured && folder.has("manage.py") {
+    Some(if !configured && folder.has("manage.py") {
         format!("{python} manage.py test")
     } else if configured || tests.iter().any(|file| file.ends_with("_test.py") || needs_pytest(file)) {
-        manager.map_or(format!("{python} -m pytest"), |manager| format!("{manager} run pytest"))
+        pytest
     } else if top.is_some_and(|top| !folder.has(&format!("{top}/__init__.py"))) {
         format!("{python} -m unittest discover -s {}", quote(parent(first)))
     } else {

@@ -16,7 +16,9 @@ fn every_box_has_its_mark() {
         (Some(Open), &["> - [ ] a", "- - [ ] a", "- **[ ] a**", "-\u{a0}[\u{a0}] a", "        - [  ] a", "- [ ]a"]),
         (Some(Done), &["- [x] a", "- [X] a", "- [✓] a", "- [✔\u{fe0f}] a", "- [ x] a", "- [x]* a", "- **[x]** a"]),
         (Some(Optional), &["- [ ]* a", "- [ ]\\* a", "- [-]* a"]),
-        (None, &["- [P] a", "- [x](a.md)", "- [x][docs]", "- [1] a", "[ ] a", "- see [ ] a", "- `[ ]` a", "- [ab] a"]),
+        (Some(Open), &["- [WIP] a", "- [o] a", "- \\[ \\] a", "- [in progress] a", "[ ] a", "### [ ] a", "• [ ] a"]),
+        (Some(Open), &["- [x] b\n- [later] a", "<details>\n- [ ] a", "b\n7. [ ] a", "- <!-- id --> [ ] a"]),
+        (None, &["- [P] a", "- [x](a.md)", "- [x][docs]", "- [1] a", "[o] a", "- see [ ] a", "- `[ ]` a", "- [ab] a"]),
     ] {
         for line in lines {
             let found = parse(line).tasks.pop().map(|task| (task.mark, task.text));
@@ -29,20 +31,23 @@ fn every_box_has_its_mark() {
 
 #[test]
 fn a_deferral_needs_a_reason() {
-    for rest in [" — no API", "—no API", " - no API", " -- no API", " – no API", ": no API", " (no API)", " [no API]."]
-        .into_iter()
-        .chain(["\n  - no API", "\n\n    no API", "\n  - **Reason:** no API"])
-    {
-        let expected = Task { line: 1, text: "Pay out".into(), mark: Deferred, reason: Some("no API".into()) };
-        assert_eq!(parse(&format!("- [~] Pay out{rest}")).tasks, [expected], "{rest}");
+    let deferred = [Task { reason: Some("no API".into()), ..Task::new(1, "Pay out", Deferred) }];
+    for rest in [" — no API", "—no API", " - no API", " -- no API", " – no API", "\n  - **Reason:** no API"] {
+        assert_eq!(parse(&format!("- [~] Pay out{rest}")).tasks, deferred, "{rest}");
     }
-    assert_eq!(texts("- [~] API: pay (v2 - b) — later\n- [~] Pay (why: none)"), ["API: pay (v2 - b)", "Pay"]);
-    for bare in
-        ["Pay —", "Pay — ...", "Call pay()", "Run `a - b`", "T012: Pay", "1.2 - Pay", "See [it](a.md)", "Re-pay"]
-            .into_iter()
-            .chain(["Pay\n  - [x] child", "Pay\nprose", "Pay\n  - _Requirements: 1.1_", "Pay\n  - Reason:", "Pay ()"])
+    for rest in [": no API", " (no API)", " [no API].", " — no API\n  - _Requirements: 1.1_"] {
+        let list = parse(&format!("- [~] Pay out{rest}"));
+        assert_eq!(list.count(Open), 1, "{rest}");
+        assert_eq!(list.with_approved(&["Pay out".into()]).tasks, deferred, "{rest}");
+    }
+    assert_eq!(texts("- [~] API: pay (v2 - b) — later\n- [~] 1.2 Pay — later"), ["API: pay (v2 - b)", "1.2 Pay"]);
+    for bare in ["Pay —", "Pay — ...", "Call pay()", "Run `a - b`", "T012 — Pay", "2. Checkpoint - test", "Task: Pay"]
+        .into_iter()
+        .chain(["Pay\n  - [x] child", "Pay\n  - Add a badge", "Pay\n  - Reason:", "Pay ()", "Pay\n- Reason: a"])
     {
-        assert_eq!(parse(&format!("- [~] {bare}")).tasks[0].mark, Open, "{bare}");
+        let list = parse(&format!("- [~] {bare}"));
+        let approved = [list.tasks[0].text.clone()];
+        assert_eq!(list.with_approved(&approved).tasks[0].mark, Open, "{bare}");
     }
 }
 
@@ -54,7 +59,8 @@ fn code_and_comments_hold_no_tasks() {
         "````\n```\n- [ ] x\n```\n````\n- [ ] a",
         "- [ ] a\n  ```\n  - [ ] x\n  ```",
         "- ```\n  - [ ] x\n  ```\n- [ ] a",
-        "- note\n  ```\n  left open\n- [ ] a\n  ```\n  - [ ] x\n  ```",
+        "```md\n```sh\nls\n```\n- [ ] x\n```js\n```\n```\n- [ ] a\n```sh\nls\n```",
+        "- [ ] a\n  ```md\n  ```md\n  ```sh\n  ```\n  - [ ] x\n  ```\n  ```",
         "<!--\n- [ ] x\n\n```\n-->\n- [ ] a <!-- note -->",
         "<!-- - [ ] x -->\n```a``` b\n- [ ] a",
         "```\n<!--\n```\n- [ ] a\n-->",
@@ -69,6 +75,9 @@ fn code_and_comments_hold_no_tasks() {
 fn what_is_never_closed_hides_nothing_and_is_named() {
     let list = parse("- [x] a\n```sh\n- [ ] b\n<!-- old\n- [ ] c\n");
     assert_eq!(list.count(Open), 2);
+    for unpaired in ["```sh\n- [ ] a\n```sh\nls\n```", "- b\n  ```\nls\n  ```\n- [ ] a\n  ```\n  ls\n  ```"] {
+        assert!(texts(unpaired) == ["a"] && !parse(unpaired).problems.is_empty(), "{unpaired}");
+    }
     insta::assert_snapshot!(list.problems.iter().map(|problem| format!("{problem}\n")).collect::<String>(), @r"
     line 2: this code fence is never closed; end it with ```
     line 4: this comment is never closed; end it with -->
@@ -101,7 +110,7 @@ fn only_the_status_value_is_replaced() {
     ] {
         assert_eq!(with_status(before.as_bytes(), "done"), after.map(|text| text.as_bytes().to_vec()), "{before}");
     }
-    assert_eq!(with_status(b"status: draft\n\xff", "done"), None);
+    assert_eq!(with_status(b"status: draft\n\xff", "done").unwrap(), b"status: done\n\xff");
 }
 
 #[test]
@@ -127,7 +136,7 @@ fn edits_are_told_from_removals() {
         (&["T001 [P] [US1] Add the refund endpoint"], "- [x] T001 [P] [US1] Add the login endpoint", &[0]),
         (&[status, "Admin sees refund status"], "- [x] Admin sees the refund status now", &[0]),
         (&["Write tests", "Write tests"], "- [x] Write tests", &[1]),
-        (&["API: add refunds"], "- [~] API: add refunds", &[0]),
+        (&["API — add refunds"], "- [~] API — add refunds", &[0]),
     ] {
         let approved: Vec<String> = approved.iter().map(|text| text.to_string()).collect();
         let expected: Vec<String> = gone.iter().map(|at: &usize| approved[*at].clone()).collect();

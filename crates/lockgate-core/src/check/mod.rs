@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::config::Check;
-use crate::parse::output::Reading;
+use crate::message;
+use crate::parse::output::{Gap, Reading};
+
+pub mod command;
 
 /// One check, run on one fingerprint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,10 +40,32 @@ impl CheckResult {
     /// Whether it meets `check`: it passed and ran tests, or only its known failures failed.
     pub fn meets(&self, check: &Check) -> bool {
         match self.exit {
+            Exit::Passed if self.reading.every_test_was_skipped() => false,
             Exit::Passed => self.reading.tests != Some(0) || check.allow_no_tests,
-            Exit::Failed => self.fails_only(|test| check.known_failures.iter().any(|known| known == test)),
+            Exit::Failed => self.fails_only(|test| self.is_known(check, test)),
             Exit::TimedOut | Exit::ChangedFiles(_) | Exit::CannotStart => false,
         }
+    }
+
+    /// Why the known failures of `check` do not excuse this run, where no other test is named as failing.
+    pub fn unexcused_because(&self, check: &Check) -> Option<Gap> {
+        let failed = &self.reading.failed;
+        let only_known = !failed.is_empty() && failed.iter().all(|test| self.is_known(check, test));
+        self.reading.gap.filter(|_| self.exit == Exit::Failed && only_known)
+    }
+
+    /// The result for a message, with an excerpt that begins by saying why known failures are no excuse, if they are not.
+    pub fn explained(&self, check: &Check) -> Self {
+        let mut result = self.clone();
+        if let Some(gap) = self.unexcused_because(check) {
+            let why = format!("Only known failures are named, but others may be hidden: {}.\n", message::gap(gap));
+            result.reading.excerpt.insert_str(0, &why);
+        }
+        result
+    }
+
+    fn is_known(&self, check: &Check, test: &str) -> bool {
+        check.known_failures.iter().any(|known| known == test || known == self.reading.full_name(test))
     }
 
     /// Equal for the same check failing the same way.
@@ -62,7 +87,7 @@ impl CheckResult {
 
     /// Whether the person has been told of all of this failure.
     pub fn is_told(&self, check: &Check, told: &[String]) -> bool {
-        let is_known = |test: &String| told.contains(&self.tag(test)) || check.known_failures.contains(test);
+        let is_known = |test: &String| told.contains(&self.tag(test)) || self.is_known(check, test);
         told.contains(&self.signature()) || (self.exit == Exit::Failed && self.fails_only(is_known))
     }
 

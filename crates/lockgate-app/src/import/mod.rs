@@ -1,11 +1,13 @@
 //! Carrying on from other tools' files, which are only ever read.
 
+mod state_file;
+
+use self::state_file::Legacy;
 use crate::call::Call;
 use crate::world::World;
 use anyhow::{Result, anyhow, bail};
 use lockgate_core::config::FOLDER;
 use lockgate_core::facts::Facts;
-use lockgate_core::parse::legacy::{self, Legacy};
 use lockgate_core::parse::slices;
 use lockgate_core::text::{self, count};
 use lockgate_engine::{Engine, Request, Said};
@@ -70,7 +72,7 @@ fn rules(folder: &Path, call: &Call) -> Result<String> {
 
 /// Starts a run of `workflow` where the state file at `path` left off.
 fn carry_on(path: &str, workflow: &str, world: &World) -> Result<Said> {
-    let state = legacy::parse(&files::named_document(&world.repo.root.join(path))?);
+    let state = state_file::parse(&files::named_document(&world.repo.root.join(path))?);
     let state = state.map_err(|problem| anyhow!("{path}:{}: {}", problem.line, problem.message))?;
     let Some(step) = &state.step else {
         return Ok(format!("{path}: every step is completed; nothing is left to do.").into());

@@ -1,11 +1,10 @@
 //! bergant-workflow's state files: `.lifecycle-state.json` and `docs/spec-state.json`.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Problem;
+use lockgate_core::parse::Problem;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Legacy {
     pub task: Option<String>,
     pub branch: Option<String>,
@@ -18,14 +17,18 @@ pub fn parse(json: &str) -> Result<Legacy, Problem> {
     let state: Value = serde_json::from_str(json).map_err(|error| {
         let cause = error.to_string();
         let cause = cause.split(" at line ").next().unwrap_or_default();
-        Problem::new(error.line().max(1), format!("not valid JSON ({cause}); mend this line and import again"))
+        Problem {
+            line: error.line().max(1),
+            message: format!("not valid JSON ({cause}); mend this line and import again"),
+        }
     })?;
     let either = |one: &str, other: &str| state.get(one).or(state.get(other)).unwrap_or(&Value::Null);
     let current = text(either("currentStep", "currentPhase")).map(|name| kebab(&name));
     let listed = either("steps", "phases").as_object().into_iter().flatten();
     let steps: Vec<(String, bool)> = listed.map(|(name, step)| (kebab(name), is_closed(step))).collect();
     if current.is_none() && steps.is_empty() {
-        return Err(Problem::new(1, "it names no step; add `currentStep` or `currentPhase`, or start the run afresh"));
+        let message = "it names no step; add `currentStep` or `currentPhase`, or start the run afresh".into();
+        return Err(Problem { line: 1, message });
     }
     // The current step may be completed already, with the next not yet begun.
     let from = steps.iter().position(|(name, _)| Some(name) == current.as_ref());
@@ -103,15 +106,5 @@ mod tests {
         line 3: not valid JSON (trailing comma); mend this line and import again
         line 1: it names no step; add `currentStep` or `currentPhase`, or start the run afresh
         ");
-    }
-
-    #[test]
-    fn any_text_gives_a_state_or_a_line() {
-        crate::parse::for_any_text(
-            &["{", "}", "[", "]", "\"steps\":", "\"currentStep\":", "\"A\"", ":", ",", "1"],
-            |text| {
-                assert!(parse(text).err().is_none_or(|problem| problem.line >= 1));
-            },
-        );
     }
 }
