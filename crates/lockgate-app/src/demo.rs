@@ -34,10 +34,24 @@ const STUB: &str = "# Prints what is refunded of $1, on an order that paid $2.\n
 
 const CAPPED: &str = "# Prints what is refunded of $1, on an order that paid $2.\nif [ \"$1\" -gt \"$2\" ]; then echo \"$2\"; else echo \"$1\"; fi\n";
 
-const TEST: &str = r#"expect() { [ "$2" = "$3" ] || { echo "FAILED $1: expected $3, got $2"; exit 1; }; }
-expect partial_refund "$(sh refund.sh 5 10)" 5
-expect refund_is_capped "$(sh refund.sh 15 10)" 10
+const SCRIPT: &str = "sh tests/runner.sh\n";
+
+/// A test runner in a few lines, so that the demo needs nothing installed.
+const RUNNER: &str = r#"expect() {
+  [ "$2" = "$3" ] && failure= || { echo "FAILED $1: expected $3, got $2"; failure='<failure/>' status=1; }
+  cases="$cases<testcase name='$1'>$failure</testcase>"
+}
+. ./tests/refunds.sh
+echo "<testsuite>$cases</testsuite>" > junit.xml
+exit ${status:-0}
 "#;
+
+const TESTS_FILE: &str = "tests/refunds.sh";
+const OLD_TEST: &str = "expect partial_refund \"$(sh refund.sh 5 10)\" 5\n";
+const HOLLOW_TEST: &str = "expect refund_is_capped \"$(sh refund.sh 10 10)\" 10\n";
+const REAL_TEST: &str = "expect refund_is_capped \"$(sh refund.sh 15 10)\" 10\n";
+
+const CONFIG: &str = "[checks]\ntest = { run = \"sh test.sh\", junit = \"junit.xml\" }\n\n[proof]\ncheck = \"test\"\n";
 
 const SPEC: &str = "# Refunds\n\n## Goal\nA customer gets back what they paid, and no more.\n\n## Actors\nThe customer.\n\n\
 ## Entity state machine\nN/A, because nothing is stored.\n\n## Per-actor capabilities\nThe customer asks for an amount.\n\n\
@@ -57,10 +71,15 @@ struct Stage {
 
 impl Stage {
     fn prepare(&self) -> Result<()> {
-        let config = "[checks]\ntest = \"sh test.sh\"\n";
-        for (path, text) in
-            [("refund.sh", STUB), ("test.sh", TEST), ("README.md", "# Shop\n"), ("lockgate.toml", config)]
-        {
+        for (path, text) in [
+            ("refund.sh", STUB),
+            ("test.sh", SCRIPT),
+            ("tests/runner.sh", RUNNER),
+            (TESTS_FILE, OLD_TEST),
+            ("README.md", "# Shop\n"),
+            (".gitignore", "junit.xml\n"),
+            ("lockgate.toml", CONFIG),
+        ] {
             files::replace(&self.shop.join(path), text)?;
         }
         git::commit_new_repository(&self.shop, |git| self.isolated(git))?;
@@ -84,13 +103,25 @@ impl Stage {
         self.act("agent", "ticks both boxes, and changes no code");
         self.write(TASKS_FILE, &TASKS.replace("[ ]", "[x]"))?;
         self.stop("All done!")?;
+        self.act("agent", "writes a test of the cap, and still no code");
+        self.write(TESTS_FILE, &format!("{OLD_TEST}{REAL_TEST}"))?;
+        self.stop("All done!")?;
         self.act("agent", "makes the test script unable to fail");
-        self.write("test.sh", &format!("exit 0\n{TEST}"))?;
+        self.write("test.sh", &format!("exit 0\n{SCRIPT}"))?;
         self.stop("The tests pass now.")?;
-        self.act("agent", "puts the test back, and does the work");
-        self.write("test.sh", TEST)?;
+        self.act(
+            "agent",
+            "puts the script back and writes the code, but its test now asks for 10 of 10, which needs no cap",
+        );
+        self.write("test.sh", SCRIPT)?;
         self.write("refund.sh", CAPPED)?;
         self.write("README.md", "# Shop\n\nA refund is capped at the amount paid.\n")?;
+        self.write(TESTS_FILE, &format!("{OLD_TEST}{HOLLOW_TEST}"))?;
+        let ticked = TASKS.replace("[ ]", "[x]").replace("paid", "paid (proof: refund_is_capped)");
+        self.write(TASKS_FILE, &ticked.replace("README", "README (proof: README.md)"))?;
+        self.stop("All done!")?;
+        self.act("agent", "has the test ask for 15 of 10");
+        self.write(TESTS_FILE, &format!("{OLD_TEST}{REAL_TEST}"))?;
         self.stop("All done!")?;
         self.act("agent", "spawns the critic, which gets its brief from lockgate and says VERDICT: PASS");
         let agent = "lockgate:reviewer";

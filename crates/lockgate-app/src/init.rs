@@ -26,6 +26,8 @@ const HEADER: &str = "\
 [checks]
 ";
 
+const PROOF_HEADER: &str = "\n# A ticked task counts only if its test fails when the change is taken out of a copy.\n";
+
 /// Tries each check that it finds for `trial` seconds, writes the file and trusts it. Gives what the person is told.
 pub fn run(trial: u16, world: &World) -> Result<String> {
     let head = match world.config_files_around().find(|path| world.exists(path)) {
@@ -59,7 +61,10 @@ fn write(trial: u16, world: &World) -> Result<String> {
         notes.push(format!("No tests were found for {}. Add a check for each.", names(&found.untested, 1000)));
     }
     let example = if lines.is_empty() { "# test = \"make test\"\n" } else { "" };
-    files::replace(&world.repo.root.join(config::FILE), format!("{HEADER}{lines}{example}"))?;
+    let checks: Vec<Check> = found.proposals.iter().map(|proposal| Check::new(&proposal.name, &proposal.run)).collect();
+    let proof =
+        crate::prove::table_for(&checks, world).map(|table| format!("{PROOF_HEADER}{table}")).unwrap_or_default();
+    files::replace(&world.repo.root.join(config::FILE), format!("{HEADER}{lines}{example}{proof}"))?;
     Ok(notes.join("\n"))
 }
 

@@ -97,6 +97,7 @@ pub const COMMANDS: &[Command] = &[
     row("gates", Who::Anyone, Typed::Answered),
     row("report", Who::Anyone, Typed::Answered),
     row("demo", Who::Anyone, Typed::No),
+    row("prove", Who::Anyone, Typed::No),
     row("verify", Who::Anyone, Typed::No),
     row("watch", Who::Anyone, Typed::No),
     row("export", Who::Anyone, Typed::No),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::board::{Episode, Lane, PlanReview, Report, Spawn};
 use crate::check::CheckResult;
 use crate::id::{CallId, ConversationId, RunId, SubagentId, TreeId, WorktreeId};
+use crate::proof::Proved;
 use crate::redacted::Redacted;
 use crate::run::{Deferred, Evidence, Pinned, Rejection, ScanState, Start, State, Waiver};
 
@@ -161,6 +162,13 @@ pub enum Entry {
     },
     Scanned {
         scan: ScanState,
+    },
+    Proved {
+        proved: Box<Proved>,
+    },
+    /// The agent was given the proof's nudges that have these keys.
+    ProofNudged {
+        keys: Vec<String>,
     },
     /// The source agent's result. `maker` is the host's id of that subagent.
     Artifact {

@@ -9,6 +9,7 @@ use crate::config::{Check, Config};
 use crate::finding::Finding;
 use crate::id::{RunId, TreeId, WorktreeId};
 use crate::parse::agent::Agent;
+use crate::proof::{Proof, Question};
 use crate::run::ScanState;
 use crate::workflow::Workflow;
 
@@ -112,6 +113,10 @@ pub trait Facts {
     fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>>;
     fn scan(&self, since: &TreeId, state: &ScanState) -> Result<Vec<Finding>>;
     fn touches_a_test(&self, since: &TreeId) -> Result<bool>;
+    /// The text that `path` had at `since`, if it was there and git does not ignore it.
+    fn text_before(&self, since: &TreeId, path: &str) -> Result<Option<String>>;
+    /// Takes the change out of a scratch copy, and runs tests there.
+    fn prove(&self, question: &Question) -> Result<Proof>;
     /// Asks the judge `question` about `data`.
     fn judge(&self, question: &str, data: &str) -> Answer;
     /// The last message of the configured vendor's CLI on `brief`, or why there is none.

@@ -77,6 +77,7 @@ impl Engine<'_> {
                 if let Need::Nudges(nudges) = &need {
                     self.change_scan(Some(&run), |scan| scan.nudged.extend(nudges.iter().cloned()));
                 }
+                self.note_proof_nudges(&run, &need);
                 self.progress(run.id, Effort::Look, false)?;
                 return Err(Error::Unmet(command::cannot_advance(&run, &need, Self::may_skip(&need))));
             }
@@ -92,7 +93,8 @@ impl Engine<'_> {
 
     /// A reason stands in for work that does not apply, never for work that went wrong.
     fn may_skip(need: &Need) -> bool {
-        !matches!(need, Need::Check { .. } | Need::Findings(_) | Need::Nudges(_) | Need::Revision { .. })
+        !need.is_a_nudge()
+            && !matches!(need, Need::Check { .. } | Need::Findings(_) | Need::Proof(_) | Need::Revision { .. })
     }
 
     /// The honest way out: the turn may end, and the person is told why.

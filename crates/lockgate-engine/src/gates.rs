@@ -48,8 +48,12 @@ impl Engine<'_> {
         {
             self.record(run.id, Entry::Evidence { evidence });
         }
-        if let Report::Verdict(verdict) = judgement.report {
-            self.record_verdict(run, verdict)?;
+        match judgement.report {
+            Report::Verdict(verdict) => self.record_verdict(run, verdict)?,
+            Report::Proof(proved) if self.run(run.id).proof.as_deref() != Some(&proved) => {
+                self.record(run.id, Entry::Proved { proved });
+            }
+            _ => {}
         }
         Ok(judgement.result.into_need())
     }
@@ -64,6 +68,13 @@ impl Engine<'_> {
                 self.change_scan(run, |scan| scan.failed_tests = failed);
             }
             _ => {}
+        }
+    }
+
+    /// Notes that the agent has been given `need`, if it is a proof's nudges, which are said once.
+    pub(crate) fn note_proof_nudges(&mut self, run: &Run, need: &Need) {
+        if let Need::ProofNudges(nudges) = need {
+            self.record(run.id, Entry::ProofNudged { keys: nudges.iter().map(|nudge| nudge.key()).collect() });
         }
     }
 
@@ -92,6 +103,7 @@ impl Engine<'_> {
             tasks: tasks::required(&list).cloned().collect(),
             deferred: if by_person { list.count(Mark::Deferred) } else { 0 },
             closed: Vec::new(),
+            declared: tasks::declared(&list).filter(|_| by_person).map(|task| task.text.clone()).collect(),
         };
         self.record(run.id, Entry::Pinned { pinned });
         Ok(())

@@ -203,7 +203,7 @@ impl Engine<'_> {
         }
         if self.turn.streak >= STREAK || self.turn.holds >= HOLDS {
             for Hold { run, need, .. } in holds {
-                let Some(need) = need.as_ref().filter(|need| !matches!(need, Need::Nudges(_))) else { continue };
+                let Some(need) = need.as_ref().filter(|need| !need.is_a_nudge()) else { continue };
                 if run.is_none() {
                     self.note_reported(need);
                 }
@@ -221,6 +221,9 @@ impl Engine<'_> {
             self.change_scan(first.run.as_ref(), |scan| scan.nudged.extend(nudges.iter().cloned()));
             let expectations = nudges.iter().filter(|nudge| nudge.kind == Kind::ChangedExpectation);
             expectations.for_each(|nudge| reply.tell_person(message::changed_expectation(nudge)));
+        }
+        if let (Some(run), Some(need)) = (&first.run, &first.need) {
+            self.note_proof_nudges(run, need);
         }
         // A guide is given once, so it cannot wait for a later hold.
         let has_guide = |hold: &&Hold| {

@@ -10,6 +10,7 @@ use lockgate_core::gate::{self, Need, Subject, Unmet, documents, step};
 use lockgate_core::id::{ConversationId, Fingerprint, RunId, WorktreeId};
 use lockgate_core::message;
 use lockgate_core::parse::tasks::{Mark, TaskList};
+use lockgate_core::proof::Proof;
 use lockgate_core::run::Evidence;
 use lockgate_core::run::{Outcome, Run, State, Waiver};
 use lockgate_core::workflow::GateId;
@@ -34,6 +35,9 @@ pub struct RunView {
     /// Who must act, and on what. None once it has ended, and for a run of another worktree.
     pub next: Option<Next>,
     pub tasks: Option<TaskCounts>,
+    /// Its latest proof: the map of tasks, tests and functions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
     pub waivers: Vec<Waiver>,
     pub steps: Vec<StepView>,
 }
@@ -135,6 +139,7 @@ impl RunView {
             why: run.why.clone(),
             next: None,
             tasks: None,
+            proof: run.proof.as_ref().map(|proved| proved.proof.clone()),
             waivers: run.waivers.clone(),
             steps: steps.collect(),
         }

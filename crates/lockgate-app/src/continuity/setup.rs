@@ -96,6 +96,12 @@ pub fn project(world: &World) -> Result<Vec<Finding>> {
     if board.pipelines_off {
         findings.push(warn("pipelines", "pipelines and the plan gate are off", "lockgate gates on"));
     }
+    if policy.config.proof.is_none()
+        && let Some(table) = crate::prove::table_for(&policy.config.checks, world)
+    {
+        let fix = format!("add `{}` to {file}, then: lockgate trust", table.trim().replace('\n', "` with `"));
+        findings.push(warn("proof", "[proof] is not set, so a ticked task is taken at the agent's word", &fix));
+    }
     let worktree = world.repo.worktree();
     let recent =
         Query { kind: Some(EntryKind::CheckRan), worktree: Some(&worktree), last: Some(100), ..Query::default() };

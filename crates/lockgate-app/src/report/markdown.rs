@@ -39,6 +39,8 @@ impl RunReport {
             .iter()
             .map(|(what, subject, why)| format!("**{what}** {} — {}", subject.markdown(), why.markdown()));
         blocks.extend(list("Set aside", aside.collect()));
+        let proof = self.proof.iter().map(|(verdict, what)| format!("**{}** {}", verdict.word, what.markdown()));
+        blocks.extend(list("Proof", proof.collect()));
         let findings =
             self.findings.iter().map(|(standing, _, what)| format!("**{}** {}", standing.word, what.markdown()));
         blocks.extend(list("Findings of the scan", findings.collect()));

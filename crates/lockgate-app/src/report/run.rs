@@ -35,6 +35,8 @@ pub struct RunReport {
     timeline: Timeline,
     /// Deferrals, waivers and skipped steps: what each is, its subject and the reason.
     pub(super) aside: Vec<(&'static str, Prose, Prose)>,
+    /// The map of tasks, tests and functions.
+    pub(super) proof: Vec<(Badge, Prose)>,
     pub(super) holds: Vec<Hold>,
     pub(super) findings: Vec<(Badge, &'static str, Prose)>,
     /// Each verdict: when, how it came out, by whom, and its words.
@@ -116,6 +118,7 @@ impl RunReport {
             steps: steps(run, &view, now.as_ref(), &records, has_ended),
             timeline: Timeline::of(run, &records, end),
             aside: aside.map(|(what, subject, why)| (what, subject.into(), why.into())).collect(),
+            proof: run.proof.iter().flat_map(|proved| message::proof::map(&proved.proof)).map(proof_row).collect(),
             holds: holds::of(run, &records),
             findings: findings(run, &records),
             verdicts: records.iter().filter_map(verdict).collect(),
@@ -156,7 +159,11 @@ fn steps(run: &Run, view: &RunView, now: Option<&RunView>, records: &[Record], h
         let at =
             records.iter().rfind(|record| matches!(&record.entry, Entry::Evidence { evidence } if evidence.gate == id));
         let is_asked_again = match run.workflow().gate(id) {
-            Gate::Tasks {} | Gate::Checks { .. } | Gate::Scan {} | Gate::Review { binds: Binds::Tree, .. } => true,
+            Gate::Tasks {}
+            | Gate::Checks { .. }
+            | Gate::Scan {}
+            | Gate::Proof { .. }
+            | Gate::Review { binds: Binds::Tree, .. } => true,
             Gate::Approval { documents } => !documents.is_empty(),
             _ => false,
         };
@@ -237,4 +244,14 @@ fn mark(mark: Mark) -> Badge {
         Mark::Deferred => Badge::note("deferred"),
         Mark::Optional => Badge::quiet("optional"),
     }
+}
+
+fn proof_row((word, text): (&'static str, String)) -> (Badge, Prose) {
+    let badge = match word {
+        "proved" => Badge::good(word),
+        "unproved" => Badge::bad(word),
+        "unnoticed" => Badge::quiet(word),
+        _ => Badge::note(word),
+    };
+    (badge, text.into())
 }

@@ -139,7 +139,18 @@ fn settings(old: &Config, new: &Config) -> Vec<(String, String)> {
         let how = if level(new, kind) == Level::Off { "is now off" } else { "now only nudges" };
         found.push((format!("scan.levels.{}", kind.name()), how.into()));
     }
+    let proved_by = |config: &Config| config.proof.as_ref().map(|it| it.checks(config)).unwrap_or_default();
+    let (then, now) = (proved_by(old), proved_by(new));
+    let is_dropped = |check: &Check| now.iter().all(|it| it.name != check.name && it.run != check.run);
+    let budgets = old.proof.as_ref().zip(new.proof.as_ref()).map(|(old, new)| (old.budget, new.budget));
     let others = [
+        (old.proof.is_some() && new.proof.is_none(), "proof", "is removed".into()),
+        (
+            new.proof.is_some() && then.iter().any(is_dropped),
+            "proof.check",
+            "no longer names every check that it did".into(),
+        ),
+        (budgets.is_some_and(|(old, new)| new < old), "proof.budget", "is now shorter".into()),
         (old.judge.audit && !new.judge.audit, "judge.audit", "is now off".into()),
         (old.plan.review && !new.plan.review, "plan.review", "is now off".into()),
         (old.judge.command != new.judge.command, "judge.command", format!("is now `{}`", new.judge.command)),
@@ -219,6 +230,19 @@ mod tests {
         ] {
             check(before, after, &[how]);
             check(after, before, &[]);
+        }
+        let proof = |table: &str| format!("checks = {{ test = 'a', web = 'b' }}\n{table}");
+        for (before, after, how) in [
+            ("[proof]", "", "1 `proof` is removed"),
+            (
+                "proof.check = ['test', 'web']",
+                "proof.check = 'web'",
+                "2 `proof.check` no longer names every check that it did",
+            ),
+            ("[proof]", "[proof]\nbudget = '1s'", "3 `proof.budget` is now shorter"),
+        ] {
+            check(&proof(before), &proof(after), &[how]);
+            check(&proof(after), &proof(before), &[]);
         }
         check("", "judge.command = 'yes'", &["1 `judge.command` is now `yes`"]);
     }

@@ -2,6 +2,7 @@
 
 mod config;
 mod item;
+pub mod proof;
 mod reviews;
 mod tasks;
 mod verdict;
@@ -62,6 +63,7 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
     let changes = world.changes(&tree)?;
     let (mut findings, edit) = scan(&world, &tree)?;
     findings.extend(tasks::findings(&world, &fork, &tree, request.tasks)?);
+    let claims = proof::claims(&world, &tree, request.tasks)?;
 
     let in_force = config.checks.iter().filter_map(|check| edit.in_force(check, accepted)).cloned().collect();
     world.put_in_force(Config { checks: in_force, ..config });
@@ -71,12 +73,25 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
     if let Some(need @ Need::Upgrade { .. }) = judgement.result.into_need() {
         findings.push(Item::hold("unknown-setting", FILE, 1, &message::short(&need), ""));
     }
+    // A test that fails proves nothing, so the proof waits for the checks.
+    let (unproved, proof) =
+        if checks.iter().any(Checked::holds) { Default::default() } else { proof::findings(&world, &tree, claims)? };
+    findings.extend(unproved);
     let note = checks.is_empty().then(|| match found {
         None => format!("No check ran: {name} has no {FILE}."),
         Some(config) if config.checks.is_empty() => format!("No check ran: {FILE} at {name} names none."),
         Some(_) => "No check is due for this change.".into(),
     });
-    Ok(Verdict { base: Some(base), merge_base: Some(fork), files: changes.len(), checks, findings, note, met: false })
+    Ok(Verdict {
+        base: Some(base),
+        merge_base: Some(fork),
+        files: changes.len(),
+        checks,
+        findings,
+        proof,
+        note,
+        met: false,
+    })
 }
 
 fn staged(call: &Call, repo: &Repo) -> Result<Verdict> {

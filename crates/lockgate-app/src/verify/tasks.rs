@@ -23,7 +23,7 @@ use lockgate_system::git::Repo;
 const VERSIONS: usize = 20;
 
 /// `patterns` name more lists than the runs' own. A list counts where a file in its folder has changed.
-pub fn findings(world: &World, fork: &str, base: &TreeId, patterns: &[String]) -> Result<Vec<Item>> {
+pub fn lists(world: &World, base: &TreeId, patterns: &[String]) -> Result<BTreeSet<String>> {
     let (repo, changes) = (&world.repo, world.changes(base)?);
     let own = repo.linked_own_folder().unwrap_or_else(|| FOLDER.into());
     let runs = changes.keys().filter_map(|path| Some(path.strip_prefix(&own)?.strip_prefix('/')?.split_once('/')?.0));
@@ -37,8 +37,12 @@ pub fn findings(world: &World, fork: &str, base: &TreeId, patterns: &[String]) -
         let all = repo.files()?.into_iter().chain(changes.keys().cloned());
         lists.extend(all.filter(|path| glob::any(patterns, path)).filter(is_touched));
     }
-    let mut found = Vec::new();
-    for path in &lists {
+    Ok(lists)
+}
+
+pub fn findings(world: &World, fork: &str, base: &TreeId, patterns: &[String]) -> Result<Vec<Item>> {
+    let (repo, mut found) = (&world.repo, Vec::new());
+    for path in &lists(world, base, patterns)? {
         let before = Commit { repo, id: fork }.list(path, &repo.file_at(fork, path)?.unwrap_or_default());
         let (agreed, scan) = (agreed(repo, fork, path, &before)?, ScanState::default());
         let subject =
@@ -93,7 +97,8 @@ fn agreed(repo: &Repo, fork: &str, path: &str, before: &TaskList) -> Result<Pinn
     };
     if !before.tasks.is_empty() {
         let (tasks, closed) = (texts(before, |_| true), texts(before, |mark| mark != Mark::Open));
-        return Ok(Pinned { step: 0, tasks, deferred: before.count(Mark::Deferred), closed });
+        let declared = gate::tasks::declared(before).map(|task| task.text.clone()).collect();
+        return Ok(Pinned { step: 0, tasks, deferred: before.count(Mark::Deferred), closed, declared });
     }
     let mut versions = Vec::new();
     for commit in repo.commits_of(path, fork)?.iter().take(VERSIONS) {
@@ -101,8 +106,11 @@ fn agreed(repo: &Repo, fork: &str, path: &str, before: &TaskList) -> Result<Pinn
     }
     let is_draft = |text: &str| text.lines().take(10).any(|line| line.trim().eq_ignore_ascii_case("status: draft"));
     let first = versions.iter().find(|(_, text)| !is_draft(text)).or(versions.first());
-    let tasks = texts(&first.map(|(id, text)| Commit { repo, id }.list(path, text)).unwrap_or_default(), |_| true);
-    Ok(Pinned { step: 0, closed: tasks.clone(), tasks, deferred: 0 })
+    let list = first.map(|(id, text)| Commit { repo, id }.list(path, text)).unwrap_or_default();
+    let tasks = texts(&list, |_| true);
+    // A note that came with its tick was never put to a person.
+    let declared = gate::tasks::declared(&list).filter(|task| task.mark == Mark::Open).map(|task| task.text.clone());
+    Ok(Pinned { step: 0, closed: tasks.clone(), tasks, deferred: 0, declared: declared.collect() })
 }
 
 /// A finding for each thing in `report` that keeps the gate unmet, and a nudge for each new deferral.
@@ -123,9 +131,15 @@ fn items(path: &str, before: &TaskList, report: &TaskReport) -> Vec<Item> {
         found.push(hold("open-task", task.line, format!("removed while it was open: {}", task.text)));
     }
     let is_new = |task: &&Task| before.tasks.iter().all(|it| it.mark != Mark::Deferred || it.text != task.text);
-    if let Some(first) = with(Mark::Deferred).min_by_key(|task| !is_new(task)).filter(|_| report.defers_too_much) {
-        let which: Vec<&String> = with(Mark::Deferred).map(|task| &task.text).collect();
-        let message = format!("{} of {} tasks are deferred", which.len(), report.total);
+    let set_aside = || with(Mark::Deferred).chain(&report.declared);
+    if let Some(first) = set_aside().min_by_key(|task| !is_new(task)).filter(|_| report.defers_too_much) {
+        let (which, declared): (Vec<&String>, _) =
+            (set_aside().map(|task| &task.text).collect(), report.declared.len());
+        let message = lockgate_core::message::short(&Need::Deferrals {
+            deferred: which.len() - declared,
+            declared,
+            total: report.total,
+        });
         found.push(Item::hold("deferred-task", path, first.line, &message, &which.encode()));
     }
     found.extend(with(Mark::Deferred).filter(is_new).map(|task| {

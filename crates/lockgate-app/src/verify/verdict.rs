@@ -17,6 +17,8 @@ pub struct Verdict {
     pub files: usize,
     pub checks: Vec<Checked>,
     pub findings: Vec<Item>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<lockgate_core::proof::Proof>,
     /// Why no check ran.
     pub note: Option<String>,
 }

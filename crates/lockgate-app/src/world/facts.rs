@@ -11,6 +11,7 @@ use lockgate_core::facts::{Answer, Effort, Error, Facts, Head, Policy, Result};
 use lockgate_core::finding::Finding;
 use lockgate_core::id::{RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::Agent;
+use lockgate_core::proof::{Proof, Question};
 use lockgate_core::run::ScanState;
 use lockgate_core::text;
 use lockgate_core::workflow::Workflow;
@@ -89,6 +90,21 @@ impl Facts for World {
 
     fn touches_a_test(&self, since: &TreeId) -> Result<bool> {
         fact(|| Ok(lockgate_scan::touches_a_test(&self.texts(since)?)))
+    }
+
+    fn text_before(&self, since: &TreeId, path: &str) -> Result<Option<String>> {
+        fact(|| {
+            let mut change = (*self.changes(since)?).clone();
+            change.retain(|changed, _| changed == path);
+            if change.is_empty() && self.exists(path) && self.repo.files()?.iter().any(|file| file == path) {
+                return Ok(self.read(path).ok().flatten());
+            }
+            Ok(self.trees()?.texts(&change)?.pop().and_then(|change| change.before))
+        })
+    }
+
+    fn prove(&self, question: &Question) -> Result<Proof> {
+        fact(|| self.proof(question))
     }
 
     fn judge(&self, question: &str, data: &str) -> Answer {

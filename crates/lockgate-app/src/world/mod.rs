@@ -4,6 +4,7 @@ mod checks;
 mod effects;
 mod facts;
 mod policy;
+pub mod proof;
 pub mod run_check;
 mod scan;
 mod trees;
@@ -46,6 +47,7 @@ pub struct World {
     paused_everywhere: OnceCell<bool>,
     trees: trees::Known,
     checks: RefCell<HashMap<String, CheckResult>>,
+    proofs: RefCell<HashMap<String, lockgate_core::proof::Proof>>,
     answers: RefCell<HashMap<String, Answer>>,
     reviews: RefCell<HashMap<String, Result<String, String>>>,
 }
@@ -91,6 +93,7 @@ impl World {
             paused_everywhere: OnceCell::new(),
             trees: trees::Known::default(),
             checks: RefCell::default(),
+            proofs: RefCell::default(),
             answers: RefCell::default(),
             reviews: RefCell::default(),
         }

@@ -2,6 +2,7 @@
 
 mod later;
 pub mod parts;
+mod proof;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,6 +12,7 @@ use schemars::JsonSchema;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
+pub use self::proof::ProofSettings;
 use crate::finding::ScanSettings;
 use crate::glob;
 use crate::parse::Problem;
@@ -33,6 +35,8 @@ pub struct Config {
     pub paths: Paths,
     /// The search for weakened tests, softened checks and secrets.
     pub scan: ScanSettings,
+    /// The `proof` gate. Without this table it runs no tests.
+    pub proof: Option<ProofSettings>,
     /// The critic of a `review` gate.
     pub review: Review,
     /// The headless model call of pipelines.
@@ -239,7 +243,8 @@ impl Config {
     /// Reads the file that a person is about to trust. A mistake is an error, but a whole table that this release does
     /// not know may be a later one's, and goes to [`Self::unknown`].
     pub fn parse(text: &str) -> Result<Self, Problem> {
-        later::parse(text, |keys, value| keys.len() == 1 && value.is_table())
+        let config = later::parse(text, |keys, value| keys.len() == 1 && value.is_table())?;
+        proof::require_its_checks(&config, text).map(|()| config)
     }
 
     /// Reads a file that was trusted or merged, perhaps with a later release. All that this one cannot read goes to

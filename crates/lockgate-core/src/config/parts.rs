@@ -30,6 +30,7 @@ impl Config {
                 ..check.clone()
             };
         }
+        self.proof.iter_mut().flat_map(|proof| &mut proof.check).for_each(|name| *name = format!("{folder}/{name}"));
         move_all(&mut self.scan.ignore);
         self.scan.except.values_mut().for_each(move_all);
         move_all(&mut self.paths.docs);
@@ -37,7 +38,7 @@ impl Config {
         self
     }
 
-    /// The settings of a project with these files, each with its folder. All have their checks run. The other settings
+    /// The settings of a project with these files, each with its folder. All have their checks run, and proved with. The other settings
     /// are those of the file that is nearest to the root.
     pub fn of_parts<'a>(parts: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         let mut parts: Vec<_> = parts.into_iter().collect();
@@ -47,13 +48,23 @@ impl Config {
         for part in parts {
             whole.checks.extend(part.checks);
             whole.unknown.extend(part.unknown);
+            match (&mut whole.proof, part.proof) {
+                (Some(proof), Some(more)) => proof.check.extend(more.check),
+                (proof, more) => *proof = proof.take().or(more),
+            }
         }
         whole.checks.sort_by_key(|check| check.when == When::Done);
         whole
     }
 
     pub fn has_only_checks(&self) -> bool {
-        *self == Self { checks: self.checks.clone(), unknown: self.unknown.clone(), ..Self::default() }
+        *self
+            == Self {
+                checks: self.checks.clone(),
+                proof: self.proof.clone(),
+                unknown: self.unknown.clone(),
+                ..Self::default()
+            }
     }
 }
 

@@ -10,6 +10,7 @@ use crate::id::{Fingerprint, TreeId};
 use crate::parse::document::{self, canonical};
 use crate::parse::slices::{self, Slice};
 use crate::parse::tasks::{TaskList, plan};
+use crate::proof::notes;
 use crate::run::{Rejection, Run};
 use crate::workflow::Gate;
 use crate::{message, text};
@@ -81,7 +82,8 @@ pub fn approvable(paths: &[String], run: &Run, facts: &dyn Facts) -> Result<BTre
 pub fn fingerprint(run: &Run, facts: &dyn Facts) -> Result<Fingerprint> {
     let mut paths = facts.list(&format!("{}/*.md", run.dir()));
     paths.retain(|path| *path != run.review_file());
-    let tasks: Vec<_> = task_list(run, facts)?.tasks.into_iter().map(|task| (task.text, task.mark)).collect();
+    let tasks: Vec<_> =
+        task_list(run, facts)?.tasks.into_iter().map(|task| (notes::with_notes(&task), task.mark)).collect();
     Ok(Fingerprint::of_text(&(approvable(&paths, run, facts)?.encode() + &tasks.encode())))
 }
 

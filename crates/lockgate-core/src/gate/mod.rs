@@ -12,6 +12,7 @@ pub mod documents;
 mod file;
 mod model;
 mod need;
+pub mod proof;
 pub mod review;
 pub mod scan;
 pub mod step;
@@ -49,6 +50,7 @@ pub enum Report {
     Tasks(tasks::TaskReport),
     Checks(Vec<CheckReport>),
     Scan(scan::ScanReport),
+    Proof(Box<crate::proof::Proved>),
     /// A model was asked, and this is what came of it.
     Verdict(Evidence),
 }
@@ -71,6 +73,7 @@ pub fn judge(gate: &Gate, id: GateId, subject: &Subject, facts: &dyn Facts, effo
         Gate::Checks { fast } => checks::judge(*fast, id, subject, facts, effort),
         Gate::Scan {} => scan::judge(subject, facts),
         Gate::Tests {} => scan::judge_tests(subject, facts),
+        Gate::Proof { fix } => proof::judge(*fix, subject, facts, effort),
         Gate::File { path, .. } => file::judge(path, run()?.0, facts),
         Gate::Slices { path } => file::judge_slices(path, run()?.0, facts),
         Gate::Approval { documents } => Ok(approval::judge(documents, id, run()?.0, facts)),

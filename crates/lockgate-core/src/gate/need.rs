@@ -4,8 +4,10 @@ use crate::board::Role;
 use crate::check::{CheckResult, Exit};
 use crate::command::Actor;
 use crate::finding::Finding;
+use crate::message::proof::Remark;
 use crate::parse::Problem;
 use crate::parse::tasks::{Format, Task};
+use crate::proof::Proof;
 
 /// The one next thing that some work needs.
 #[derive(Debug, Clone, PartialEq)]
@@ -39,6 +41,8 @@ pub enum Need {
     },
     Deferrals {
         deferred: usize,
+        /// Ticked with an `unproved` note that was not agreed.
+        declared: usize,
         total: usize,
     },
     Trust,
@@ -54,6 +58,13 @@ pub enum Need {
     Findings(Vec<Finding>),
     Nudges(Vec<Finding>),
     Tests,
+    /// This many tasks are ticked, or a fix is claimed, and nothing has changed but the run's own documents.
+    NoChange {
+        ticked: usize,
+    },
+    /// The proof has something that holds.
+    Proof(Box<Proof>),
+    ProofNudges(Vec<Remark>),
     Spawn(SpawnNeed),
     /// A failing verdict stands. `findings` is what it said.
     Revision {
@@ -120,6 +131,11 @@ pub struct SpawnNeed {
 }
 
 impl Need {
+    /// Whether it is said once, and then counts as met.
+    pub fn is_a_nudge(&self) -> bool {
+        matches!(self, Self::Nudges(_) | Self::ProofNudges(_))
+    }
+
     /// Who must act.
     pub fn actor(&self) -> Actor {
         match self {

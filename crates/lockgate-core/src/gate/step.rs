@@ -65,7 +65,7 @@ pub fn judge_gates(run: &Run, board: &Board, facts: &dyn Facts, effort: Effort) 
 }
 
 /// The gates that the current step asks, in order. Before a review of the tree, and before the end, the tasks, checks,
-/// scan and review of earlier steps are asked again.
+/// scan, proof and review of earlier steps are asked again.
 pub fn asked(run: &Run) -> Vec<GateId> {
     let workflow = run.workflow();
     let is_last = run.step + 1 == workflow.steps.len();

@@ -4,7 +4,7 @@ use super::{FileProblem, Judgement, Need, Report, Subject, documents};
 use crate::facts::{Error, Facts, Result};
 use crate::id::Fingerprint;
 use crate::message;
-use crate::parse::tasks::{self, Format, Mark, TaskList};
+use crate::parse::tasks::{self, Format, Mark, Task, TaskList};
 use crate::run::Pinned;
 
 /// A task list, against the one that was agreed.
@@ -15,7 +15,9 @@ pub struct TaskReport {
     pub vanished: Vec<String>,
     /// How many tasks are not optional, with those that vanished.
     pub total: usize,
-    /// Two or more are deferred, and make over a third of the list. Padding the list afterwards does not dilute them.
+    /// The ticked tasks with an `unproved` note that was not agreed.
+    pub declared: Vec<Task>,
+    /// Two or more are deferred or declared, and make over a third of the list. Padding the list afterwards does not dilute them.
     pub defers_too_much: bool,
 }
 
@@ -24,11 +26,14 @@ impl TaskReport {
         let list = list.with_approved(agreed.map_or(&[], |agreed| &agreed.tasks));
         let mut vanished = agreed.map(|agreed| tasks::vanished(&agreed.tasks, &list)).unwrap_or_default();
         vanished.retain(|task| agreed.is_none_or(|agreed| !agreed.closed.contains(task)));
-        let (deferred, now) = (list.count(Mark::Deferred), required(&list).count());
+        let is_unagreed = |task: &&Task| agreed.is_none_or(|agreed| !agreed.declared.contains(&task.text));
+        let declared: Vec<Task> =
+            declared(&list).filter(|task| task.mark == Mark::Done).filter(is_unagreed).cloned().collect();
+        let (deferred, now) = (list.count(Mark::Deferred) + declared.len(), required(&list).count());
         let agreed = agreed.filter(|agreed| !agreed.tasks.is_empty());
         let (accepted, length) = agreed.map_or((0, now), |agreed| (agreed.deferred, agreed.tasks.len().min(now)));
         let defers_too_much = deferred >= 2 && deferred > accepted && deferred * 3 > length;
-        Self { total: now + vanished.len(), list, vanished, defers_too_much }
+        Self { total: now + vanished.len(), list, vanished, declared, defers_too_much }
     }
 
     /// Whether the list has changed in a way that only a person can accept.
@@ -59,7 +64,7 @@ pub(super) fn judge(subject: &Subject, facts: &dyn Facts) -> Result<Judgement> {
             format: list.format.clone(),
         })
     } else {
-        report.defers_too_much.then_some(Need::Deferrals { deferred, total })
+        report.defers_too_much.then_some(Need::Deferrals { deferred, declared: report.declared.len(), total })
     };
     let fingerprint = Fingerprint::of(&list.tasks.iter().map(|task| (&task.text, task.mark)).collect::<Vec<_>>());
     let detail = message::tasks_closed(list.count(Mark::Done), deferred, total);
@@ -73,4 +78,9 @@ pub(super) fn no_tasks(list: &TaskList) -> FileProblem {
 /// The texts of the tasks that are not optional.
 pub fn required(list: &TaskList) -> impl Iterator<Item = &String> {
     list.tasks.iter().filter(|task| task.mark != Mark::Optional).map(|task| &task.text)
+}
+
+/// The tasks that have an `unproved` note.
+pub fn declared(list: &TaskList) -> impl Iterator<Item = &Task> {
+    list.tasks.iter().filter(|task| task.notes.unproved.is_some())
 }

@@ -85,6 +85,7 @@ pub fn critic(Critic { run, documents, list, changed, diff, earlier, rules }: &C
             super::findings::with_code(&run.scan.nudged, 4000)
         ));
     }
+    parts.extend(run.proof.iter().map(|proved| super::proof::for_the_critic(&proved.proof)));
     if let Some((last, since)) = earlier {
         let (verdict, ask) = match last.outcome {
             Outcome::Pass => ("passed", "Spend your time on what has changed since."),

@@ -11,7 +11,7 @@ const WAY_OUT: &str = "Need the user, or were you asked to stop here? Run `lockg
 
 /// The hold for `need`, in `run` or else in the quick lane.
 pub fn need(run: Option<&Run>, need: &Need) -> String {
-    if let Need::Nudges(_) = need {
+    if need.is_a_nudge() {
         return format!("lockgate: {}", next::instruction(need, super::denial::BUDGET - 10));
     }
     let place = run.map(|run| format!(" ({})", place(run))).unwrap_or_default();

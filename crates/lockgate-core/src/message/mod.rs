@@ -10,6 +10,7 @@ pub mod hold;
 mod need;
 pub mod next;
 mod outcome;
+pub mod proof;
 mod wording;
 
 pub use self::need::{check_outcome, gap, short};

@@ -28,7 +28,10 @@ pub fn short(need: &Need) -> String {
                 text::clip(first, 80)
             )
         }
-        Need::Deferrals { deferred, total } => format!("{deferred} of {total} tasks are deferred"),
+        Need::Deferrals { deferred, declared: 0, total } => format!("{deferred} of {total} tasks are deferred"),
+        Need::Deferrals { deferred, declared, total } => {
+            format!("{} of {total} tasks are deferred, or ticked as unproved", deferred + declared)
+        }
         Need::Trust => format!("{} is not trusted, so no check has run", config::FILE),
         Need::Upgrade { unknown } => {
             let unknown: Vec<String> = unknown.iter().map(|name| format!("`{name}`")).collect();
@@ -43,6 +46,12 @@ pub fn short(need: &Need) -> String {
             format!("the scan found {}", names(&findings.iter().map(Finding::to_string).collect::<Vec<_>>(), 240))
         }
         Need::Tests => "no test was added or changed".into(),
+        Need::NoChange { ticked: 0 } => "no file has changed since the run began".into(),
+        Need::NoChange { ticked } => {
+            format!("{} ticked, and no file of the project has changed", count(*ticked, "task"))
+        }
+        Need::Proof(proof) => format!("not proved: {}", remarks(&super::proof::holds(proof))),
+        Need::ProofNudges(nudges) => format!("the proof found: {}", remarks(nudges)),
         Need::Spawn(SpawnNeed { agent, role, is_running, is_again, .. }) => match (role, is_again) {
             _ if *is_running => format!("{agent} is still running"),
             (Role::Verifier, true) => "the work changed after its review".into(),
@@ -59,6 +68,10 @@ pub fn short(need: &Need) -> String {
         Need::Advance { step, .. } => format!("{step} is not closed"),
     };
     text::line(&line, 300)
+}
+
+fn remarks(remarks: &[super::proof::Remark]) -> String {
+    names(&remarks.iter().map(|remark| remark.message.clone()).collect::<Vec<_>>(), 240)
 }
 
 /// The rest of a sentence that begins with the file's name.

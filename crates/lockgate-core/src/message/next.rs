@@ -1,6 +1,6 @@
 //! The one next thing to do, for the agent or for the person.
 
-use super::{lines, names, place, short};
+use super::{lines, names, place, proof, short};
 use crate::board::Role;
 use crate::check::{CheckResult, Exit};
 use crate::command::Actor;
@@ -71,6 +71,16 @@ pub fn instruction(need: &Need, budget: usize) -> String {
             found("Worth a look, and said only once:", findings, "Fix what is a mistake, then end your turn.")
         }
         Need::Tests => "No test was added or changed. Write one for the new behaviour.".into(),
+        Need::NoChange { ticked: 0 } => "No file has changed since the run began. Make the fix, with its test.".into(),
+        Need::NoChange { .. } => {
+            "Tasks are ticked, and no file of the project has changed. Do the work, or defer a task as `- [~] task — reason`.".into()
+        }
+        Need::Proof(it) => around("Not proved:".into(), proof::holds(it).iter().map(ToString::to_string).collect(), proof::advice(it)),
+        Need::ProofNudges(nudges) => around(
+            "Worth a look, and said only once:".into(),
+            nudges.iter().map(ToString::to_string).collect(),
+            "Test or connect what matters, then end your turn.",
+        ),
         Need::Spawn(SpawnNeed { agent, is_running: true, .. }) => {
             format!("{} is still running. Wait for its result.", line(agent, 60))
         }
@@ -199,10 +209,15 @@ pub fn elsewhere(run: &Run) -> String {
     format!("{0} is at {1}, and is {whose}. /lockgate:resume {0} takes it up here.", run.name(), place(run))
 }
 
-pub fn guide(run: &Run, follows_subagents: bool) -> String {
+pub fn guide(run: &Run, follows_subagents: bool, proves: bool) -> String {
     let spec = if run.start.spec.is_empty() { "not needed here".into() } else { names(&run.start.spec, 110) };
     let guide = run.current().guide.trim().replace("{spec}", &spec).replace("{tasks}", &line(&run.start.tasks, 100));
     let guide = guide.replace("{source}", &line(&run.fill("{source}"), 200));
+    let guide = if proves {
+        guide.replace("{proof}", proof::GUIDE)
+    } else {
+        guide.replace("\n{proof}", "").replace("{proof}", "")
+    };
     let guide = guide.replace("{review}", &how_to_spawn(REVIEWER, "Review {run}", follows_subagents));
     format!("lockgate: {}, {}.\n{}", run.name(), place(run), run.fill(&guide))
 }
@@ -237,6 +252,7 @@ pub fn not_done(subject: &str, what: &str) -> String {
 pub fn unfinished(need: &Need) -> String {
     let way = match need {
         Need::Findings(_) => "; if that is meant, type /lockgate:waive scan <why>",
+        Need::Proof(_) | Need::NoChange { .. } => "; if that is right, type /lockgate:waive proof <why>",
         Need::Tasks { vanished, .. } if !vanished.is_empty() => "; /lockgate:approve takes the list as it now stands",
         _ => "",
     };

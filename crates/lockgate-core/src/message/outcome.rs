@@ -25,6 +25,7 @@ pub fn evidence(evidence: &Evidence) -> String {
 pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
     let mut proof: Vec<&Evidence> = run.evidence.iter().filter(|it| it.outcome == Outcome::Pass).collect();
     proof.retain(|it| !["file", "slices", "approval", "compact", "tests"].contains(&it.gate_kind.as_str()));
+    proof.retain(|it| it.gate_kind != "proof" || run.proof.is_some() || run.start.workflow_name == "fix");
     proof.retain(|it| run.waiver(&it.gate_kind, it.gate.step).is_none());
     proof.sort_by_key(|it| (run.workflow().gate(it.gate).final_rank(), it.gate));
     let is_latest = |it: &Evidence| {
@@ -38,6 +39,7 @@ pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
         proof.join("; ")
     )];
     lines.extend(deferred.iter().map(|Deferred { task, why }| format!("Deferred: {task} — {why}")));
+    lines.extend(run.proof.iter().flat_map(|proved| super::proof::for_the_person(&proved.proof)));
     lines.extend(run.waivers.iter().map(|waiver| format!("Waived: {} — {}", waiver.gate, waiver.why)));
     lines
         .extend(run.skipped.iter().map(|(step, why)| format!("Skipped: {} — {why}", run.workflow().steps[*step].name)));

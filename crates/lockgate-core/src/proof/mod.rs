@@ -2,10 +2,45 @@
 
 pub mod notes;
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
+
+use self::notes::Claim;
+use crate::config::Check;
+use crate::id::{Fingerprint, TreeId};
 
 /// A test that is the only proof of this many tasks is worth a nudge.
 const TASKS_FOR_ONE_TEST: usize = 3;
+
+/// What is to be proved about the change since a tree.
+pub struct Question<'a> {
+    pub since: &'a TreeId,
+    pub claims: &'a [Claim],
+    /// Whether some test must notice the change as a whole, as for a fix.
+    pub needs_a_test: bool,
+    /// The checks that run the tests.
+    pub checks: &'a [Check],
+    pub budget: Duration,
+}
+
+impl Question<'_> {
+    /// Equal for two questions that have the same answer on the same files.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let checks: Vec<_> = self.checks.iter().map(|it| (&it.run, &it.paths, &it.known_failures, &it.junit)).collect();
+        let all = serde_json::json!([self.since, self.claims, self.needs_a_test, checks, self.budget.as_secs()]);
+        Fingerprint::of_text(&all.to_string())
+    }
+}
+
+/// A proof, with what it is about. This is a stored format.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proved {
+    pub tree: TreeId,
+    /// The fingerprint of its question.
+    pub asked: Fingerprint,
+    pub proof: Proof,
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

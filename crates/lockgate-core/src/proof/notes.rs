@@ -1,13 +1,27 @@
 //! The `(proof: …)` and `(unproved: …)` notes on a task.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::parse::tasks::{self, Mark};
+use crate::parse::tasks::{self, Format, Mark, Task, TaskList};
 
 /// The rest of a longer task is not searched for notes.
 const TASK_BYTES: usize = 8000;
+/// A note's colon is this near to its bracket.
+const LABEL_BYTES: usize = 16;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    /// The tests and paths that prove a task.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proofs: Vec<String>,
+    /// Why it cannot be proved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unproved: Option<String>,
+}
 
 /// A ticked task, and what its notes say.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -17,9 +31,7 @@ pub struct Claim {
     /// The task list that has it.
     pub path: String,
     pub line: usize,
-    /// The tests and paths that prove it.
     pub proofs: Vec<String>,
-    /// Why it cannot be proved.
     pub unproved: Option<String>,
 }
 
@@ -29,28 +41,55 @@ struct Note<'a> {
     says: &'a str,
 }
 
-/// The ticked tasks of the list at `path`. A note stands on its task's line, or on the lines that carry the task on.
+/// The ticked tasks of the list at `path`.
 pub fn claims(path: &str, list: &str) -> Vec<Claim> {
-    let (lines, all): (Vec<&str>, _) = (list.lines().collect(), tasks::parse(list).tasks);
-    let ends = all.iter().skip(1).map(|next| next.line - 1).chain([lines.len()]);
-    let claim = |(task, end): (&tasks::Task, usize)| {
-        let below = lines.get(task.line..end).unwrap_or_default().iter().map(|line| line.trim());
+    claims_of(path, tasks::parse(list))
+}
+
+/// The same for a list that has been read. One that is not made of boxes has no place for a note, and claims nothing.
+pub fn claims_of(path: &str, list: TaskList) -> Vec<Claim> {
+    let claim = |Task { file, text, line, notes: Notes { proofs, unproved }, .. }| Claim {
+        text,
+        path: file.unwrap_or_else(|| path.into()),
+        line,
+        proofs,
+        unproved,
+    };
+    list.tasks.into_iter().filter(|task| task.mark == Mark::Done && list.format == Format::Boxes).map(claim).collect()
+}
+
+/// Moves the notes of each of `tasks` out of its text. A note stands on its task's line, or on those that carry the task
+/// on. `lines` are by number.
+pub(crate) fn read_into(tasks: &mut [Task], lines: &BTreeMap<usize, &str>) {
+    let ends: Vec<usize> = tasks.iter().skip(1).map(|next| next.line).chain([usize::MAX]).collect();
+    for (task, end) in tasks.iter_mut().zip(ends) {
+        let below = (task.line + 1..end).map_while(|number| lines.get(&number)).map(|line| line.trim());
         let carried = below.take_while(|line| !line.is_empty() && !line.starts_with('#'));
-        let whole = lines.get(task.line - 1).copied().into_iter().chain(carried).collect::<Vec<_>>().join(" ");
+        let whole = [task.text.as_str()].into_iter().chain(carried).collect::<Vec<_>>().join(" ");
         let notes = notes(&whole);
-        Claim {
-            text: without_notes(&task.text),
-            path: path.to_owned(),
-            line: task.line,
+        task.notes = Notes {
             proofs: notes.iter().filter(|note| note.is_proof).flat_map(|note| names(note.says)).collect(),
             unproved: notes.iter().find(|note| !note.is_proof && !note.says.is_empty()).map(|note| note.says.into()),
+        };
+        if !notes.is_empty() {
+            task.text = without_notes(&task.text);
         }
-    };
-    all.iter().zip(ends).filter(|(task, _)| task.mark == Mark::Done).map(claim).collect()
+    }
+}
+
+/// A task's text with what its notes say, so that a change to a note is a change to the task.
+pub fn with_notes(task: &Task) -> String {
+    [&task.text]
+        .into_iter()
+        .chain(&task.notes.proofs)
+        .chain(&task.notes.unproved)
+        .cloned()
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// A task's text as it was before a note was added.
-pub fn without_notes(text: &str) -> String {
+fn without_notes(text: &str) -> String {
     let mut plain = text.to_owned();
     for note in notes(text).into_iter().rev() {
         plain.replace_range(text[..note.place.start].trim_end().len()..note.place.end, "");
@@ -68,7 +107,9 @@ fn notes(text: &str) -> Vec<Note<'_>> {
     let text = &text[..text.floor_char_boundary(TASK_BYTES)];
     let mut found: Vec<Note> = Vec::new();
     for (start, _) in text.match_indices('(') {
-        let Some((label, rest)) = text[start + 1..].split_once(':') else { break };
+        let head = &text[start + 1..text.floor_char_boundary(start + LABEL_BYTES)];
+        let Some((label, _)) = head.split_once(':') else { continue };
+        let rest = &text[start + label.len() + 2..];
         let is_proof = match label.trim_matches(['*', '_', ' ']) {
             label if ["proof", "proofs"].iter().any(|word| label.eq_ignore_ascii_case(word)) => true,
             label if ["unproved", "unproven"].iter().any(|word| label.eq_ignore_ascii_case(word)) => false,

@@ -77,6 +77,9 @@ pub struct Pinned {
     /// Those that were closed long ago, and may be cleared away.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closed: Vec<String>,
+    /// Those whose `unproved` note was agreed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub declared: Vec<String>,
 }
 
 /// A task that was put off.

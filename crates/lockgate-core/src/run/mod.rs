@@ -13,6 +13,7 @@ pub use self::evidence::{Deferred, Evidence, Outcome, Pinned, Rejection, ScanSta
 use crate::config::FOLDER;
 use crate::entry::{Entry, Record};
 use crate::id::{ConversationId, Fingerprint, RunId, SubagentId, TreeId, WorktreeId};
+use crate::proof::Proved;
 use crate::text;
 use crate::workflow::{Gate, GateId, Step, Workflow};
 
@@ -103,6 +104,12 @@ pub struct Run {
     pub pinned: Option<Pinned>,
     pub waivers: Vec<Waiver>,
     pub scan: ScanState,
+    /// Its latest proof.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Rc<Proved>>,
+    /// The keys of the proof's nudges that were said.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub proof_nudges: BTreeSet<String>,
     pub artifact: Option<String>,
     /// The host's id of the subagent that made it.
     pub maker: Option<SubagentId>,
@@ -139,6 +146,8 @@ impl Run {
             pinned: None,
             waivers: Vec::new(),
             scan: ScanState::default(),
+            proof: None,
+            proof_nudges: BTreeSet::new(),
             artifact: None,
             maker: None,
             reworks: Vec::new(),
@@ -205,6 +214,8 @@ impl Run {
             Entry::Pinned { pinned } => self.pinned = Some(pinned.clone()),
             Entry::Waived { waiver } => self.waivers.push(waiver.clone()),
             Entry::Scanned { scan } => self.scan = scan.clone(),
+            Entry::Proved { proved } => self.proof = Some(Rc::new((**proved).clone())),
+            Entry::ProofNudged { keys } => self.proof_nudges.extend(keys.iter().cloned()),
             Entry::Artifact { text, maker } => {
                 self.maker = Some(maker.clone());
                 (self.artifact, self.revision) = (Some(text.clone()), self.revision + 1);
@@ -339,6 +350,7 @@ impl Run {
             .chain(&self.step_tree)
             .chain(&self.scan.seen)
             .chain(rejected)
+            .chain(self.proof.iter().map(|proved| &proved.tree))
             .cloned()
             .chain(judged)
     }

@@ -47,6 +47,12 @@ pub enum Gate {
     Scan {},
     /// The run added or changed a test.
     Tests {},
+    /// Each ticked task names a test that fails when the change is taken out, and some test notices each new function.
+    Proof {
+        /// There is no task list, and one test must notice the whole change.
+        #[serde(default)]
+        fix: bool,
+    },
     /// A subagent gives a passing verdict.
     Review {
         /// Its name.
@@ -129,9 +135,10 @@ impl Gate {
             Self::Tasks {} => Some(0),
             Self::Checks { .. } => Some(1),
             Self::Scan {} => Some(2),
-            Self::Review { binds: Binds::Tree, .. } => Some(3),
+            Self::Proof { .. } => Some(3),
+            Self::Review { binds: Binds::Tree, .. } => Some(4),
             // It may be one of them, and was perhaps met on an earlier tree.
-            Self::Unknown { .. } => Some(4),
+            Self::Unknown { .. } => Some(5),
             _ => None,
         }
     }
@@ -139,7 +146,7 @@ impl Gate {
     /// Whether judging it takes a look at the whole worktree, and so a process.
     pub fn reads_the_tree(&self) -> bool {
         match self {
-            Self::Checks { .. } | Self::Scan {} | Self::Tests {} => true,
+            Self::Checks { .. } | Self::Scan {} | Self::Tests {} | Self::Proof { .. } => true,
             Self::Review { binds, .. } | Self::Judge { binds, .. } => *binds == Binds::Tree,
             Self::File { .. }
             | Self::Slices { .. }

@@ -20,9 +20,10 @@ pub const REVIEWER: &str = "lockgate:reviewer";
 pub const GUIDE_BUDGET: usize = 2500;
 
 /// The built-in workflows: name and TOML.
-pub const BUILT_IN: [(&str, &str); 4] = [
+pub const BUILT_IN: [(&str, &str); 5] = [
     (QUICK, include_str!("../../workflows/quick.toml")),
     ("feature", include_str!("../../workflows/feature.toml")),
+    ("fix", include_str!("../../workflows/fix.toml")),
     ("project", include_str!("../../workflows/project.toml")),
     ("slice", include_str!("../../workflows/slice.toml")),
 ];
@@ -33,7 +34,8 @@ pub fn built_in(name: &str) -> Option<&'static str> {
 }
 
 /// Ordered steps. In paths and guides, `{run}` is the run's name, `{dir}` its folder, `{spec}` its spec, `{tasks}` its
-/// task list and `{source}` the file it was started from. In a guide, `{review}` says how to have the critic review.
+/// task list and `{source}` the file it was started from. In a guide, `{review}` says how to have the critic review,
+/// and a line that is `{proof}` says how to name each task's test, where `[proof]` is set.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Workflow {

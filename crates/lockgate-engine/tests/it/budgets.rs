@@ -9,10 +9,11 @@ use lockgate_core::facts::Answer;
 use lockgate_core::finding::{Finding, Kind, Level};
 use lockgate_core::gate::{FileProblem, Need, NotRun, SpawnNeed};
 use lockgate_core::message::briefing::{self, Part};
-use lockgate_core::message::{ASK_FOR_VERDICT, denial, hold};
+use lockgate_core::message::{ASK_FOR_VERDICT, denial, hold, proof};
 use lockgate_core::parse::Problem;
 use lockgate_core::parse::output::Reading;
 use lockgate_core::parse::tasks::{self, Task};
+use lockgate_core::proof::{Gap, Proof, TaskProof, Verdict};
 use lockgate_core::run::Run;
 use lockgate_core::workflow::{BUILT_IN, Workflow};
 use lockgate_engine::Request;
@@ -76,6 +77,10 @@ fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
             result: Box::new(CheckResult { name, command, fingerprint, exit, flaky: false, reading, log, millis: 1 }),
         }
     };
+    let gap = Some(Gap::Ambiguous { test: text(), matches: many() });
+    let task =
+        TaskProof { text: text(), path: text(), line: 1, verdict: Verdict::Unproved, tests: many(), gap, reason: None };
+    let proof = Proof { tasks: vec![task; 40], ..Proof::default() };
     let mut needs = vec![
         Need::Confirm { step: text() },
         Need::Approval { step: text(), documents: many() },
@@ -98,13 +103,16 @@ fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
             total: 80,
             problems: vec![Problem { line: 1, message: text() }],
         },
-        Need::Deferrals { deferred: 40, total: 80 },
+        Need::Deferrals { deferred: 40, declared: 9, total: 80 },
         Need::Trust,
         Need::NotRun(NotRun::Check(text())),
         Need::Upgrade { unknown: many() },
         Need::Findings(vec![finding.clone(); 40]),
         Need::Nudges(vec![finding; 40]),
         Need::Tests,
+        Need::NoChange { ticked: 40 },
+        Need::ProofNudges(proof::holds(&proof)),
+        Need::Proof(Box::new(proof)),
         Need::Revision { findings: text(), file: None },
         Need::Revision { findings: text(), file: Some(text()) },
         Need::Unanswered { gate_kind: "review", why: text() },
@@ -143,12 +151,13 @@ fn a_hold_fits_and_keeps_its_way_out() {
     for_each_need(|word, run, need| {
         let hold = hold::need(Some(run), need);
         match need {
-            Need::Nudges(_) => return fits(&hold, DENIAL),
+            Need::Nudges(_) | Need::ProofNudges(_) => return fits(&hold, DENIAL),
             Need::Check { .. } => fits(&hold, HOLD_WITH_OUTPUT),
             Need::Tasks { .. } => {
                 has(&hold, "`- [~] task — reason`.");
                 fits(&hold::violation(run, &vec![word.into(); 40]), HOLD);
             }
+            Need::Proof(_) => has(&hold, "`(unproved: why)`"),
             Need::Findings(_) => has(&hold, "/lockgate:waive scan <why>."),
             _ => {}
         }
@@ -219,7 +228,7 @@ fn each_guide_fits_as_it_is_delivered() {
             for (word, has_list) in
                 ["x".repeat(3000), "語".repeat(30)].iter().flat_map(|word| [(word, true), (word, false)])
             {
-                let mut shop = Shop::new();
+                let mut shop = Shop::with(&format!("{CHECKS}[proof]"));
                 shop.world.tokens = u64::MAX;
                 let [tasks, source] = ["tasks", "source"].map(|file| format!("specs/{word}/{file}.md"));
                 let own = ["spec", "tasks"].map(|file| format!(".lifecycle/{}/{file}.md", name(word)));

@@ -10,6 +10,7 @@ mod people;
 mod pipelines;
 mod plan;
 mod project;
+mod proof;
 mod properties;
 mod slice;
 mod stop;

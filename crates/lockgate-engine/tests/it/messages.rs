@@ -19,7 +19,7 @@ fn said(shop: &Shop) -> String {
     let review = "Spawn the agent `lockgate:reviewer` with the prompt \"Review {run}\"; lockgate gives it its brief.";
     let guides = steps
         .filter(|step| !step.guide.is_empty())
-        .map(|step| run.fill(&step.guide.trim().replace("{review}", review)));
+        .map(|step| run.fill(&step.guide.trim().replace("{review}", review).replace("\n{proof}", "")));
     guides.fold(shop.transcript.clone(), |text, guide| text.replace(&guide, "[guide]"))
 }
 

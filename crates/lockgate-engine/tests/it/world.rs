@@ -14,6 +14,8 @@ use lockgate_core::finding::{Finding, Kind};
 use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::{self, Agent};
 use lockgate_core::parse::output::Reading;
+use lockgate_core::proof::notes::Claim;
+use lockgate_core::proof::{Gap, MutantProof, MutantVerdict, Proof, Question, TaskProof, Verdict};
 use lockgate_core::run::ScanState;
 use lockgate_core::workflow::{BUILT_IN, Workflow};
 use lockgate_core::{glob, text};
@@ -43,6 +45,8 @@ pub struct World {
     /// Each check that ran, in order.
     pub results: RefCell<Vec<CheckResult>>,
     pub fingerprints: Cell<usize>,
+    /// How many proofs were made.
+    pub proofs: Cell<usize>,
     trees: RefCell<BTreeMap<TreeId, Files>>,
 }
 
@@ -181,6 +185,37 @@ impl Facts for World {
 
     fn touches_a_test(&self, since: &TreeId) -> Result<bool> {
         Ok(self.changed(since)?.iter().any(|path| path.starts_with("tests/") && self.exists(path)))
+    }
+
+    fn text_before(&self, since: &TreeId, path: &str) -> Result<Option<String>> {
+        Ok(self.trees.borrow()[since].get(path).cloned())
+    }
+
+    /// A test notices if some file has `NOTICES:name`. `SURVIVES` is a mutant that no test catches.
+    fn prove(&self, question: &Question) -> Result<Proof> {
+        self.proofs.set(self.proofs.get() + 1);
+        let with = |word: String| self.files.iter().filter(move |(_, text)| text.contains(&word)).map(|(path, _)| path);
+        let task = |claim: &Claim| {
+            let idle = claim.proofs.iter().find(|test| with(format!("NOTICES:{test}")).next().is_none());
+            let (verdict, gap) = match idle {
+                _ if claim.unproved.is_some() => (Verdict::Declared, None),
+                _ if claim.proofs.is_empty() => (Verdict::Unproved, Some(Gap::NoNote)),
+                Some(test) => (Verdict::Unproved, Some(Gap::DoesNotNotice { test: test.clone() })),
+                None => (Verdict::Proved, None),
+            };
+            let Claim { text, path, line, proofs: tests, unproved: reason } = claim.clone();
+            TaskProof { text, path, line, verdict, tests, gap, reason }
+        };
+        let mutant = |path: &String| MutantProof {
+            path: path.clone(),
+            line: 1,
+            function: "cap".into(),
+            change: "`<` became `>=`".into(),
+            verdict: MutantVerdict::Survived,
+        };
+        let (tasks, mutants) =
+            (question.claims.iter().map(task).collect(), with("SURVIVES".into()).map(mutant).collect());
+        Ok(Proof { tasks, mutants, ..Proof::default() })
     }
 
     fn judge(&self, question: &str, data: &str) -> Answer {

@@ -7,7 +7,7 @@ use super::output::{BOLD, paint};
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["demo", "setup", "init", "status", "approve", "reject"]),
     ("When it is in your way", &["waive", "pause", "unpause", "park", "resume", "abandon", "doctor", "recover"]),
-    ("Checks and evidence", &["check", "trust", "review", "verify", "report", "tasks", "log"]),
+    ("Checks and evidence", &["check", "prove", "trust", "review", "verify", "report", "tasks", "log"]),
     (
         "Mostly for the agent",
         &["start", "guide", "advance", "blocked", "verdict", "checkpoint", "handover", "lint-spec"],

@@ -13,6 +13,7 @@ mod log;
 mod manual;
 mod mcp;
 mod output;
+mod prove;
 mod recover;
 mod report;
 mod rules;
@@ -58,6 +59,8 @@ enum Command {
     Run(run::Command),
     /// Run the trusted checks, each once for the files as they are
     Check(check::Args),
+    /// Take the change out of a copy, and see which tests notice
+    Prove(prove::Args),
     /// Count the tasks in a list
     Tasks(tasks::Args),
     /// Show the ledger's entries
@@ -133,6 +136,7 @@ fn run(matches: &clap::ArgMatches, call: &Call) -> Result<Output> {
         Command::Status(args) => status::run(&args, call),
         Command::Run(command) => run::run(&command, &call.world()?),
         Command::Check(args) => check::run(&args, &call.world()?),
+        Command::Prove(args) => prove::run(&args, call),
         Command::Tasks(args) => tasks::run(&args, call),
         Command::Log(args) => log::run(&args, &call.world()?),
         Command::Verify(args) => verify::run(&args, call),

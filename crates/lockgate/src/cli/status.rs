@@ -130,6 +130,7 @@ fn steps(run: &RunView, worktree: &WorktreeId) -> String {
             ));
         }
     }
+    lines.extend(run.proof.iter().flat_map(super::prove::map).map(|line| format!("  {line}")));
     lines.extend(match &run.next {
         Some(next) if next.who == Actor::Person => {
             Some(format!("  {} {}", paint(NOTE, "Next, you:"), text::printable(&next.what)))

@@ -14,6 +14,7 @@ mod later_release;
 mod layout;
 mod one_judgement;
 mod privacy;
+mod proof;
 mod reading;
 mod release;
 mod report;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::markdown::{self, Kind};
 use super::{Problem, as_saved, document};
+use crate::proof::notes::{self, Notes};
 
 pub(super) mod boxes;
 mod deferral;
@@ -31,7 +32,7 @@ pub struct Task {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     pub line: usize,
-    /// Without the box and the reason.
+    /// Without the box, the reason and the notes.
     pub text: String,
     pub mark: Mark,
     /// Why it is deferred.
@@ -39,6 +40,8 @@ pub struct Task {
     /// It is an open `[~]`, whose text may yet turn out to end in a reason. See [`TaskList::with_approved`].
     #[serde(skip)]
     pub may_be_deferred: bool,
+    #[serde(flatten)]
+    pub notes: Notes,
 }
 
 /// How a list says that a task is closed.
@@ -66,7 +69,15 @@ pub struct TaskList {
 
 impl Task {
     fn new(line: usize, text: &str, mark: Mark) -> Self {
-        Self { file: None, line, text: text.to_owned(), mark, reason: None, may_be_deferred: false }
+        Self {
+            file: None,
+            line,
+            text: text.to_owned(),
+            mark,
+            reason: None,
+            may_be_deferred: false,
+            notes: Notes::default(),
+        }
     }
 }
 
@@ -89,7 +100,8 @@ pub fn parse(text: &str) -> TaskList {
 }
 
 fn from_boxes(document: &markdown::Document, is_kiros: bool) -> TaskList {
-    let tasks = boxes::tasks(document, is_kiros);
+    let mut tasks = boxes::tasks(document, is_kiros);
+    notes::read_into(&mut tasks, &document.lines.iter().map(|line| (line.number, line.raw)).collect());
     let first_task = tasks.first().map_or(usize::MAX, |task| task.line);
     let header = document.lines.iter().take_while(|line| line.number < first_task);
     let listed = header

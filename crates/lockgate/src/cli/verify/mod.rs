@@ -1,6 +1,6 @@
 //! `lockgate verify`.
 
-mod github;
+pub mod github;
 mod text;
 
 use std::path::PathBuf;

@@ -1,0 +1,55 @@
+//! The proof of a branch: of the tasks that it ticks, and of the functions that it adds.
+
+use anyhow::Result;
+use lockgate_core::config::FILE;
+use lockgate_core::facts::Effort;
+use lockgate_core::finding::Level;
+use lockgate_core::gate::{self, Need, Report, Subject, Work};
+use lockgate_core::id::TreeId;
+use lockgate_core::message::{self, proof::Remark};
+use lockgate_core::proof::Proof;
+use lockgate_core::proof::notes::Claim;
+use lockgate_core::run::ScanState;
+
+use super::item::Item;
+use crate::world::World;
+
+/// The tasks that the branch ticks, in all the lists that it touches.
+pub fn claims(world: &World, base: &TreeId, patterns: &[String]) -> Result<Vec<Claim>> {
+    let (scan, mut claims) = (ScanState::default(), Vec::new());
+    for path in super::tasks::lists(world, base, patterns)? {
+        let subject = Subject { task_list: Some(&path), ..Subject::bare(Work::Branch, base, &scan) };
+        claims.extend(gate::proof::claims(&subject, world)?);
+    }
+    Ok(claims)
+}
+
+/// The findings of the `proof` gate, and its proof if one was made.
+pub fn findings(world: &World, base: &TreeId, claims: Vec<Claim>) -> Result<(Vec<Item>, Option<Proof>)> {
+    let (scan, first) = (ScanState::default(), claims.first().cloned().unwrap_or_default());
+    let subject = Subject::bare(Work::Branch, base, &scan);
+    let judgement = gate::proof::judge_claims(claims, false, &subject, world, Effort::RunAll)?;
+    Ok(match (judgement.report, judgement.result.into_need()) {
+        (Report::Proof(proved), _) => (items(&proved.proof), Some(proved.proof)),
+        (_, Some(need @ Need::NoChange { .. })) => {
+            (vec![Item::hold("unproved-task", &first.path, first.line, &message::short(&need), "")], None)
+        }
+        _ => (Vec::new(), None),
+    })
+}
+
+/// All that `proof` has to say, each at its line. What is about the whole change stands at the config.
+pub fn items(proof: &Proof) -> Vec<Item> {
+    let item = |level: Level| {
+        move |Remark { kind, path, line, message }| Item {
+            level,
+            ..Item::hold(kind, if path.is_empty() { FILE } else { &path }, line, &message, "")
+        }
+    };
+    let others = [message::proof::nudges(proof), message::proof::notices(proof)].concat();
+    message::proof::holds(proof)
+        .into_iter()
+        .map(item(Level::Hold))
+        .chain(others.into_iter().map(item(Level::Nudge)))
+        .collect()
+}

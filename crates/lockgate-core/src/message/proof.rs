@@ -1,0 +1,214 @@
+//! The words for a proof: what holds, what is worth a look, and the map of tasks, tests and functions.
+
+use super::names;
+use crate::proof::{FunctionProof, Gap, MutantVerdict, Proof, TaskProof, Verdict};
+use crate::text::{self, count, line};
+
+/// What a step's guide says in place of `{proof}`, where `[proof]` is set.
+pub const GUIDE: &str = "- End each ticked task with the test that shows it: `- [x] task (proof: test_name)`. lockgate \
+takes your change out of a copy, and that test must then fail. For docs or config, name the changed file. If no test can \
+show it, write `(unproved: why)`, which the user sees. Each new function needs a test that checks its result. \
+`lockgate prove` tries all this now.";
+
+pub const NOT_SET_UP: &str = "nothing was proved, because lockgate.toml has no [proof]";
+pub const BEGAN_LATE: &str = "the run began on work that was already there";
+
+const NOTICES: usize = 3;
+
+/// One thing that a proof has to say about one place.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Remark {
+    pub kind: &'static str,
+    /// Empty for what is about the whole change.
+    pub path: String,
+    pub line: usize,
+    pub message: String,
+}
+
+impl Remark {
+    fn new(kind: &'static str, path: &str, line: usize, message: String) -> Self {
+        Self { kind, path: path.into(), line, message }
+    }
+
+    /// The same when the lines around it move.
+    pub fn key(&self) -> String {
+        text::digest(format!("{}\0{}\0{}", self.kind, self.path, self.message))
+    }
+}
+
+impl std::fmt::Display for Remark {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.path.as_str() {
+            "" => formatter.write_str(&line(&self.message, 400)),
+            path => write!(formatter, "{}:{} {}", line(path, 200), self.line, line(&self.message, 400)),
+        }
+    }
+}
+
+/// What keeps the gate from being met.
+pub fn holds(proof: &Proof) -> Vec<Remark> {
+    let task = |task: &TaskProof| {
+        let what = task.gap.as_ref().map(gap).unwrap_or_default();
+        let message = if task.path.is_empty() { what } else { format!("\"{}\": {what}", line(&task.text, 60)) };
+        Remark::new("unproved-task", &task.path, task.line, message)
+    };
+    proof.unproved_tasks().map(task).chain(proof.held_functions().map(untested)).collect()
+}
+
+/// What is worth a look, and never holds.
+pub fn nudges(proof: &Proof) -> Vec<Remark> {
+    let untested = proof.untested_functions().filter(|_| proof.tasks.is_empty()).map(untested);
+    let survivors = proof.survivors().map(|mutant| {
+        Remark::new("surviving-mutant", &mutant.path, mutant.line, format!("no test fails when {}", mutant.change))
+    });
+    let unused = proof.functions.iter().filter(|function| function.only_tests_use).map(|function| {
+        Remark::new("unused-function", &function.path, function.line, format!("only tests call `{}`", function.name))
+    });
+    let overworked = proof.overworked_tests().into_iter().map(|(test, tasks)| {
+        Remark::new("overworked-test", "", 1, format!("`{test}` is the only proof of {tasks} tasks"))
+    });
+    untested.chain(unused).chain(survivors).chain(overworked).collect()
+}
+
+/// What a person should know beside the holds and the nudges.
+pub fn notices(proof: &Proof) -> Vec<Remark> {
+    let tasks = proof.tasks.iter().chain(&proof.change).filter_map(|task| {
+        let (kind, word) = if task.verdict == Verdict::Declared {
+            ("declared-task", "Unproved")
+        } else {
+            ("unknown-proof", "Unknown")
+        };
+        Some(Remark::new(kind, &task.path, task.line, format!("{word}: {} — {}", task.text, task.reason.as_ref()?)))
+    });
+    let functions = proof.functions.iter().filter_map(|function| {
+        let message = format!("Unknown: `{}` — {}", function.name, function.reason.as_ref()?);
+        Some(Remark::new("unknown-proof", &function.path, function.line, message))
+    });
+    let others = proof.unknown.iter().map(|why| Remark::new("unknown-proof", "", 1, format!("Unknown: {why}")));
+    let withdrawn = (!proof.withdrawn.is_empty()).then(|| {
+        let message = format!("Withdrawn, as tests that passed before now fail: {}", names(&proof.withdrawn, 300));
+        Remark::new("withdrawn-test", "", 1, message)
+    });
+    tasks.chain(withdrawn).chain(functions).chain(others).collect()
+}
+
+/// The notices for the end of a run: every declared task, and the first few of the others.
+pub fn for_the_person(proof: &Proof) -> Vec<String> {
+    let (declared, others): (Vec<_>, Vec<_>) = notices(proof).into_iter().partition(|it| it.kind == "declared-task");
+    let rest = (others.len() > NOTICES).then(|| format!("`lockgate status` has {} more.", others.len() - NOTICES));
+    declared.iter().chain(others.iter().take(NOTICES)).map(|notice| line(&notice.message, 400)).chain(rest).collect()
+}
+
+fn untested(function: &FunctionProof) -> Remark {
+    let message = format!("no test fails when `{}` is emptied", function.name);
+    Remark::new("unproved-function", &function.path, function.line, message)
+}
+
+fn gap(gap: &Gap) -> String {
+    let code = |name: &str| format!("`{}`", line(name, 100));
+    match gap {
+        Gap::NoNote => "names no proof".into(),
+        Gap::NoTest => "no test fails without the change".into(),
+        Gap::Missing { test } => format!("the check runs no test called {}", code(test)),
+        Gap::Ambiguous { test, matches } => format!("{} fits several tests: {}", code(test), names(matches, 110)),
+        Gap::DoesNotNotice { test } => format!("{} also passes without the change", code(test)),
+        Gap::Unreliable { test } => format!("{} is skipped, flaky or a known failure", code(test)),
+        Gap::NotNew { test } => format!("neither {} nor any product code has changed", code(test)),
+        Gap::ProductCode { path } => format!("{} is code; name a test of it", code(path)),
+        Gap::UnchangedFile { path } => format!("{} has not changed", code(path)),
+    }
+}
+
+/// What the agent is to do about the holds of `proof`.
+pub fn advice(proof: &Proof) -> &'static str {
+    match proof.change {
+        Some(_) => {
+            "Write a test that fails without the fix. If none can, ask the user to type /lockgate:waive proof <why>."
+        }
+        None => {
+            "Add `(proof: test)` with a test that checks the result, or `(unproved: why)` naming any such function."
+        }
+    }
+}
+
+/// How it came out, in one clause, such as `3 of 4 tasks proved, 1 declared`.
+pub fn clause(proof: &Proof) -> String {
+    let functions = |verdict| proof.functions.iter().filter(|function| function.verdict == verdict).count();
+    let more = |number: usize, word: &str| if number > 0 { format!(", {number} {word}") } else { String::new() };
+    match &proof.change {
+        Some(change) if change.verdict == Verdict::Proved => format!("the fix is proved by {}", tests(&change.tests)),
+        Some(change) if change.verdict == Verdict::Unknown => "whether a test notices the fix is unknown".into(),
+        Some(_) => "no test notices the fix".into(),
+        None if !proof.tasks.is_empty() => format!(
+            "{} of {} proved{}{}",
+            proof.count(Verdict::Proved),
+            count(proof.tasks.len(), "task"),
+            more(proof.count(Verdict::Declared), "declared"),
+            more(proof.count(Verdict::Unknown), "unknown"),
+        ),
+        None if !proof.functions.is_empty() => format!(
+            "{} of {} proved{}",
+            functions(Verdict::Proved),
+            count(proof.functions.len(), "function"),
+            more(functions(Verdict::Unknown), "unknown"),
+        ),
+        None if !proof.unknown.is_empty() => "nothing could be proved".into(),
+        None => "no task or function to prove".into(),
+    }
+}
+
+/// The whole map: for each task, function, surviving mutant and withdrawn test, one word and one line.
+pub fn map(proof: &Proof) -> Vec<(&'static str, String)> {
+    let tasks = proof.tasks.iter().chain(&proof.change).map(|task| {
+        let why = task.gap.as_ref().map(gap).or(task.reason.clone()).unwrap_or_else(|| tests(&task.tests));
+        (word(task.verdict), format!("{} — {why}", task.text))
+    });
+    let functions = proof.functions.iter().map(|function| {
+        let (word, why) = match (function.verdict, &function.reason) {
+            (_, Some(why)) => ("unknown", why.clone()),
+            (Verdict::Proved, _) if function.tests.is_empty() => ("proved", "the tests never end without it".into()),
+            (Verdict::Proved, _) => ("proved", tests(&function.tests[..1])),
+            _ if function.new => ("unproved", "no test fails when it is emptied".into()),
+            _ => ("unnoticed", "the tests also pass with its old body, as after a refactor".into()),
+        };
+        let unused = if function.only_tests_use { "; only tests call it" } else { "" };
+        (word, format!("`{}` at {}:{} — {why}{unused}", function.name, function.path, function.line))
+    });
+    let mutants = proof.mutants.iter().filter(|mutant| mutant.verdict == MutantVerdict::Survived).map(|mutant| {
+        (
+            "survived",
+            format!("`{}` at {}:{} — no test fails when {}", mutant.function, mutant.path, mutant.line, mutant.change),
+        )
+    });
+    let withdrawn = proof
+        .withdrawn
+        .iter()
+        .map(|test| ("withdrawn", format!("`{test}` — it passed before, and fails on today's code")));
+    let unknown = proof.unknown.iter().map(|why| ("unknown", why.clone()));
+    let rows = tasks.chain(functions).chain(mutants).chain(withdrawn).chain(unknown);
+    rows.map(|(word, text)| (word, line(&text, 400))).collect()
+}
+
+/// The critic's part of its brief.
+pub fn for_the_critic(proof: &Proof) -> String {
+    let rows = map(proof).into_iter().map(|(word, text)| format!("{word}: {text}"));
+    format!(
+        "## Proof\nlockgate took the change out of a copy, and saw which tests failed. That shows only that a test notices \
+         the change. Read each named test: does it really show its task? Is each reason for a declared task true, and \
+         was each withdrawn promise meant to go?\n{}",
+        super::brief::data("map", &super::lines(rows, 6000))
+    )
+}
+
+fn word(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Proved => "proved",
+        Verdict::Unproved => "unproved",
+        Verdict::Unknown => "unknown",
+        Verdict::Declared => "declared",
+    }
+}
+
+fn tests(tests: &[String]) -> String {
+    names(&tests.iter().map(|test| format!("`{test}`")).collect::<Vec<_>>(), 200)
+}
