@@ -23,6 +23,7 @@ pub mod status;
 pub mod status_line;
 pub mod tasks;
 pub mod trust;
+pub mod unattended;
 pub mod verify;
 pub mod workflows;
 pub mod world;

@@ -53,6 +53,7 @@ impl Status {
             world.store.verify_board()?;
         }
         let (mut runs, paused) = world.look(|engine| Ok((engine.views()?, engine.board.paused)))?;
+        runs.iter_mut().try_for_each(|run| crate::unattended::complete_view(world, run))?;
         runs.reverse();
         runs.extend(world.finished_runs(last)?.iter().map(RunView::recorded));
         let policy = world.policy()?;

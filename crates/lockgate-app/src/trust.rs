@@ -89,6 +89,10 @@ fn commands(config: &Config) -> String {
     lines.extend(
         (config.judge.command != default.judge.command).then(|| format!("  the judge: {}", config.judge.command)),
     );
+    let of_a_run = [("setup", &config.run.setup), ("notify", &config.run.notify)];
+    lines.extend(
+        of_a_run.iter().filter_map(|(name, run)| Some(format!("  {name} (in `lockgate run`): {}", run.as_ref()?))),
+    );
     lines.extend(config.review.cli.map(|vendor| format!("  the critic: {}", vendor.name())));
     lines.extend(config.export.endpoint.iter().map(|endpoint| format!("  traces go to: {endpoint}")));
     let lines: String = lines.iter().map(|line| format!("\n{}", line.replace('\n', "\\n"))).collect();

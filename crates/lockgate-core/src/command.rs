@@ -62,6 +62,7 @@ pub const COMMANDS: &[Command] = &[
     row("recover", Who::Person, Typed::Answered),
     row("import", Who::Person, Typed::Answered),
     row("setup", Who::Person, Typed::No),
+    row("run", Who::Person, Typed::No),
     row("gates off", Who::Person, Typed::No),
     row("rules confirm", Who::Person, Typed::No),
     row("rules undo", Who::Person, Typed::No),

@@ -182,6 +182,10 @@ pub enum Entry {
     },
     /// The slash command of a `command` gate was run.
     Invoked,
+    /// What `lockgate run` did.
+    Unattended {
+        happened: crate::unattended::Happened,
+    },
     Ended {
         state: State,
         summary: String,

@@ -22,4 +22,5 @@ pub mod redacted;
 pub mod run;
 pub mod secrets;
 pub mod text;
+pub mod unattended;
 pub mod workflow;

@@ -23,6 +23,7 @@ mod spawn;
 mod start;
 mod stop;
 mod tool;
+mod unattended;
 pub mod view;
 
 use jiff::Timestamp;
@@ -30,6 +31,7 @@ use lockgate_core::id::{ConversationId, RunId, WorktreeId};
 
 pub use self::shell::permits_itself;
 pub use self::start::Request;
+pub use self::unattended::Reached;
 use lockgate_core::board::{Board, Turn};
 use lockgate_core::command::Actor;
 use lockgate_core::entry::{Entry, Record};

@@ -1,6 +1,7 @@
 //! A host's CLI as the critic: headless, and read-only.
 
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use jiff::SignedDuration;
@@ -9,6 +10,7 @@ use lockgate_core::text;
 use lockgate_system::process::{Ended, Program};
 use lockgate_system::progress::Progress;
 
+use crate::conversation::{self, AFTER_RESULT};
 use crate::{ALL, Host, install};
 
 const DEADLINE: SignedDuration = SignedDuration::from_mins(10);
@@ -44,8 +46,7 @@ pub(crate) fn is_another_vendors(model: &str, host: &dyn Host) -> bool {
 impl Review<'_> {
     /// The host's program, in the worktree.
     pub(crate) fn program(&self) -> Result<Program> {
-        let path = which::which(self.name).with_context(|| format!("`{}` is not on PATH", self.name))?;
-        Ok(Program::new(path).current_dir(self.root))
+        Ok(conversation::program(self.name)?.current_dir(self.root))
     }
 
     /// Runs `program`, and gives the message that `read` finds in what it printed.
@@ -53,11 +54,23 @@ impl Review<'_> {
         let Self { name, deadline, .. } = self;
         let _progress = Progress::show(&format!("{name} reviews"));
         let program = program.args(self.model.map(|model| format!("--model={model}")));
-        let ended = program.run(deadline.unsigned_abs()).with_context(|| format!("`{name}` cannot be started"))?;
-        ended.status.with_context(|| format!("`{name}` did not answer in {deadline:#}"))?;
+        // A host that prints JSON has answered once that is whole, even if it never exits.
+        let mut answered_at = None;
+        let ended = program.run_watching(deadline.unsigned_abs(), |printed| {
+            let is_whole =
+                || serde_json::from_slice::<serde_json::Value>(printed).is_ok_and(|it| it.is_object() || it.is_array());
+            answered_at = answered_at.or_else(|| is_whole().then(Instant::now));
+            answered_at.is_some_and(|at| at.elapsed() > AFTER_RESULT)
+        });
+        let ended = ended.with_context(|| format!("`{name}` cannot be started"))?;
+        ensure!(ended.status.is_some() || answered_at.is_some(), "`{name}` did not answer in {deadline:#}");
         let (message, stderr) = (read(&ended), text::decode(&ended.stderr));
         let why = Some(message.trim()).filter(|it| !it.is_empty()).or(stderr.trim().lines().last());
-        ensure!(ended.succeeded(), "`{name}` failed: {}", text::line(why.unwrap_or("it said nothing"), 200));
+        ensure!(
+            ended.status.is_none_or(|status| status.success()),
+            "`{name}` failed: {}",
+            text::line(why.unwrap_or("it said nothing"), 200)
+        );
         Ok(message)
     }
 }

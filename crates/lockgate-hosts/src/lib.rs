@@ -5,6 +5,7 @@
 
 pub mod claude;
 mod codex;
+pub mod conversation;
 mod gemini;
 pub mod headless;
 mod install;
@@ -91,6 +92,9 @@ pub trait Host: Sync {
 
     /// The last message of its CLI on a brief, run headless and read-only.
     fn review(&self, review: &headless::Review) -> Result<String>;
+
+    /// Its CLI as the builder of `lockgate run`.
+    fn builder(&self) -> &dyn conversation::Builder;
 
     /// Its status line, if it has one.
     fn status_line(&self) -> Option<&dyn StatusLine> {

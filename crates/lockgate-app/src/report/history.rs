@@ -67,6 +67,7 @@ pub fn describe(record: &Record, run: Option<&Run>) -> Option<String> {
         Entry::Waived { waiver } => format!("waived {}: {}", waiver.gate, waiver.why),
         Entry::Reworked { agent, .. } => format!("reworked by {agent}"),
         Entry::Ended { state, .. } => state.to_string(),
+        Entry::Unattended { happened } => super::unattended::describe(happened)?,
         Entry::Unknown(unknown) => format!("`{}`, which a later version of lockgate wrote", unknown.kind),
         _ => return None,
     })

@@ -34,6 +34,7 @@ impl RunReport {
             }
         }
         blocks.extend((gates > 0).then(|| table.join("\n")));
+        blocks.extend(super::unattended::markdown(&self.work));
         let aside = self
             .aside
             .iter()

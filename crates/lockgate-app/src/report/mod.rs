@@ -10,6 +10,7 @@ mod prose;
 mod run;
 mod spans;
 mod timeline;
+mod unattended;
 pub mod write;
 
 use anyhow::{Context, Result};

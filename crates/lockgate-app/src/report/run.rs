@@ -33,6 +33,7 @@ pub struct RunReport {
     lasted: String,
     pub(super) steps: Vec<StepRow>,
     timeline: Timeline,
+    pub(super) work: Vec<super::unattended::WorkRow>,
     /// Deferrals, waivers and skipped steps: what each is, its subject and the reason.
     pub(super) aside: Vec<(&'static str, Prose, Prose)>,
     /// The map of tasks, tests and functions.
@@ -119,6 +120,7 @@ impl RunReport {
             timeline: Timeline::of(run, &records, end),
             aside: aside.map(|(what, subject, why)| (what, subject.into(), why.into())).collect(),
             proof: run.proof.iter().flat_map(|proved| message::proof::map(&proved.proof)).map(proof_row).collect(),
+            work: super::unattended::rows(&records),
             holds: holds::of(run, &records),
             findings: findings(run, &records),
             verdicts: records.iter().filter_map(verdict).collect(),

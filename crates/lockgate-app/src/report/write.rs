@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use askama::Template;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::run::Run;
+use lockgate_core::unattended::is_unattended;
 use lockgate_engine::Engine;
 use lockgate_system::files;
 use std::path::{Path, PathBuf};
@@ -49,7 +50,8 @@ pub fn make(call: &Call, name: Option<&str>, as_markdown: bool, output: Option<&
 /// The run in hand; or else the last that ended on this branch.
 fn of_this_branch(world: &World) -> Result<Run> {
     let (worktree, branch) = (world.repo.worktree(), world.repo.head().branch);
-    let is_here = |run: &Run| run.worktree == worktree && !run.start.pipeline && run.branch == branch;
+    let is_here =
+        |run: &Run| (run.worktree == worktree || is_unattended(run)) && !run.start.pipeline && run.branch == branch;
     let run = match world.run_in_hand()?.filter(|run| !run.start.pipeline) {
         Some(run) if is_here(&run) => Some(run),
         // An open run follows to a new branch only at its next event.

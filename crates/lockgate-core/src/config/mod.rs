@@ -3,6 +3,7 @@
 mod later;
 pub mod parts;
 mod proof;
+mod unattended;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,6 +14,7 @@ use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
 pub use self::proof::ProofSettings;
+pub use self::unattended::RunSettings;
 use crate::finding::ScanSettings;
 use crate::glob;
 use crate::parse::Problem;
@@ -39,6 +41,8 @@ pub struct Config {
     pub proof: Option<ProofSettings>,
     /// The critic of a `review` gate.
     pub review: Review,
+    /// `lockgate run`.
+    pub run: RunSettings,
     /// The headless model call of pipelines.
     pub judge: Judge,
     /// The review of plans.

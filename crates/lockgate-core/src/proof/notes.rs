@@ -89,7 +89,7 @@ pub fn with_notes(task: &Task) -> String {
 }
 
 /// A task's text as it was before a note was added.
-fn without_notes(text: &str) -> String {
+pub fn without_notes(text: &str) -> String {
     let mut plain = text.to_owned();
     for note in notes(text).into_iter().rev() {
         plain.replace_range(text[..note.place.start].trim_end().len()..note.place.end, "");

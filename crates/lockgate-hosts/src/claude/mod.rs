@@ -1,6 +1,7 @@
 //! Claude Code.
 
 pub mod agents;
+mod conversation;
 mod events;
 pub mod model;
 mod plugin;
@@ -103,6 +104,10 @@ impl Host for Claude {
             .args(["-p", "--safe-mode", "--tools", "Read,Grep,Glob", "--no-session-persistence"])
             .args(["--permission-mode", "default", "--output-format", "json"]);
         review.run(program, |ended| crate::string(&model::last_message(&ended.stdout)["result"]))
+    }
+
+    fn builder(&self) -> &dyn crate::conversation::Builder {
+        self
     }
 
     fn install(&self) -> Result<String> {

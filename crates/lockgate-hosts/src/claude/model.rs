@@ -61,7 +61,7 @@ pub fn judge(settings: &Judge, question: &str, data: &str) -> Answer {
 
 /// The result that `claude -p` prints as JSON. With the host's `verbose` setting it is the last of all the messages.
 pub(super) fn last_message(stdout: &[u8]) -> Value {
-    match serde_json::from_slice(stdout).unwrap_or_default() {
+    match serde_json::Deserializer::from_slice(stdout).into_iter().map_while(Result::ok).last().unwrap_or_default() {
         Value::Array(mut messages) => messages.pop().unwrap_or_default(),
         reply => reply,
     }

@@ -1,5 +1,6 @@
 //! Codex.
 
+mod conversation;
 mod events;
 mod hooks_file;
 mod setup;
@@ -64,6 +65,10 @@ impl Host for Codex {
             .args(["exec", "--sandbox", "read-only", "--ephemeral", "--disable", "hooks", "--ignore-rules"])
             .args(["-c", "approval_policy=never", "-c", "project_doc_max_bytes=0", "--color", "never"]);
         review.run(program, |ended| lockgate_core::text::decode(&ended.stdout))
+    }
+
+    fn builder(&self) -> &dyn crate::conversation::Builder {
+        self
     }
 
     fn install(&self) -> Result<String> {

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod briefing;
+mod conversation;
 mod events;
 mod extension;
 mod review;
@@ -60,6 +61,10 @@ impl Host for Gemini {
 
     fn review(&self, review: &Review) -> Result<String> {
         review::run(review)
+    }
+
+    fn builder(&self) -> &dyn crate::conversation::Builder {
+        self
     }
 
     fn install(&self) -> Result<String> {

@@ -1,4 +1,5 @@
-//! The repository. git is called as a program, in `command` alone, and never writes to the user's index, refs or objects.
+//! The repository. git is called as a program, in `command` alone, and never writes to the user's index or refs.
+//! Only `worktree` makes a commit.
 
 mod change;
 mod command;
@@ -6,6 +7,7 @@ mod history;
 mod search;
 mod snapshot;
 mod upstream;
+mod worktree;
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -19,6 +21,7 @@ pub use self::change::Changes;
 pub use self::command::commit_new_repository;
 use self::command::fields;
 pub use self::snapshot::{Snapshot, Trees};
+pub use self::worktree::Worktree;
 
 #[derive(Debug, Clone)]
 pub struct Repo {

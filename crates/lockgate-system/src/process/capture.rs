@@ -37,6 +37,10 @@ impl Capture {
         }
     }
 
+    pub(super) fn start_meets(&self, condition: impl FnOnce(&[u8]) -> bool) -> bool {
+        self.0.lock().is_ok_and(|kept| condition(&kept.head))
+    }
+
     /// What was read, and whether a part of it was left out.
     pub(super) fn take(self) -> (Vec<u8>, bool) {
         let Kept { mut head, tail, dropped } =

@@ -1,8 +1,10 @@
 //! The one way to start another program: with a deadline, a bound on its output, and nothing left running afterwards.
 
 mod capture;
+mod interrupt;
 #[cfg(all(test, unix))]
 mod tests;
+mod tie;
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
@@ -13,6 +15,8 @@ use std::time::{Duration, Instant};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use self::capture::Capture;
+pub use self::interrupt::on_interrupt;
+use self::tie::Tie;
 
 /// Set in the agent's shell and in all that lockgate starts. A process that has it does not speak for a person.
 pub const AGENT_MARKER: &str = "LOCKGATE_AGENT";
@@ -35,6 +39,8 @@ const GIT_VARIABLES: [&str; 13] = [
 ];
 /// How long a program that is stopped has between TERM and KILL, to take its containers and databases down.
 const CLEAN_UP: Duration = Duration::from_secs(10);
+/// The same for a tied program, which is a host or git.
+const TIED_CLEAN_UP: Duration = Duration::from_secs(2);
 /// The same for what a program leaves behind when it ends by itself.
 const LEFTOVERS: Duration = Duration::from_millis(500);
 /// Runs `$1` with no input. The shell's own input is a lifeline: once that closes, as when lockgate is killed, the whole
@@ -48,6 +54,7 @@ pub struct Program {
     command: Command,
     input: Input,
     has_own_group: bool,
+    is_tied: bool,
 }
 
 enum Input {
@@ -81,7 +88,7 @@ impl Program {
             command.env_remove(name);
         }
         command.env(AGENT_MARKER, "1");
-        Self { command, input: Input::Bytes(Vec::new()), has_own_group: true }
+        Self { command, input: Input::Bytes(Vec::new()), has_own_group: true, is_tied: false }
     }
 
     /// A shell that runs `line` with no input. It ends with lockgate, even if lockgate is killed.
@@ -139,15 +146,25 @@ impl Program {
         Self { has_own_group: false, ..self }
     }
 
+    /// Ends all that it starts when it ends, and when lockgate does, even if lockgate is killed.
+    pub fn tied(self) -> Self {
+        Self { has_own_group: true, is_tied: true, ..self }
+    }
+
     /// Runs it until it ends or the `deadline` passes. Of a very long output, the start and the end are kept.
     pub fn run(self, deadline: Duration) -> io::Result<Ended> {
         self.run_until(deadline, || false)
     }
 
     /// As [`Self::run`], and stops it early once `should_stop` says so.
-    pub fn run_until(self, deadline: Duration, should_stop: impl FnMut() -> bool) -> io::Result<Ended> {
+    pub fn run_until(self, deadline: Duration, mut should_stop: impl FnMut() -> bool) -> io::Result<Ended> {
+        self.run_watching(deadline, |_| should_stop())
+    }
+
+    /// As [`Self::run_until`], where `should_stop` sees the start of the standard output so far.
+    pub fn run_watching(self, deadline: Duration, mut should_stop: impl FnMut(&[u8]) -> bool) -> io::Result<Ended> {
         let stdout = Capture::default();
-        let ended = self.read_until(deadline, stdout.reader(), should_stop)?;
+        let ended = self.read_until(deadline, stdout.reader(), || stdout.start_meets(&mut should_stop))?;
         let (stdout, is_cut) = stdout.take();
         Ok(Ended {
             status: ended.status,
@@ -161,6 +178,15 @@ impl Program {
     /// As [`Self::run_until`], with `read` reading the standard output as it comes, on a thread of its own. There is
     /// no result of `read` if something that could not be stopped keeps the output open.
     pub fn read_until<T: Send + 'static>(
+        self,
+        deadline: Duration,
+        read: impl FnOnce(&mut dyn Read) -> T + Send + 'static,
+        mut should_stop: impl FnMut() -> bool,
+    ) -> io::Result<Ended<Option<T>>> {
+        interrupt::unless_interrupted(|| self.wait_for(deadline, read, || interrupt::has_come() || should_stop()))
+    }
+
+    fn wait_for<T: Send + 'static>(
         mut self,
         deadline: Duration,
         read: impl FnOnce(&mut dyn Read) -> T + Send + 'static,
@@ -170,7 +196,9 @@ impl Program {
         let has_input = !matches!(&self.input, Input::Bytes(bytes) if bytes.is_empty());
         self.command.stdin(if has_input { Stdio::piped() } else { Stdio::null() });
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut tie = if self.is_tied { Tie::of(&mut self)? } else { None };
         let mut child = wrap(self.command, self.has_own_group).spawn()?;
+        tie.iter_mut().for_each(|tie| tie.follow(Some(child.id())));
         let stderr = Capture::default();
         let mut pipes = capture::Pipes::read(child.stdout().take(), read, child.stderr().take(), stderr.reader());
         if let Input::Bytes(bytes) = self.input
@@ -188,11 +216,15 @@ impl Program {
         // A signal fails only where nothing is left to get it.
         if self.has_own_group || status.is_none() {
             ask_to_end(&mut *child);
-            pipes.wait_until_closed(if status.is_some() { LEFTOVERS } else { CLEAN_UP });
+            let patience = if self.is_tied { TIED_CLEAN_UP } else { CLEAN_UP };
+            pipes.wait_until_closed(if status.is_some() { LEFTOVERS } else { patience });
             _ = child.start_kill();
             if status.is_none() {
                 child.wait()?;
             }
+        }
+        if let Some(mut tie) = tie {
+            tie.follow(None);
         }
         pipes.wait_until_closed(if self.has_own_group { LEFTOVERS } else { CLEAN_UP });
         log::debug!("{name}: {} after {elapsed:?}", status.map_or("stopped".into(), |status| status.to_string()));

@@ -1,6 +1,6 @@
 //! Times whole processes, interleaved, and prints each as a ratio to its floor.
 //!
-//!     cargo bench -- [calls] [trees] [ledger] [store] [growth] [--other 'COMMAND LINE']
+//!     cargo bench -- [calls] [trees] [ledger] [store] [growth] [run] [--other 'COMMAND LINE']
 //!
 //! `--other` times another tool's hook too, on the same tool-call event.
 
@@ -11,6 +11,8 @@ mod cases;
 mod support;
 #[cfg(unix)]
 mod timing;
+#[cfg(unix)]
+mod unattended;
 
 #[cfg(unix)]
 fn main() {
@@ -35,6 +37,9 @@ fn main() {
     }
     if wants("growth") {
         cases::growth();
+    }
+    if wants("run") {
+        unattended::tasks();
     }
 }
 

@@ -5,7 +5,7 @@ use clap::Command;
 use super::output::{BOLD, paint};
 
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("Start here", &["demo", "setup", "init", "status", "approve", "reject"]),
+    ("Start here", &["demo", "setup", "init", "status", "approve", "reject", "run"]),
     ("When it is in your way", &["waive", "pause", "unpause", "park", "resume", "abandon", "doctor", "recover"]),
     ("Checks and evidence", &["check", "prove", "trust", "review", "verify", "report", "tasks", "log"]),
     (

@@ -23,6 +23,7 @@ mod status;
 pub mod statusline;
 mod tasks;
 pub mod typed;
+mod unattended;
 mod verify;
 mod workflow;
 
@@ -57,6 +58,9 @@ enum Command {
     Status(status::Args),
     #[command(flatten)]
     Run(run::Command),
+    /// Work through a task list unattended, with one judged commit a task (a person)
+    #[command(name = "run")]
+    Unattended(unattended::Args),
     /// Run the trusted checks, each once for the files as they are
     Check(check::Args),
     /// Take the change out of a copy, and see which tests notice
@@ -134,7 +138,8 @@ fn run(matches: &clap::ArgMatches, call: &Call) -> Result<Output> {
         Command::Init(args) => init::run(&args, &call.world()?),
         Command::Trust => init::trust(&call.world()?),
         Command::Status(args) => status::run(&args, call),
-        Command::Run(command) => run::run(&command, &call.world()?),
+        Command::Run(command) => run::run(&command, &command.world(call)?),
+        Command::Unattended(args) => unattended::run(&args, call),
         Command::Check(args) => check::run(&args, &call.world()?),
         Command::Prove(args) => prove::run(&args, call),
         Command::Tasks(args) => tasks::run(&args, call),

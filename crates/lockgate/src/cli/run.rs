@@ -171,6 +171,21 @@ pub enum Switch {
     Status,
 }
 
+impl Command {
+    /// Where it acts: here, or in the worktree of the unattended run that it means.
+    pub fn world(&self, call: &lockgate_app::call::Call) -> Result<World> {
+        let (name, may_reach) = match self {
+            Self::Approve { which, .. }
+            | Self::Advance { which, .. }
+            | Self::Reject(Reason { which, .. })
+            | Self::Waive { reason: Reason { which, .. }, .. } => (which.run.as_deref(), true),
+            Self::Park(named) | Self::Resume(named) => (named.name(), named.name().is_some()),
+            _ => (None, false),
+        };
+        lockgate_app::unattended::world_to_move(call, name, may_reach)
+    }
+}
+
 impl Named {
     fn name(&self) -> Option<&str> {
         self.name.as_deref().or(self.run.as_deref())

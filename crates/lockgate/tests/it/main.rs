@@ -21,5 +21,6 @@ mod report;
 mod rules;
 mod scan;
 mod trees;
+mod unattended;
 mod verify;
 mod workflows;

@@ -1,0 +1,171 @@
+//! Judging one task's work with the gates, and committing exactly what was judged.
+
+use anyhow::Result;
+use lockgate_core::check::Exit;
+use lockgate_core::command::Actor;
+use lockgate_core::config::When;
+use lockgate_core::facts::{Effort, Facts};
+use lockgate_core::gate::{self, Need, Subject};
+use lockgate_core::message::{self, Wording};
+use lockgate_core::proof::notes;
+use lockgate_core::run::{Run, Start, State};
+use lockgate_core::text;
+use lockgate_core::unattended::{Happened, Notes, Row};
+use lockgate_core::workflow::{Gate, GateId};
+use lockgate_system::git::Snapshot;
+
+use super::{Place, Runner, halt, list};
+use crate::world::World;
+
+/// How often files that a check or a git hook has rewritten, as a formatter does, are judged again.
+const REWRITES: usize = 3;
+/// The most bytes of a failure that the next try is given.
+pub(super) const FEEDBACK: usize = 4000;
+
+/// Why a try does not pass.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Failure {
+    pub why: String,
+    pub feedback: String,
+    /// The cause seems to lie outside the task, and would meet the next one too.
+    pub is_hindered: bool,
+}
+
+impl Failure {
+    pub fn new(why: impl Into<String>, advice: &str) -> Self {
+        let why = why.into();
+        Self { feedback: format!("{why}. {advice}").trim().into(), why, is_hindered: false }
+    }
+}
+
+/// Runs again each check that has failed on these very files, since what git ignores may have been mended meanwhile.
+/// With `fast`, those with `when = "done"` are left out.
+pub(super) fn rerun_failures(world: &World, fast: bool) -> Result<()> {
+    for check in
+        world.policy()?.config.checks.iter().filter(|check| !check.advisory && (!fast || check.when == When::Always))
+    {
+        if world.known_result(check)?.is_some_and(|result| !result.meets(check)) {
+            world.result(check, true)?;
+        }
+    }
+    Ok(())
+}
+
+impl Runner<'_> {
+    /// Judges what `place` has beyond its HEAD as the work on `row`, and leaves it staged. Gives its proof, in a line.
+    pub(super) fn judge(&self, row: &Row, place: &Place) -> Result<Result<String, Failure>> {
+        let mut rewrites = 0;
+        loop {
+            place.tree.stage()?;
+            let judged = self.ask_gates(row, place)?;
+            place.tree.remove_leftovers()?;
+            let need = match judged {
+                Ok(proof) => return Ok(Ok(proof)),
+                Err(need) => need,
+            };
+            match &need {
+                Need::Check { result } if matches!(result.exit, Exit::ChangedFiles(_)) && rewrites < REWRITES => {
+                    rewrites += 1;
+                    continue;
+                }
+                Need::Check { .. } if need.actor() == Actor::Person => {
+                    let advice = "A new worktree has nothing that git ignores. `setup` under [run] in lockgate.toml can install it";
+                    return halt(State::Waiting, format!("{}. {advice}", message::short(&need)));
+                }
+                _ if need.actor() == Actor::Person => return halt(State::Waiting, message::next::action(&need)),
+                Need::Findings(findings) => {
+                    self.sitting.world(&self.home)?.transact(|engine| engine.show_findings(self.id, findings))?;
+                }
+                _ => {}
+            }
+            let feedback = Wording::TERMINAL.spell(&message::next::instruction(&need, FEEDBACK));
+            return Ok(Err(Failure { why: message::short(&need), feedback, is_hindered: false }));
+        }
+    }
+
+    /// The checks, the scan and the proof, with this one task's change as their subject.
+    fn ask_gates(&self, row: &Row, place: &Place) -> Result<Result<String, Need>> {
+        let (world, run, plan) = (self.sitting.world(place)?, self.run()?, self.plan());
+        let mut before: Snapshot = (*world.snapshot()?).clone();
+        before.dirty.retain(|path, _| place.tree.spared.contains(path));
+        let mut part =
+            Run::draft(Start { base: world.trees()?.save(&before)?, ..(*run.start).clone() }, run.started_at);
+        (part.waivers, part.scan.waived) = (run.waivers.clone(), run.scan.waived.clone());
+        let board = world.store.board()?;
+        let (subject, id) = (Subject::of_run(&part, &board), GateId { step: run.step, index: 0 });
+
+        let text = world.read(&plan.list)?.unwrap_or_default();
+        let item = list::find(&row.id, &plan.items(), &list::items(&text)).cloned();
+        let mut claims = notes::claims(&plan.list, &text);
+        claims.retain(|claim| item.as_ref().is_some_and(|item| item.line == claim.line));
+        let prove = |effort| match claims.is_empty() || subject.waives("proof", run.step) {
+            true => Ok(None),
+            false => gate::proof::judge_claims(claims.clone(), false, &subject, &world, effort).map(Some),
+        };
+        // Before the checks, whose leftovers would pass for a change.
+        if let Some(need @ Need::NoChange { .. }) = prove(Effort::Look)?.and_then(|it| it.result.into_need()) {
+            return Ok(Err(need));
+        }
+        rerun_failures(&world, true)?;
+        let mut evidence = Vec::new();
+        for gate in [Some(Gate::Checks { fast: true }), Some(Gate::Scan {}), None] {
+            let judgement = match &gate {
+                Some(gate) => Some(gate::judge(gate, id, &subject, &world, Effort::Run)?),
+                None => prove(Effort::Run)?,
+            };
+            let Some(judgement) = judgement else { continue };
+            match judgement.result.into_need() {
+                // The judgement of the whole run keeps them for the critic.
+                None | Some(Need::Nudges(_) | Need::ProofNudges(_)) => {}
+                Some(need) => return Ok(Err(need)),
+            }
+            if gate != Some(Gate::Scan {}) {
+                evidence.extend(judgement.observed.map(|(_, detail)| detail));
+            }
+        }
+        evidence.extend(item.map(|item| item.note).filter(|note| !note.is_empty()));
+        world.warnings.take().iter().for_each(|warning| self.sitting.say(warning));
+        Ok(Ok(evidence.join("; ").replace("; (", " (")))
+    }
+
+    /// Judges the work on `row` in the run's own worktree, and makes it one commit if it passes.
+    pub(super) fn accept(&self, row: &Row, notes: &Notes, last_words: &str) -> Result<Result<(), Failure>> {
+        let (tree, name) = (&self.home.tree, self.sitting.request.name);
+        for _ in 0..REWRITES {
+            let proof = match self.judge(row, &self.home)? {
+                Ok(proof) => proof,
+                Err(failure) => return Ok(Err(failure)),
+            };
+            let (judged, paths) = (tree.stage_tracked()?, tree.staged()?);
+            let subject = self.sitting.config.run.commit.replace("{task}", &row.text).replace("{run}", name);
+            let short = text::line(&subject, 72);
+            let whole = if short == subject { String::new() } else { format!("{}\n\n", text::printable(&row.text)) };
+            let committed =
+                tree.commit(&format!("{short}\n\n{whole}Judged by lockgate: {proof}\n\nLockgate-Run: {name}\n"))?;
+            tree.remove_leftovers()?;
+            let (commit, content) = tree.head()?;
+            match (committed, tree.stage_tracked()? == judged) {
+                (Ok(()), true) if content == judged => {
+                    let (files, words) = (message::names(&paths, 300), text::line(last_words, 400));
+                    let said = if words.is_empty() { words } else { format!(" Its agent said: {words}") };
+                    let left = format!("{} {}. It changed {files}.{said}", &commit[..8], text::line(&row.text, 160));
+                    self.sitting.say(&format!("Passed, as {}: {}", &commit[..8], row.text));
+                    self.record(Happened::Passed { task: row.id.clone(), commit, proof, left, notes: notes.clone() })?;
+                    return Ok(Ok(()));
+                }
+                (Err(said), true) => {
+                    let end = said[said.ceil_char_boundary(said.len().saturating_sub(FEEDBACK))..].trim();
+                    let why = format!("git refused the commit: {}", text::line(end, 200));
+                    return Ok(Err(Failure {
+                        why,
+                        feedback: format!("git refused the commit:\n{end}"),
+                        is_hindered: true,
+                    }));
+                }
+                // A hook has changed the files, and what it made of them has not been judged.
+                _ => tree.return_to(&row.commit)?,
+            }
+        }
+        Ok(Err(Failure { is_hindered: true, ..Failure::new("a git hook changes the files at every commit", "") }))
+    }
+}

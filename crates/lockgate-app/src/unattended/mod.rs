@@ -1,0 +1,148 @@
+//! `lockgate run`: a fresh conversation for each task, in a worktree of lockgate's own, judged by the gates.
+//!
+//! The ledger and the worktree are all the state that there is, so a kill at any moment is resumed like any other stop.
+
+mod accept;
+mod brief;
+mod drive;
+mod ending;
+mod job;
+mod list;
+mod open;
+mod outside;
+mod parallel;
+mod place;
+mod plan;
+mod talk;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use lockgate_core::config::{Config, RunSettings, Vendor};
+use lockgate_core::facts::Facts;
+use lockgate_core::id::RunId;
+use lockgate_core::message::Wording;
+use lockgate_core::redacted::Redacted;
+use lockgate_core::run::{Run, State};
+use lockgate_core::text;
+use lockgate_core::unattended::{Happened, Journal};
+use lockgate_hosts::Host;
+use lockgate_system::files;
+
+pub use self::ending::Ending;
+pub use self::open::run;
+pub use self::outside::{complete_view, world_to_move};
+use self::place::Place;
+use self::plan::Plan;
+use crate::call::Call;
+use crate::world::World;
+
+/// Holds the run's name in its conversations, its `setup` and its `notify`.
+const RUN_VARIABLE: &str = "LOCKGATE_RUN";
+
+/// What the person asked for.
+pub struct Request<'a> {
+    pub name: &'a str,
+    pub tasks: Option<String>,
+    pub workflow: &'a str,
+    pub host: Vendor,
+    pub critic: Option<Vendor>,
+    pub arguments: &'a [String],
+    pub jobs: usize,
+    /// Puts the command's own limits over the configuration's.
+    pub limit: &'a (dyn Fn(&mut RunSettings) + Sync),
+    /// Shows one line of progress.
+    pub show: fn(&str),
+}
+
+/// One giving of the command: all that stays the same while it runs.
+struct Sitting<'a> {
+    request: &'a Request<'a>,
+    /// At the person's checkout.
+    call: &'a Call,
+    checkout: PathBuf,
+    host: &'static dyn Host,
+    config: Config,
+    /// In the store: the log, the patches and the summary.
+    folder: PathBuf,
+    /// Outside the repository, since the hosts keep agents out of git's folder.
+    worktrees: PathBuf,
+    deadline: Timestamp,
+}
+
+/// A sitting whose run is open.
+struct Runner<'a> {
+    sitting: &'a Sitting<'a>,
+    id: RunId,
+    home: Place,
+    plan: Mutex<Plan>,
+    journal: Mutex<Journal>,
+    told_of_no_cost: Once,
+}
+
+/// Why the run stops short of done. It travels as an error.
+#[derive(Debug)]
+struct Halt {
+    state: State,
+    why: String,
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.why)
+    }
+}
+
+impl std::error::Error for Halt {}
+
+fn halt<T>(state: State, why: String) -> Result<T> {
+    Err(Halt { state, why }.into())
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Sitting<'_> {
+    /// Shows `what`, and keeps it in the log.
+    fn say(&self, what: &str) {
+        let what = Redacted::new(text::line(&Wording::TERMINAL.spell(what), 1000));
+        let line = format!("{}  {}", crate::report::local(Timestamp::now(), "%H:%M:%S"), &*what);
+        (self.request.show)(&line);
+        // A full disk will stop the run at its next entry, with a better message.
+        _ = files::private::append(&self.folder.join("log"), format!("{line}\n").as_bytes());
+    }
+
+    /// The facts of `place` as it is at this moment.
+    fn world(&self, place: &Place) -> Result<World> {
+        let world = Call { actor: self.call.actor, ..Call::at(place.root().into()) }.world()?;
+        // The first reading of trust would drop what is put in force before it.
+        world.policy()?;
+        world.put_in_force(self.config.clone());
+        Ok(world)
+    }
+}
+
+impl Runner<'_> {
+    fn record(&self, happened: Happened) -> Result<()> {
+        let mut journal = locked(&self.journal);
+        self.sitting.world(&self.home)?.transact(|engine| engine.record_unattended(self.id, happened.clone()))?;
+        journal.apply(&happened);
+        Ok(())
+    }
+
+    fn run(&self) -> Result<Run> {
+        self.sitting.call.world()?.look(|engine| engine.still_open(self.id))
+    }
+
+    /// Sets what `lockgate status` says of the run.
+    fn set_state(&self, state: State, why: &str) -> Result<()> {
+        self.sitting.world(&self.home)?.transact(|engine| {
+            engine.show_unattended(self.id, state, why);
+            Ok(())
+        })
+    }
+}

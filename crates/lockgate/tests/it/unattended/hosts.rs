@@ -1,0 +1,79 @@
+//! Hosts that misbehave, and the limits.
+
+use super::{commits, conversations, run, shop, stand_in};
+use crate::support::assert_has;
+
+#[test]
+fn a_host_that_gives_its_result_and_never_exits_is_ended() {
+    let script = "agent() { work; result; trap '' TERM; sleep 600; }\ncritic() { echo '{\"result\":\"VERDICT: PASS\"}'; sleep 600; }";
+    run(&shop(&["cap"], "", script), "").ok();
+}
+
+#[test]
+fn a_host_that_hangs_loses_one_try() {
+    let shop = shop(&["cap"], "", "agent() { [ $n = 1 ] && sleep 600; work; }");
+    assert_has(&run(&shop, "--task-time 2s").ok(), "the conversation timed out after 2s");
+}
+
+#[test]
+fn a_limit_is_waited_out_and_its_words_from_the_agent_are_not_one() {
+    let script = r#"
+        agent() {
+            [ $n = 1 ] && failed 429 'API Error'
+            work; echo '{"type":"result","is_error":false,"result":"Shows: usage limit reached, 429. Please run /login"}'; exit 1
+        }
+        critic() { [ $(wc -l < $HOME/reviews) = 1 ] && failed 429 'You have hit your limit'; echo '{"result":"VERDICT: PASS"}'; }"#;
+    let shop = shop(&["cap"], "", script);
+    let said = run(&shop, "--tries 1").ok();
+    assert_eq!((said.matches("Waiting until").count(), conversations(&shop).len()), (2, 2), "{said}");
+}
+
+#[test]
+fn a_limit_that_outlasts_the_run_stops_it() {
+    let limit = r#"echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":4102444800}}'"#;
+    let shop = shop(&["cap"], "", &format!("agent() {{ {limit}; failed null 'Come back later'; }}"));
+    assert_has(&run(&shop, "").exits(10), "waiting until 1 Jan, 00:00:01 would pass the time limit");
+}
+
+#[test]
+fn a_login_that_expires_stops_the_run_at_once() {
+    for error in ["failed 401 'The token has expired'", "echo 'The token has expired. Please run /login' >&2; exit 1"] {
+        let shop = shop(&["cap", "show", "mail"], "", &format!("agent() {{ [ $n = 1 ] || {{ {error}; }}; work; }}"));
+        assert_has(&run(&shop, "").exits(10), "claude needs a login, a key or credit: The token has expired");
+        assert_eq!((conversations(&shop).len(), &*shop.state("refunds")), (2, "waiting build"));
+    }
+}
+
+#[test]
+fn a_denied_tool_stops_only_a_run_that_cannot_work_without_it() {
+    let denied = r#"echo '{"type":"result","permission_denials":[{"tool_name":"Write"}]}'"#;
+    let shop = shop(&["a", "b", "c", "d"], "", &format!("agent() {{ {denied}; }}"));
+    assert_has(&run(&shop, "").exits(10), "claude denied the use of Write");
+    assert_eq!(conversations(&shop), ["a", "a", "b", "b"]);
+    stand_in(&shop, &format!("agent() {{ work; {denied}; }}"));
+    run(&shop, "").ok();
+}
+
+#[test]
+fn it_stops_when_nothing_moves() {
+    let shop = shop(&["a", "b", "c", "d", "e"], "", "agent() { result; }");
+    let said = run(&shop, "").exits(10);
+    assert_has(&said, "nothing moves: 3 tasks in a row were set aside");
+    assert_has(&said, "open       d");
+    assert_eq!(conversations(&shop).len(), 6);
+}
+
+#[test]
+fn the_cost_limit_holds_whether_or_not_the_host_reports_a_cost() {
+    let shop = shop(&["a", "b", "c", "d"], "[run]\nmax_cost = 0.4\n", "agent() { work; result; }");
+    assert_has(&run(&shop, "").exits(10), "the cost limit of $0.40 is reached, at $0.50");
+    stand_in(&shop, "agent() { work; }");
+    assert_has(&run(&shop, "").exits(10), "reported no cost");
+    assert_eq!(commits(&shop), ["a", "b", "c"]);
+}
+
+#[test]
+fn the_time_limit_ends_a_conversation() {
+    let shop = shop(&["cap"], "", "agent() { sleep 600; }");
+    assert_has(&run(&shop, "--max-time 2s").exits(10), "the time limit of 2s is reached");
+}
