@@ -89,10 +89,18 @@ impl Runner<'_> {
         at.map_or("Fixes".into(), |at| format!("Task {} of {}", at + 1, listed.len()))
     }
 
+    /// The list as the agent has left it.
+    fn list_in(&self, place: &Place) -> Vec<list::Item> {
+        list::items(&files::document(&place.root().join(&self.plan().list)).ok().flatten().unwrap_or_default())
+    }
+
+    pub(super) fn is_ticked(&self, row: &Row, place: &Place) -> bool {
+        list::find(&row.id, &self.plan().items(), &self.list_in(place)).is_some_and(|item| item.mark == Mark::Done)
+    }
+
     fn report(&self, row: &Row, place: &Place) -> Result<Report> {
         let plan = self.plan();
-        let text = files::document(&place.root().join(&plan.list)).ok().flatten().unwrap_or_default();
-        let (agreed, edited) = (plan.items(), list::items(&text));
+        let (agreed, edited) = (plan.items(), self.list_in(place));
         let note = |id: &String| {
             let ticked = list::find(id, &agreed, &edited).filter(|item| item.mark == Mark::Done);
             ticked.map(|item| (id.clone(), item.note.clone()))

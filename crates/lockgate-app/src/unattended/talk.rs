@@ -39,7 +39,9 @@ impl Runner<'_> {
             };
             let trouble = heard.trouble.as_ref().filter(|trouble| trouble.kind != TroubleKind::Other);
             let is_out_of_time = heard.timed_out && time_left < sitting.config.run.task_time;
-            let (millis, is_try) = (heard.elapsed.as_millis() as u64, trouble.is_none() && !is_out_of_time);
+            // What the agent has ticked is judged, however the host ended.
+            let is_try = (trouble.is_none() && !is_out_of_time) || self.is_ticked(row, place);
+            let millis = heard.elapsed.as_millis() as u64;
             self.record(Happened::Conversed { task: row.id.clone(), usage: heard.usage, millis, is_try })?;
             if is_try {
                 self.tell_of_no_cost(&heard);

@@ -20,12 +20,13 @@ fn a_limit_is_waited_out_and_its_words_from_the_agent_are_not_one() {
     let script = r#"
         agent() {
             [ $n = 1 ] && failed 429 'API Error'
-            work; echo '{"type":"result","is_error":false,"result":"Shows: usage limit reached, 429. Please run /login"}'; exit 1
+            [ $n = 3 ] && { work; failed 429 'API Error'; }
+            echo '{"type":"result","is_error":false,"result":"Shows: usage limit reached, 429. Please run /login"}'; exit 1
         }
         critic() { [ $(wc -l < $HOME/reviews) = 1 ] && failed 429 'You have hit your limit'; echo '{"result":"VERDICT: PASS"}'; }"#;
     let shop = shop(&["cap"], "", script);
-    let said = run(&shop, "--tries 1").ok();
-    assert_eq!((said.matches("Waiting until").count(), conversations(&shop).len()), (2, 2), "{said}");
+    let said = run(&shop, "--tries 2").ok();
+    assert_eq!((said.matches("Waiting until").count(), conversations(&shop).len()), (2, 3), "{said}");
 }
 
 #[test]
