@@ -14,6 +14,7 @@ pub mod import;
 pub mod init;
 pub mod learn;
 pub mod log;
+pub mod places;
 pub mod prove;
 pub mod recover;
 pub mod report;

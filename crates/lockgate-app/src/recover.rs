@@ -16,6 +16,13 @@ const NAMED: usize = 10;
 /// Gives what the person is told. `name` is the work to take up, by its folder.
 pub fn run(name: Option<&str>, call: &Call) -> Result<String> {
     let (store, mut lines) = (call.world()?.store, Vec::new());
+    if store.unwritable().is_some() {
+        store.make_writable();
+        if let Some(why) = store.unwritable() {
+            anyhow::bail!("{why}. If another user owns the store, as after `sudo lockgate`, take it back with chown.");
+        }
+        lines.push("The store could not be written, and now can.".to_owned());
+    }
     if store.exists()
         && let Some(damage) = store.damage()?
     {
@@ -26,6 +33,14 @@ pub fn run(name: Option<&str>, call: &Call) -> Result<String> {
     if world.store.exists() {
         world.store.verify_board()?;
         close_stranded(&world, &mut lines)?;
+        let trees = world.trees()?;
+        for name in world.transact(|engine| engine.rebase_lost(|tree| trees.is_lost(tree)))? {
+            lines.push(format!(
+                "The tree that {name} began on was lost. Its change is now measured from the last commit."
+            ));
+        }
+        world.transact(|engine| engine.refresh())?;
+        world.warnings.take();
     }
     let Survey { mut unfinished, slices } = locate::survey(&world)?;
     let has_no_runs = world.store.board()?.last_run == RunId::default();

@@ -33,3 +33,11 @@ pub fn unpause(world: &World) -> Result<Said> {
     }
     world.transact(|engine| Ok(engine.pause(false)))
 }
+
+/// The agent is blocked wherever it has worked.
+pub fn blocked(world: &World, why: &str) -> Result<Said> {
+    for call in crate::places::others(&world.call) {
+        call.world()?.transact(|engine| engine.blocked(why))?;
+    }
+    world.transact(|engine| engine.blocked(why))
+}

@@ -11,10 +11,17 @@ use lockgate_core::text;
 use lockgate_engine::view::RunView;
 use serde::Serialize;
 
+/// How many finished runs are compared with the code as it now is, and shown as text.
+pub const RECENT: u32 = 3;
+
 #[derive(Default, Serialize)]
 pub struct Status {
     /// The open ones and then the finished ones, each newest first.
     pub runs: Vec<RunView>,
+    /// The work that is changed and not checked.
+    pub owed: Vec<lockgate_engine::OwedView>,
+    /// A line for each unfinished task list that is in no run.
+    pub unlisted: Vec<String>,
     pub paused: bool,
     pub config: Trust,
     /// The names of the checks in force.
@@ -35,16 +42,21 @@ pub enum Trust {
 
 impl Status {
     /// Keeps only the runs called `name`.
-    pub fn only(&mut self, name: &str) -> Result<()> {
+    pub fn only(&mut self, name: &str, world: Option<&World>) -> Result<()> {
         self.runs.retain(|run| run.name == name);
+        if let (Some(world), Some(view)) = (world, self.runs.first_mut().filter(|run| run.state == State::Done)) {
+            let run = world.run_named(name)?;
+            *view = world.look(|engine| engine.view_of_ended(&run))?;
+        }
         anyhow::ensure!(!self.runs.is_empty(), "There is no run called `{name}`. `lockgate status` lists them.");
         Ok(())
     }
 
-    /// Whether the run that was named is done; or else the newest of `worktree`, with none open there.
+    /// Whether the run that was named is done; or else the newest of `worktree`, with none open there. Nothing is done while
+    /// any work is owed.
     pub fn is_done(&self, worktree: &WorktreeId, is_named: bool) -> bool {
         let newest = self.runs.iter().find(|run| is_named || (run.worktree == *worktree && !run.parked));
-        newest.is_some_and(|run| run.state == State::Done)
+        newest.is_some_and(|run| run.state == State::Done) && self.owed.is_empty()
     }
 
     /// With the `last` few finished runs, or all.
@@ -55,7 +67,13 @@ impl Status {
         let (mut runs, paused) = world.look(|engine| Ok((engine.views()?, engine.board.paused)))?;
         runs.iter_mut().try_for_each(|run| crate::unattended::complete_view(world, run))?;
         runs.reverse();
-        runs.extend(world.finished_runs(last)?.iter().map(RunView::recorded));
+        let finished = world.finished_runs(last)?;
+        let (recent, older) = finished.split_at(finished.len().min(RECENT as usize));
+        runs.extend(
+            world.look(|engine| recent.iter().map(|run| engine.view_of_ended(run)).collect::<Result<Vec<_>, _>>())?,
+        );
+        runs.extend(older.iter().map(RunView::recorded));
+        let (owed, unlisted) = (world.look(|engine| engine.owed_views())?, crate::continuity::locate::unlisted(world)?);
         let policy = world.policy()?;
         let config = match (policy.trusted, policy.differs) {
             (false, false) => Trust::None,
@@ -65,7 +83,7 @@ impl Status {
         };
         let checks = policy.config.checks.iter().map(|check| check.name.clone()).collect();
         let rules = world.call.library().and_then(|library| library.status()).ok();
-        Ok(Self { runs, paused: paused || world.paused_everywhere(), config, checks, rules })
+        Ok(Self { runs, owed, unlisted, paused: paused || world.paused_everywhere(), config, checks, rules })
     }
 }
 

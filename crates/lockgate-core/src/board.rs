@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, Record};
 use crate::id::{CallId, ConversationId, Fingerprint, RunId, SubagentId, TreeId, WorktreeId};
+use crate::owed::Owed;
 use crate::run::{Run, ScanState};
 use crate::text;
 use crate::workflow::GateId;
+use crate::writes::Writes;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Board {
@@ -27,6 +29,8 @@ pub struct Board {
     pub offered: BTreeSet<String>,
     /// By worktree.
     pub lanes: BTreeMap<WorktreeId, Lane>,
+    /// The work that is not checked yet, oldest first.
+    pub owed: Vec<Owed>,
     pub spawns: Vec<Spawn>,
     pub reports: Vec<Report>,
     /// By conversation.
@@ -50,7 +54,7 @@ pub struct Episode {
 #[serde(default)]
 pub struct Lane {
     pub scan: ScanState,
-    /// Failures and findings that the person has been told of.
+    /// Failures that were not the agent's or were waived, and findings that the person has been told of.
     #[serde(rename = "told")]
     pub already_reported: Vec<String>,
     /// The failure last held for, which a waiver would cover.
@@ -111,15 +115,23 @@ pub struct PlanReview {
 pub struct Turn {
     /// A person's prompt began it, and nothing else has woken the agent since.
     pub by_person: bool,
-    /// The tree at its first tool call that can write.
+    /// The tree at its first tool call that can write. Only a Stop that lets the turn end drops it.
     pub baseline: Option<TreeId>,
+    /// When that was taken, by the clock that dates files.
+    pub baseline_at: i64,
+    pub writes: Writes,
+    /// What the person has asked for since the last turn ended.
+    pub request: String,
+    /// The background jobs that were running when a turn last ended, and those that an earlier prompt began.
+    pub jobs: Vec<String>,
+    pub old_jobs: Vec<String>,
+    /// What subagents have sent through the host's tool for handing a result back.
+    pub handed_back: Vec<(SubagentId, String)>,
     /// It wrote a file or changed evidence.
     pub worked: bool,
-    /// It named a file to edit, so not all that changed can be someone else's.
-    pub edited: bool,
-    /// It ended with a subagent still running, so the baseline stands for the next turn.
-    #[serde(rename = "carries")]
-    pub keeps_baseline: bool,
+    /// It has called a tool that can write since the person last spoke.
+    pub may_have_written: bool,
+
     pub holds: u32,
     /// How many times in a row it was held at `stuck_at`.
     pub streak: u32,
@@ -158,6 +170,11 @@ impl Board {
                 }
             }
             Entry::Lane { lane } => drop(self.lanes.insert(record.worktree.clone(), lane.clone())),
+            Entry::Owed { owed } => match self.owed.iter_mut().find(|old| old.debtor == owed.debtor) {
+                Some(old) => *old = owed.clone(),
+                None => self.owed.push(owed.clone()),
+            },
+            Entry::Settled { debtor } => self.owed.retain(|owed| owed.debtor != *debtor),
             Entry::Spawned { spawn } => self.spawns.push(spawn.clone()),
             Entry::Launched { call, agent_id } => {
                 for spawn in self.spawns.iter_mut().filter(|spawn| spawn.call == *call) {

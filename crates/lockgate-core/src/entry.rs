@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::board::{Episode, Lane, PlanReview, Report, Spawn};
 use crate::check::CheckResult;
 use crate::id::{CallId, ConversationId, RunId, SubagentId, TreeId, WorktreeId};
+use crate::owed::{Debtor, Owed};
 use crate::proof::Proved;
 use crate::redacted::Redacted;
 use crate::run::{Deferred, Evidence, Pinned, Rejection, ScanState, Start, State, Waiver};
@@ -86,6 +87,14 @@ pub enum Entry {
         lane: Lane,
     },
 
+    /// A conversation may have changed files that no check has passed on.
+    Owed {
+        owed: Owed,
+    },
+    /// The checks passed on that work, it was undone, or a person waived it.
+    Settled {
+        debtor: Debtor,
+    },
     Spawned {
         spawn: Spawn,
     },
@@ -116,8 +125,12 @@ pub enum Entry {
     Moved {
         branch: Option<String>,
     },
-    /// The run's worktree is gone, and its branch is in the record's worktree.
+    /// The run goes on in the record's worktree: its own is gone, or its conversation has moved.
     Relocated,
+    /// The run's change is measured from this tree from now on.
+    Rebased {
+        base: TreeId,
+    },
     State {
         state: State,
         why: String,

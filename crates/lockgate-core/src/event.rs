@@ -1,6 +1,7 @@
 //! What a host tells lockgate, and what lockgate answers, in words that no host owns.
 
 use crate::board::Report;
+use crate::id::WorktreeId;
 use crate::id::{CallId, SubagentId};
 use crate::message::Wording;
 use crate::redacted::Redacted;
@@ -30,6 +31,17 @@ pub enum Event {
         from_subagent: bool,
         tool: Tool,
     },
+    /// A command, or another tool that may write anything, has ended.
+    ToolEnded {
+        tool: Tool,
+    },
+    /// A tool has made this worktree, and may have written to it as well.
+    WorktreeMade,
+    /// A subagent sends its result through the host's tool for that.
+    HandedBack {
+        agent_id: SubagentId,
+        message: String,
+    },
     /// The spawn `call` made this subagent.
     Launched {
         call: CallId,
@@ -46,6 +58,8 @@ pub enum Event {
     Stop {
         plan_mode: bool,
         subagents_running: bool,
+        /// The ids of the other background jobs and the wake-ups for which the host will resume the turn.
+        jobs: Vec<String>,
     },
 }
 
@@ -133,6 +147,11 @@ pub enum Effect {
     },
     MarkSliceDone {
         path: String,
+    },
+    /// Copy these files from another worktree, where this one does not have them.
+    Bring {
+        from: WorktreeId,
+        patterns: Vec<String>,
     },
 }
 

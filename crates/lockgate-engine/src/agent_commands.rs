@@ -134,6 +134,7 @@ impl Engine<'_> {
 
     /// Brings the runs' recorded states up to what is known, as after a check or a change of trust.
     pub fn refresh(&mut self) -> Result<()> {
+        self.settle_what_passes(false)?;
         let waiting: Vec<_> =
             self.here().filter(|run| run.state == State::Waiting && !self.is_resting(run)).map(|run| run.id).collect();
         for id in waiting {

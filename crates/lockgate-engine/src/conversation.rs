@@ -116,14 +116,21 @@ impl Engine<'_> {
     fn new_turn(&mut self, by_person: bool, runs: &[Run]) -> Result<Reply> {
         if by_person {
             let old = std::mem::take(&mut self.turn);
-            let baseline = old.baseline.filter(|_| old.keeps_baseline);
-            // A command that the hook answers is a prompt with no Stop, so only a Stop ends the carrying.
+            // A prompt may come in the middle of a turn, or after Esc, so only a Stop ends what the turn has written.
+            let Turn { baseline, baseline_at, violations, writes, request, jobs, handed_back, notices, warned, .. } =
+                old;
+            let old_jobs = jobs.clone();
             self.turn = Turn {
                 baseline,
-                edited: old.edited && old.keeps_baseline,
-                keeps_baseline: old.keeps_baseline,
-                notices: old.notices,
-                warned: old.warned,
+                baseline_at,
+                violations,
+                writes,
+                request,
+                jobs,
+                old_jobs,
+                handed_back,
+                notices,
+                warned,
                 ..Turn::default()
             };
         }

@@ -5,16 +5,19 @@
 
 mod agent_commands;
 mod approve;
+mod blame;
 mod conversation;
 mod edits;
 mod gates;
 mod lane;
 mod locate;
+mod owed;
 mod owner;
 mod person_commands;
 mod pipeline;
 mod plan;
 mod progress;
+mod push;
 mod report;
 mod request;
 mod selection;
@@ -29,6 +32,7 @@ pub mod view;
 use jiff::Timestamp;
 use lockgate_core::id::{ConversationId, RunId, WorktreeId};
 
+pub use self::owed::OwedView;
 pub use self::shell::permits_itself;
 pub use self::start::Request;
 pub use self::unattended::Reached;
@@ -57,6 +61,8 @@ pub struct Engine<'a> {
     pub effects: Vec<Effect>,
     pub(crate) scene: &'a Scene,
     pub(crate) facts: &'a dyn Facts,
+    /// When this decision began to run checks, which may write files on the conversation's behalf.
+    pub(crate) checking_since: Option<i64>,
 }
 
 /// What a command answers.
@@ -76,7 +82,7 @@ impl From<String> for Said {
 
 impl<'a> Engine<'a> {
     pub fn new(board: Board, turn: Turn, scene: &'a Scene, facts: &'a dyn Facts) -> Self {
-        Self { board, turn, records: Vec::new(), effects: Vec::new(), scene, facts }
+        Self { board, turn, records: Vec::new(), effects: Vec::new(), scene, facts, checking_since: None }
     }
 
     /// Answers one event of a host.
@@ -96,7 +102,12 @@ impl<'a> Engine<'a> {
             Event::Launched { call, agent_id } => return self.on_launched(call, agent_id),
             Event::SpawnFailed { call } => self.on_spawn_failed(call),
             Event::Finished { report } => return self.on_finished(report),
-            Event::Stop { plan_mode, subagents_running } => return self.on_stop(*plan_mode, *subagents_running),
+            Event::ToolEnded { tool } => self.on_tool_ended(tool),
+            Event::WorktreeMade => self.on_worktree_made()?,
+            Event::HandedBack { agent_id, message } => self.on_handed_back(agent_id, message),
+            Event::Stop { plan_mode, subagents_running, jobs } => {
+                return self.on_stop(*plan_mode, *subagents_running, jobs);
+            }
         }
         Ok(Reply::default())
     }
@@ -142,7 +153,7 @@ impl<'a> Engine<'a> {
     }
 }
 
-/// Whether the agent or command that the host calls `actual` is the one that a workflow calls `wanted`. A plugin's is
+/// Whether the command or agent that the host calls `actual` is the one that a workflow calls `wanted`. A plugin's is
 /// `plugin:name`, and may be wanted by its name alone.
 pub(crate) fn is_named(actual: &str, wanted: &str) -> bool {
     let actual = actual.trim_start_matches('/');

@@ -2,10 +2,14 @@
 
 use crate::Engine;
 use lockgate_core::entry::Entry;
+use lockgate_core::event::Effect;
 use lockgate_core::facts::Result;
 use lockgate_core::gate::documents;
 use lockgate_core::run::Run;
 use lockgate_core::workflow::Gate;
+
+/// What stands before the name of one of Gemini CLI's agents, which belong to no plugin.
+const HOSTS_OWN: &str = "gemini";
 
 impl Engine<'_> {
     /// The open runs of this worktree, oldest first.
@@ -42,7 +46,42 @@ impl Engine<'_> {
         }
     }
 
-    /// A run rests during a merge or a rebase, and on another branch that has none of its documents.
+    /// Brings here the run of a conversation that is about to edit code in this worktree, and has its run in another.
+    pub(crate) fn follow_conversation(&mut self, paths: &[String]) -> Result<Option<Run>> {
+        let mut own = self.board.runs.iter().filter(|run| self.owns(run) && !run.start.pipeline);
+        let Some(run) = own.clone().next_back().cloned().filter(|_| own.all(|run| run.worktree != self.scene.worktree))
+        else {
+            return Ok(None);
+        };
+        let policy = self.facts.policy()?;
+        if !paths.iter().any(|path| policy.config.is_code(path)) {
+            return Ok(None);
+        }
+        let documents =
+            [format!("{}/**", run.dir()), run.start.tasks.clone()].into_iter().chain(run.start.spec.clone());
+        let patterns = documents.chain(run.approved.keys().cloned()).collect();
+        self.effects.push(Effect::Bring { from: run.worktree.clone(), patterns });
+        self.record(run.id, Entry::Relocated);
+        self.record(run.id, Entry::Moved { branch: self.facts.head().branch });
+        // What was uncommitted over there is not here, and must not seem to have been undone.
+        self.record(run.id, Entry::Rebased { base: self.facts.committed_part(&run.start.base)? });
+        Ok(Some(self.run(run.id)))
+    }
+
+    /// Whether the agent that the host calls `actual` is the one that `run` calls `wanted`. A plugin's agent answers to its
+    /// bare name only beside the run's own source, or where no agent has that name in full.
+    pub(crate) fn is_agent(&self, actual: &str, wanted: &str, run: &Run) -> bool {
+        let Some((plugin, _)) = actual.rsplit_once(':').filter(|(_, name)| *name == wanted) else {
+            return actual == wanted;
+        };
+        let is_defined = |name: &str| !matches!(self.facts.agent(name), Ok(None));
+        let is_beside_the_source = run.start.workflow_name.rsplit_once(':').is_some_and(|(own, _)| own == plugin);
+        plugin == HOSTS_OWN
+            || is_beside_the_source
+            || (plugin != "lockgate" && !is_defined(wanted) && is_defined(actual))
+    }
+
+    /// A run rests during a merge or a rebase, and on another branch that has none of its documents, or lacks its code.
     pub(crate) fn is_resting(&self, run: &Run) -> bool {
         if run.start.pipeline {
             return false;
@@ -61,7 +100,9 @@ impl Engine<'_> {
         };
         // A slice's file is on every branch, and says nothing of where its run belongs.
         anchors.retain(|path| Some(path) != run.start.source.as_ref());
-        !anchors.is_empty() && !anchors.iter().any(|path| self.facts.exists(path))
+        let lacks_documents = !anchors.is_empty() && !anchors.iter().any(|path| self.facts.exists(path));
+        // Documents that git does not track are on every branch.
+        lacks_documents || run.branch.as_ref().is_some_and(|branch| self.facts.lacks_work_of(branch, &run.start.base))
     }
 
     pub(crate) fn has_live_owner(&self, run: &Run) -> bool {

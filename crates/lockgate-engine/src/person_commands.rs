@@ -55,21 +55,6 @@ impl Engine<'_> {
         self.carry_on(run.id, text, Effort::Look)
     }
 
-    fn waive_in_lane(&mut self, gate: &str, why: &str, is_check: bool) -> Result<Said> {
-        let lane = self.lane();
-        let text = match gate {
-            "scan" => command::waived_findings(&lane.scan.shown, why)
-                .ok_or_else(|| Error::Invalid(command::NO_FINDINGS.into()))?,
-            _ if (gate == "checks" || is_check) && !lane.failing.is_empty() => command::waived(gate, why),
-            _ => return Err(Error::Invalid(command::nothing_to_waive(gate))),
-        };
-        self.change_lane(|lane| {
-            if gate == "scan" { waive_shown(&mut lane.scan) } else { lane.already_reported.append(&mut lane.failing) }
-        });
-        self.note(Entry::Waived { waiver: Waiver { gate: gate.into(), why: why.into(), step: None } });
-        Ok(text.into())
-    }
-
     /// Ends a run unfinished. Its files stay as they are.
     pub fn abandon(&mut self, name: Option<&str>) -> Result<Said> {
         let only = self.here().map(|run| run.name().to_owned()).collect::<Vec<_>>();

@@ -1,8 +1,8 @@
 //! Spawns that belong to a pipeline: its source, and the agents that verify it.
 
+use crate::Engine;
 use crate::spawn::Ask;
 use crate::start::NAME_LIMIT;
-use crate::{Engine, is_named};
 use lockgate_core::board::{Role, Spawn};
 use lockgate_core::entry::Entry;
 use lockgate_core::event::Reply;
@@ -39,11 +39,11 @@ impl Engine<'_> {
 
     pub(crate) fn spawn_in_scope(&mut self, run: &Run, ask: Ask) -> Result<Reply> {
         let source = run.workflow().source().map(|id| run.workflow().gate(id));
-        let is_source = matches!(source, Some(Gate::Agent { agent }) if is_named(ask.agent, agent));
+        let is_source = matches!(source, Some(Gate::Agent { agent }) if self.is_agent(ask.agent, agent, run));
         let unmet = if run.state == State::Failed { None } else { self.first_need(run, Effort::Look)? };
         match unmet {
             Some(Unmet { gate: Some(id), need: Need::Spawn(SpawnNeed { agent, role, .. }) })
-                if is_named(ask.agent, &agent) =>
+                if self.is_agent(ask.agent, &agent, run) =>
             {
                 self.launch(run, id, role, ask)
             }

@@ -101,8 +101,7 @@ impl Engine<'_> {
         self.record(run.id, Entry::Ended { state: State::Done, summary: summary.clone(), deferred: Some(deferred) });
         if !run.start.pipeline {
             self.effects.push(Effect::Status { path: run.start.tasks.clone(), status: "done" });
-            // The run has judged this tree; the quick lane goes on from it.
-            self.turn.baseline = Some(self.facts.tree()?);
+            self.go_on_after(run)?;
         }
         Ok(summary)
     }

@@ -13,12 +13,33 @@ use lockgate_core::gate::{documents, review};
 use lockgate_core::id::{CallId, SubagentId};
 use lockgate_core::message::{self, brief, next};
 use lockgate_core::parse::verdict;
+use lockgate_core::redacted::Redacted;
 use lockgate_core::run::{Evidence, Outcome, Run, State};
 use lockgate_core::text;
 use lockgate_core::workflow::{Binds, Gate, GateId};
 
 impl Engine<'_> {
+    pub(crate) fn on_handed_back(&mut self, agent_id: &SubagentId, message: &str) {
+        if self.board.spawns.iter().any(|spawn| Some(&spawn.conversation) == self.scene.conversation.as_ref()) {
+            self.turn.handed_back.retain(|(earlier, _)| earlier != agent_id);
+            self.turn.handed_back.push((agent_id.clone(), Redacted::new(text::clip(message, MESSAGE_LIMIT)).into()));
+        }
+    }
+
+    /// `report` with what its subagent handed back, which is then its result, unless its last words are a worse verdict or
+    /// the only one.
+    fn with_handback(&mut self, report: &Report) -> Report {
+        let handed_back =
+            self.turn.handed_back.extract_if(.., |(id, _)| *id == report.agent_id).next().map(|(_, message)| message);
+        let last = verdict::parse(&report.message);
+        let counts = |message: &String| {
+            last.is_none() || (last == Some(verdict::Verdict::Pass) && verdict::parse(message).is_some())
+        };
+        Report { message: handed_back.filter(counts).unwrap_or_else(|| report.message.clone()), ..report.clone() }
+    }
+
     pub(crate) fn on_finished(&mut self, report: &Report) -> Result<Reply> {
+        let report = &self.with_handback(report);
         let mine =
             self.board.spawns.iter().filter(|spawn| Some(&spawn.conversation) == self.scene.conversation.as_ref());
         let named = mine.clone().find(|spawn| spawn.agent_id.as_ref() == Some(&report.agent_id)).cloned();
@@ -165,6 +186,11 @@ impl Engine<'_> {
             .is_some_and(|standing| standing.outcome == Outcome::Fail)
         {
             return Ok(None);
+        }
+        if is_stale && binds == Binds::Tree && run.worktree == self.scene.worktree {
+            let mut changed = self.facts.changed_in_substance(&spawn.fingerprint.tree())?;
+            changed.retain(|path| !lockgate_core::config::is_own(path) && !lockgate_core::paths::is_source(path));
+            self.turn.notices.extend((!changed.is_empty()).then(|| message::owed::review_voided(&changed)));
         }
         let (outcome, detail) = match verdict::parse(&report.message) {
             _ if is_stale => (Outcome::Stale, message::CHANGED_MEANWHILE.into()),

@@ -1,12 +1,21 @@
 //! What a person's prompt tells the scan.
 
 use lockgate_core::parse::request::tests_to_weaken;
+use lockgate_core::redacted::Redacted;
 
 use crate::Engine;
+
+/// The most bytes of a prompt that are kept while its turn lasts.
+const REQUEST_LIMIT: usize = 2000;
 
 impl Engine<'_> {
     /// Remembers the tests that `prompt` asks to have removed or weakened: for this turn, and until a run ends.
     pub fn note_request(&mut self, prompt: &str) {
+        if !self.is_paused() {
+            let request = Redacted::new(lockgate_core::text::clip(prompt, REQUEST_LIMIT));
+            self.turn.request =
+                lockgate_core::text::clip(&format!("{request}\n{}", self.turn.request), 2 * REQUEST_LIMIT);
+        }
         let names = tests_to_weaken(prompt);
         for run in if names.is_empty() { Vec::new() } else { self.owned() } {
             self.change_scan(Some(&run), |scan| scan.asked_for.extend(names.iter().cloned()));

@@ -31,7 +31,7 @@ pub fn permits_itself(tool: &Tool) -> bool {
 
 /// Whether a shell line plainly writes nothing. It takes no baseline, so that what a person edits while the agent
 /// answers a question is not laid to the agent.
-pub(crate) fn only_reads(line: &str, commands: &[Simple]) -> bool {
+fn only_reads(line: &str, commands: &[Simple]) -> bool {
     const READERS: [&str; 13] =
         ["cat", "cd", "grep", "head", "ls", "pwd", "rg", "tail", "wc", "git diff", "git log", "git show", "git status"];
     let line = line.replace("2>&1", "").replace("2>/dev/null", "");
@@ -78,4 +78,13 @@ pub(crate) fn person_only_skill(name: &str) -> Option<&'static str> {
 pub(crate) fn refused_command(line: &Simple) -> Option<&'static str> {
     let mut refused = COMMANDS.iter().filter(|command| matches!(command.who, Who::Person | Who::Host));
     refused.find(|command| line.is(&format!("lockgate {}", command.words))).map(|command| command.words)
+}
+
+/// Whether `tool` may write files that it does not name.
+pub(crate) fn may_write_anything(tool: &Tool) -> bool {
+    match tool {
+        Tool::Shell { line } => !permits_itself(tool) && !only_reads(line, &shell::commands(line)),
+        Tool::Other => true,
+        _ => false,
+    }
 }

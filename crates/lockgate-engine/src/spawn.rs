@@ -1,6 +1,6 @@
 //! A subagent is about to be spawned: who it works for, and the brief that it gets.
 
-use crate::{Engine, is_named};
+use crate::Engine;
 use lockgate_core::board::{Role, Spawn};
 use lockgate_core::entry::Entry;
 use lockgate_core::event::{Brief, Model, Reply, Tool};
@@ -71,21 +71,21 @@ impl Engine<'_> {
         for run in &runs {
             let spawns_it = |gate: &Gate| match gate {
                 Gate::Agent { agent } | Gate::Review { agent, binds: Binds::Artifact, .. }
-                    if is_named(ask.agent, agent) =>
+                    if self.is_agent(ask.agent, agent, run) =>
                 {
                     true
                 }
-                Gate::Review { fixer: Some(fixer), .. } => is_named(ask.agent, fixer),
+                Gate::Review { fixer: Some(fixer), .. } => self.is_agent(ask.agent, fixer, run),
                 _ => false,
             };
             if run.workflow().gates().any(|(_, gate)| spawns_it(gate))
                 && let Some(Unmet { gate: Some(id), need: Need::Spawn(SpawnNeed { agent, role, .. }) }) =
                     self.first_need(run, Effort::Look)?
-                && is_named(ask.agent, &agent)
+                && self.is_agent(ask.agent, &agent, run)
             {
                 return self.launch(run, id, role, ask).map(Some);
             }
-            let is_its_review = |gate: &Gate| matches!(gate, Gate::Review { agent, binds: Binds::Tree, .. } if is_named(ask.agent, agent));
+            let is_its_review = |gate: &Gate| matches!(gate, Gate::Review { agent, binds: Binds::Tree, .. } if self.is_agent(ask.agent, agent, run));
             let reviews: Vec<GateId> =
                 run.workflow().gates().filter(|(_, gate)| is_its_review(gate)).map(|(id, _)| id).collect();
             let Some(&id) = reviews.iter().find(|id| id.step >= run.step).or(reviews.last()) else { continue };

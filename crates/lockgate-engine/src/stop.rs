@@ -1,6 +1,7 @@
 //! The Stop decision: whether the agent may end its turn.
 
 use crate::Engine;
+use crate::blame::Blame;
 use crate::progress::Progress;
 use lockgate_core::command::Actor;
 use lockgate_core::entry::Entry;
@@ -35,73 +36,85 @@ pub(crate) struct Hold {
     /// None for such files.
     pub need: Option<Need>,
     pub text: String,
+    /// How often it may hold with no progress.
+    pub most_in_a_row: u32,
 }
 
 impl Hold {
+    pub fn new(run: Option<Run>, cause: &'static str, text: String, need: Option<Need>) -> Self {
+        Self { run, cause, need, text, most_in_a_row: STREAK }
+    }
+
     fn run_id(&self) -> Option<RunId> {
         self.run.as_ref().map(|run| run.id)
     }
 }
 
 impl Engine<'_> {
-    pub(crate) fn on_stop(&mut self, plan_mode: bool, subagents_running: bool) -> Result<Reply> {
+    pub(crate) fn on_stop(&mut self, plan_mode: bool, subagents_running: bool, jobs: &[String]) -> Result<Reply> {
         let mut reply = Reply::default();
+        // A job that an earlier prompt began is not what this turn waits for.
+        let waits = subagents_running || jobs.iter().any(|job| !self.turn.old_jobs.contains(job));
+        self.turn.jobs = jobs.into();
         if !self.is_paused() {
             if !subagents_running {
                 self.lose_spawns();
             }
-            self.decide_stop(plan_mode, subagents_running, &mut reply)?;
+            let began = *self.checking_since.insert(self.facts.clock());
+            self.decide_stop(plan_mode, waits, &mut reply)?;
+            if self.turn.baseline.is_some() {
+                self.turn.writes.checked(began, self.facts.clock());
+            }
             reply.tell_person(self.trust_warning()?.unwrap_or_default());
         }
         for notice in std::mem::take(&mut self.turn.notices) {
             reply.tell_person(notice);
         }
-        if reply.refusal.is_none() {
-            self.turn.keeps_baseline = subagents_running;
+        if reply.refusal.is_none() && !waits {
             // Whatever changes from here on is not this turn's.
-            self.turn.baseline.take_if(|_| !subagents_running);
+            (self.turn.baseline, self.turn.request, self.turn.violations) = (None, String::new(), Vec::new());
+            let is_settled = self.own_owed().is_none() && !self.here().any(|run| self.owns(run));
+            self.turn.writes.end_turn(self.facts.clock(), is_settled);
         }
         Ok(reply)
     }
 
-    fn decide_stop(&mut self, plan_mode: bool, subagents_running: bool, reply: &mut Reply) -> Result<()> {
+    fn decide_stop(&mut self, plan_mode: bool, waits: bool, reply: &mut Reply) -> Result<()> {
         self.take_over(Self::turn_changes)?;
-        let runs = self.owned();
+        let mut runs = self.owned();
         if self.turn.baseline.is_some() {
             let resting = self.here().filter(|run| self.owns(run) && self.is_resting(run));
             resting.for_each(|run| reply.tell_person(next::resting(run, self.facts.head().busy)));
         }
         let mut decisions = Vec::new();
         for run in &runs {
-            decisions.push(self.decide_run(run, &runs, plan_mode, subagents_running)?);
+            decisions.push(self.decide_run(run, &runs, plan_mode, waits)?);
         }
-        let is_quiet = |decision: &Decision| matches!(decision, Decision::Release(_));
-        // A pipeline that has ended, or that waits for a person, does not stand in for the quick lane.
-        let is_aside =
-            |run: &Run| run.start.pipeline && self.board.run(run.id).is_none_or(|it| it.state == State::Waiting);
-        if runs.iter().all(is_aside) && decisions.iter().all(is_quiet) && !plan_mode && !subagents_running {
-            decisions.extend(self.decide_lane()?);
+        let is_held = self.hold_within_bounds(decisions, reply)?;
+        if waits
+            && !is_held
+            && self.own_owed().is_some()
+            && self.owed_views()?.iter().any(|owed| owed.worktree == self.scene.worktree)
+        {
+            reply.tell_person(message::owed::WAITING);
         }
-        let mut holds = Vec::new();
-        for decision in decisions {
-            match decision {
-                Decision::Hold(hold) => holds.push(*hold),
-                Decision::Release(line) => reply.tell_person(line.unwrap_or_default()),
-            }
+        if is_held || waits {
+            return Ok(());
         }
-        // A violation is named only once, so it goes first.
-        holds.sort_by_key(|hold| hold.need.is_some());
-        self.hold_within_bounds(&holds, reply)
+        // A run that has ended, or a pipeline that waits for a person, does not stand in for the quick lane.
+        runs.retain(|run| self.board.run(run.id).is_some_and(|now| !run.start.pipeline || now.state != State::Waiting));
+        let decisions = self.decide_lane(&runs, !plan_mode)?;
+        self.hold_within_bounds(decisions, reply).map(drop)
     }
 
-    fn decide_run(&mut self, run: &Run, all: &[Run], plan_mode: bool, subagents_running: bool) -> Result<Decision> {
+    fn decide_run(&mut self, run: &Run, all: &[Run], plan_mode: bool, waits: bool) -> Result<Decision> {
         if let Some(paths) = self.new_violation(run, all)? {
-            return Ok(Decision::Hold(Box::new(Hold {
-                run: Some(run.clone()),
-                cause: "violation",
-                need: None,
-                text: hold::violation(run, &paths),
-            })));
+            return Ok(Decision::Hold(Box::new(Hold::new(
+                Some(run.clone()),
+                "violation",
+                hold::violation(run, &paths),
+                None,
+            ))));
         }
         if plan_mode {
             return Ok(Decision::Release(None));
@@ -112,13 +125,18 @@ impl Engine<'_> {
         if run.state == State::Blocked {
             return Ok(self.release_unfinished(Some(run), &next::blocked(&run.why)));
         }
-        if subagents_running && run.state != State::Failed {
+        if waits && run.state != State::Failed {
             return Ok(Decision::Release(None));
         }
         let talked = self.only_talked()?;
         // A judge that gave no answer is asked again on `advance`, not at the cost of its deadline on every Stop.
         let only_look = talked || (run.start.pipeline && run.state == State::Waiting);
-        let (run, unmet) = match self.progress(run.id, if only_look { Effort::Look } else { Effort::Run }, true)? {
+        let mut progress = self.progress(run.id, if only_look { Effort::Look } else { Effort::Run }, !only_look)?;
+        if let Progress::Ready = progress {
+            // A run does not end on a result that has grown old.
+            progress = self.progress(run.id, Effort::Run, true)?;
+        }
+        let (run, unmet) = match progress {
             Progress::Needs(run, unmet) => (*run, unmet),
             Progress::Done(summary) => return Ok(Decision::Release(Some(summary))),
             Progress::Ready => return Ok(Decision::Release(None)),
@@ -131,21 +149,57 @@ impl Engine<'_> {
         if talked {
             return Ok(self.release_unfinished(Some(&run), &next::unfinished(&unmet.need)));
         }
+        let text = match self.answer_for(&run, &unmet.need)? {
+            Ok(text) => text,
+            Err(why) => return Ok(self.release_unfinished(Some(&run), &why)),
+        };
         let text = match guide {
             Some(guide) if run.state == State::Waiting => guide,
-            Some(guide) => format!("{}\n\n{guide}", hold::need(Some(&run), &unmet.need)),
-            None => hold::need(Some(&run), &unmet.need),
+            Some(guide) => format!("{text}\n\n{guide}"),
+            None => text,
         };
         let cause = unmet.gate.map_or("step", |id| run.workflow().gate(id).kind());
-        Ok(Decision::Hold(Box::new(Hold { run: Some(run), cause, need: Some(unmet.need), text })))
+        Ok(Decision::Hold(Box::new(Hold::new(Some(run), cause, text, Some(unmet.need)))))
     }
 
-    pub(crate) fn turn_changes(&self) -> Result<Vec<String>> {
-        self.turn.baseline.as_ref().map_or(Ok(Vec::new()), |baseline| self.facts.changed(baseline))
+    /// The hold for `need`; or else why the agent does not answer for it.
+    fn answer_for(&mut self, run: &Run, need: &Need) -> Result<std::result::Result<String, String>> {
+        if run.start.pipeline || !matches!(need, Need::Check { .. } | Need::Findings(_)) {
+            return Ok(Ok(hold::need(Some(run), need)));
+        }
+        let authors = self.authors(&run.start.base, 0)?;
+        let others = authors.not_own();
+        Ok(match need {
+            Need::Findings(findings) if findings.iter().all(|finding| others.contains(&finding.path)) => {
+                Err(message::owed::others_findings(need))
+            }
+            // A run that began late, or on a bug, was begun for work that is older than it.
+            Need::Check { result } if run.start.step == 0 && run.start.workflow_name != "fix" => {
+                let tasks = documents::task_list(run, self.facts)?.tasks.into_iter().map(|task| task.text);
+                let request = tasks.chain([self.turn.request.clone()]).collect::<Vec<_>>().join("\n");
+                let blame = self.blame(result, &run.start.base, &authors, &request, true)?;
+                self.change_lane(|lane| lane.failing = result.tags());
+                match blame {
+                    Blame::NotTheAgent
+                        if authors.own.iter().any(|path| !lockgate_core::config::is_own(path))
+                            || !others.is_empty() =>
+                    {
+                        Err(message::owed::not_the_runs(result, &others))
+                    }
+                    Blame::Unknown => Ok(message::owed::hold_for_unknown_origin(Some(run), result)),
+                    _ => Ok(hold::need(Some(run), need)),
+                }
+            }
+            _ => Ok(hold::need(Some(run), need)),
+        })
     }
 
     fn only_talked(&self) -> Result<bool> {
-        Ok(self.turn.by_person && self.turn.holds == 0 && !self.turn.worked && self.turn_changes()?.is_empty())
+        let turn = &self.turn;
+        Ok(turn.by_person
+            && turn.holds == 0
+            && !turn.worked
+            && (!turn.may_have_written || self.turn_changes()?.is_empty()))
     }
 
     /// The paths that this turn changed in a step that may not edit them, unless it has been told of them all.
@@ -192,26 +246,39 @@ impl Engine<'_> {
         Decision::Release(Some(next::not_done(message::subject(run), what)))
     }
 
-    /// Any hold wins, unless the turn has been held too often.
-    fn hold_within_bounds(&mut self, holds: &[Hold], reply: &mut Reply) -> Result<()> {
-        let Some(first) = holds.first() else { return Ok(()) };
+    /// Any hold wins, unless the turn has been held too often. Gives whether the turn is held.
+    fn hold_within_bounds(&mut self, decisions: Vec<Decision>, reply: &mut Reply) -> Result<bool> {
+        let mut holds = Vec::new();
+        for decision in decisions {
+            match decision {
+                Decision::Hold(hold) => holds.push(*hold),
+                Decision::Release(line) => tell_unless_told(reply, line),
+            }
+        }
+        // A violation is named only once, so it goes first.
+        holds.sort_by_key(|hold| hold.need.is_some());
+        let Some(first) = holds.first() else { return Ok(false) };
         // Of each run, only the need that the agent is told counts.
         let heads = holds.chunk_by(|one, next| one.run_id() == next.run_id()).map(|holds| self.stuck_at(&holds[0]));
         let stuck_at = text::digest(heads.collect::<Result<String>>()?);
         if stuck_at != self.turn.stuck_at {
             (self.turn.stuck_at, self.turn.streak) = (stuck_at, 0);
         }
-        if self.turn.streak >= STREAK || self.turn.holds >= HOLDS {
-            for Hold { run, need, .. } in holds {
+        if self.turn.streak >= first.most_in_a_row || self.turn.holds >= HOLDS {
+            for Hold { run, need, .. } in &holds {
                 let Some(need) = need.as_ref().filter(|need| !need.is_a_nudge()) else { continue };
-                if run.is_none() {
-                    self.note_reported(need);
-                }
-                if let Decision::Release(Some(line)) = self.release_unfinished(run.as_ref(), &next::unfinished(need)) {
-                    reply.tell_person(line);
+                let decision = match (run, self.debtor()) {
+                    (None, Some(debtor)) => {
+                        let why = self.let_through(need);
+                        self.leave_owed(&debtor, &why)
+                    }
+                    _ => self.release_unfinished(run.as_ref(), &next::unfinished(need)),
+                };
+                if let Decision::Release(line) = decision {
+                    tell_unless_told(reply, line);
                 }
             }
-            return Ok(());
+            return Ok(false);
         }
         (self.turn.streak, self.turn.holds) = (self.turn.streak + 1, self.turn.holds + 1);
         let what = first.need.as_ref().map_or_else(|| message::names(&self.turn.violations, 300), message::short);
@@ -233,7 +300,7 @@ impl Engine<'_> {
         };
         let told = std::iter::once(first).chain(holds[1..].iter().filter(has_guide));
         reply.refusal = Some(told.map(|hold| hold.text.as_str()).collect::<Vec<_>>().join("\n\n"));
-        Ok(())
+        Ok(true)
     }
 
     /// Equal for two holds with no progress between them. The same failure is no progress, whatever was edited.
@@ -262,5 +329,11 @@ impl Engine<'_> {
         let digest = warning.as_ref().map(text::digest).unwrap_or_default();
         let is_new = std::mem::replace(&mut self.turn.warned, digest.clone()) != digest;
         Ok(warning.filter(|_| is_new))
+    }
+}
+
+fn tell_unless_told(reply: &mut Reply, line: Option<String>) {
+    if let Some(line) = line.filter(|line| !reply.to_person.as_ref().is_some_and(|told| told.contains(line))) {
+        reply.tell_person(line);
     }
 }

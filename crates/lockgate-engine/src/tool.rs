@@ -1,6 +1,6 @@
 //! A tool is about to run: deny early where the call is plain, and take the turn's baseline.
 
-use crate::shell::{only_reads, permits_itself, person_only_skill, refused_command, turns_off};
+use crate::shell::{may_write_anything, permits_itself, person_only_skill, refused_command, turns_off};
 use crate::{Engine, is_named};
 use lockgate_core::board::Role;
 use lockgate_core::entry::Entry;
@@ -9,6 +9,7 @@ use lockgate_core::facts::{Effort, Result};
 use lockgate_core::gate::SpawnNeed;
 use lockgate_core::gate::{Need, Unmet};
 use lockgate_core::id::SubagentId;
+use lockgate_core::message;
 use lockgate_core::message::{denial, next};
 use lockgate_core::parse::shell::{self, Simple};
 use lockgate_core::run::State;
@@ -33,20 +34,8 @@ impl Engine<'_> {
             return Ok(reply);
         }
         reply.permit = permits_itself(tool);
-        let can_write = match tool {
-            Tool::Edit { paths } => !paths.is_empty(),
-            Tool::Shell { line } => !reply.permit && !only_reads(line, &commands),
-            Tool::Other => true,
-            _ => false,
-        };
-        if can_write && !self.is_paused() && (!self.board.trusted.is_empty() || self.here().next().is_some()) {
-            // The tree shows every edit but those to files that git ignores, as it may the run's folder.
-            self.turn.worked |=
-                matches!(tool, Tool::Edit { paths } if paths.iter().any(|path| lockgate_core::config::is_own(path)));
-            self.turn.edited |= matches!(tool, Tool::Edit { .. });
-            if self.turn.baseline.is_none() {
-                self.turn.baseline = Some(self.facts.tree()?);
-            }
+        if may_write_anything(tool) || matches!(tool, Tool::Edit { paths } if !paths.is_empty()) {
+            self.before_write(tool);
         }
         Ok(reply)
     }
@@ -59,6 +48,10 @@ impl Engine<'_> {
             Tool::Message { to } => return Ok(self.on_message(to)),
             Tool::Skill { name } if !from_subagent => self.note_invoked(name),
             Tool::Edit { paths } => {
+                if !from_subagent && let Some(run) = self.follow_conversation(paths)? {
+                    reply.tell_agent(message::owed::followed(&run));
+                    reply.tell_person(message::owed::followed(&run));
+                }
                 if let Some(run) = self.take_over(|_| Ok(paths.clone()))? {
                     reply.tell_person(next::taken_over(&run));
                     reply.tell_agent(self.new_guide(&run).unwrap_or_default());
@@ -77,6 +70,9 @@ impl Engine<'_> {
             reply.refusal = self.edit_denial(paths);
         } else {
             reply.refusal = self.here().filter(|run| self.owns(run)).find_map(|run| self.command_denial(run, commands));
+        }
+        if reply.refusal.is_none() {
+            reply.refusal = self.push_denial(commands)?;
         }
         Ok(reply)
     }

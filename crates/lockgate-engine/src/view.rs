@@ -29,6 +29,8 @@ pub struct RunView {
     pub parked: bool,
     /// It does not apply on the branch at hand, or during a merge or a rebase.
     pub resting: bool,
+    /// It is done, and the code has changed since.
+    pub stale: bool,
     pub started_at: Timestamp,
     /// Why it is blocked or failed; once it has ended, its summary.
     pub why: String,
@@ -135,6 +137,7 @@ impl RunView {
             owner: run.owner.clone(),
             parked: run.parked,
             resting: false,
+            stale: false,
             started_at: run.started_at,
             why: run.why.clone(),
             next: None,
@@ -171,6 +174,25 @@ impl Engine<'_> {
     /// Every open run: those of this worktree as the files now stand, the others as recorded. No check is run.
     pub fn views(&self) -> Result<Vec<RunView>> {
         self.board.runs.iter().map(|run| self.view(run)).collect()
+    }
+
+    /// A run that has ended, with its evidence marked stale where the code is no longer what it judged.
+    pub fn view_of_ended(&self, run: &Run) -> Result<RunView> {
+        let mut view = RunView::recorded(run);
+        let is_of_the_tree = |evidence: &&Evidence| {
+            run.workflow().gate(evidence.gate).reads_the_tree() && evidence.outcome == Outcome::Pass
+        };
+        let of_the_tree = || run.evidence.iter().filter(is_of_the_tree);
+        if let (Some(tree), true) = (run.last_tree(), run.state == State::Done && run.worktree == self.scene.worktree) {
+            view.stale = documents::code_changed(&tree, self.facts)?;
+        }
+        for id in of_the_tree().map(|evidence| evidence.gate).filter(|_| view.stale).collect::<Vec<_>>() {
+            let gate = &mut view.steps[id.step].gates[id.index];
+            if gate.status == GateStatus::Met {
+                gate.status = GateStatus::Stale;
+            }
+        }
+        Ok(view)
     }
 
     /// The state of `run` and its first need, with no process started.

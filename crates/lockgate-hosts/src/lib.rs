@@ -63,6 +63,11 @@ pub trait Host: Sync {
         Ok(())
     }
 
+    /// The folder that the host was started in, where it tells a hook.
+    fn project_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
     /// The host's process, as a hook sees it.
     fn process(&self) -> Option<u32> {
         platform::parent_program()
@@ -139,6 +144,8 @@ pub struct Delivery {
     /// How the host was started, where it tells.
     pub entrypoint: Option<String>,
     pub command: Option<Typed>,
+    /// At a Stop: a hold now could be the start of an endless loop, if lockgate cannot count its holds.
+    pub was_held: bool,
     /// What the tool would write, if it edits a file.
     pub replacement: Option<Replacement>,
 }
@@ -160,7 +167,15 @@ impl Delivery {
         let (name, conversation, cwd) =
             (needed("hook_event_name")?, needed("session_id")?.into(), needed("cwd")?.into());
         let replacement = Replacement::of(&event["tool_input"]);
-        Ok(Self { name, conversation, cwd, transcript: field("transcript_path"), replacement, ..Self::default() })
+        Ok(Self {
+            name,
+            conversation,
+            cwd,
+            transcript: field("transcript_path"),
+            was_held: event["stop_hook_active"] == true,
+            replacement,
+            ..Self::default()
+        })
     }
 
     /// Takes in a prompt of a host that has no commands of lockgate's: there, a command is a prompt of one line.

@@ -7,6 +7,7 @@ mod change;
 mod copy;
 mod lab;
 mod names;
+mod once;
 mod paths;
 mod renames;
 mod runners;
@@ -21,6 +22,7 @@ pub use copy::remove_old_copies;
 use lockgate_core::config::Check;
 use lockgate_core::proof::Proof;
 use lockgate_core::proof::notes::Claim;
+pub use once::{InCopy, in_copy};
 
 /// One changed file. A side that is None does not exist.
 #[derive(Debug, Clone, PartialEq)]

@@ -82,3 +82,53 @@ impl Stat {
         Some(Self { name: name.into(), is_zombie: fields[0] == "Z", parent, birth })
     }
 }
+
+/// When a file's content or name last changed, in milliseconds. Unlike its modification time, no tool can set it back.
+pub fn changed_at(metadata: &Metadata) -> Option<i64> {
+    #[cfg(unix)]
+    return Some(
+        std::os::unix::fs::MetadataExt::ctime(metadata) * 1000
+            + std::os::unix::fs::MetadataExt::ctime_nsec(metadata) / 1_000_000,
+    );
+    #[cfg(not(unix))]
+    return Some(metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis() as i64);
+}
+
+/// A byte of a file's name that is not UTF-8 stands in text as the character this far above it, which is for private use.
+const RAW_BYTES: u32 = 0x10_FE00;
+
+/// A file's name as text, from which [`name_bytes`] gives the same name again.
+pub fn name_text(bytes: &[u8]) -> String {
+    let raw = |byte: &u8| char::from_u32(RAW_BYTES + u32::from(*byte));
+    bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().filter_map(raw))).collect()
+}
+
+pub fn name_bytes(text: &str) -> Vec<u8> {
+    let bytes = |c: char| match u32::from(c).checked_sub(RAW_BYTES).and_then(|byte| u8::try_from(byte).ok()) {
+        Some(byte) => vec![byte],
+        None => c.to_string().into_bytes(),
+    };
+    if text.is_ascii() { text.into() } else { text.chars().flat_map(bytes).collect() }
+}
+
+/// The path that `text`, as [`name_text`] gave it, stands for.
+pub fn name_path(text: &str) -> std::path::PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(name_bytes(text)).into();
+    #[cfg(not(unix))]
+    return text.into();
+}
+
+/// Gives `path` these bits of its mode, and takes those away. Elsewhere a folder inherits who may use it.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn change_mode(path: &Path, give: u32, take: u32) -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(path)?.permissions().mode();
+        if (mode | give) & !take != mode {
+            fs::set_permissions(path, fs::Permissions::from_mode((mode | give) & !take))?;
+        }
+    }
+    Ok(())
+}

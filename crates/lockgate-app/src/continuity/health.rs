@@ -34,6 +34,20 @@ pub fn examine(call: &Call) -> Result<Vec<Finding>> {
     findings.extend(setup::project(&world)?);
     if world.store.exists() {
         findings.push(Finding::ok("store", "ledger", "sound"));
+        let (trees, worktree) = (world.trees()?, world.repo.worktree());
+        for run in world
+            .store
+            .board()?
+            .runs
+            .iter()
+            .filter(|run| run.worktree == worktree && !run.start.pipeline && trees.is_lost(&run.start.base))
+        {
+            let message = format!(
+                "the tree that {} began on is lost, so the scan and the critic cannot see its whole change",
+                run.name()
+            );
+            findings.push(Finding::fail("store", "snapshots", message, "lockgate recover"));
+        }
         let malformed = notes::find(&world)?.malformed;
         findings
             .extend(malformed.map(|why| Finding::fail("store", "handover", why, "write a new one: lockgate handover")));
@@ -44,6 +58,14 @@ pub fn examine(call: &Call) -> Result<Vec<Finding>> {
 }
 
 fn ledger_failure(world: &World) -> Option<Finding> {
+    if let Some(why) = world.store.unwritable() {
+        return Some(Finding::fail(
+            "store",
+            "folder",
+            why,
+            "make it yours again, with chown if need be, then: lockgate recover",
+        ));
+    }
     let (message, fix) = match world.store.exists().then(|| world.store.damage())? {
         Ok(damage) => (format!("damaged, so no gate applies: {}", damage?), "lockgate recover"),
         Err(error) => (format!("{error:#}"), "fix that cause, then: lockgate doctor"),

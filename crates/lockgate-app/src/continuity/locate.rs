@@ -102,3 +102,18 @@ fn says_done(list: &str) -> bool {
 fn read(world: &World, path: &str) -> String {
     world.read(path).ok().flatten().unwrap_or_default()
 }
+
+/// A line for each approved task list that has open tasks and is in no run, as in a fresh clone. It holds nobody.
+pub fn unlisted(world: &World) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for path in world.list(&format!("{FOLDER}/*/tasks.md")) {
+        let (name, text) = (path.split('/').nth(1).unwrap_or_default(), read(world, &path));
+        let is_active = text.lines().take(10).any(|line| line.trim().eq_ignore_ascii_case("status: active"));
+        let open = if is_active { tasks::parse(&text).count(tasks::Mark::Open) } else { 0 };
+        if open > 0 && world.run_named(name).is_err() {
+            let (name, open) = (text::line(name, 64), text::count(open, "open task"));
+            found.push(format!("{name} has {open}, and no run here. /lockgate:recover {name} takes it up; other work is not held for it."));
+        }
+    }
+    Ok(found)
+}

@@ -31,7 +31,7 @@ impl Seen {
             let (world, tell) = (World::new(call, repo), |part: Part| drop(sender.send(part)));
             let head = world.repo.commit("HEAD");
             tell(Box::new(|seen| seen.head = head));
-            let uncommitted = world.snapshot()?.dirty.keys().cloned().collect();
+            let uncommitted = world.snapshot()?.uncommitted().cloned().collect();
             tell(Box::new(|seen| seen.uncommitted = Some(uncommitted)));
             let changed = baseline.map(|baseline| world.changed(&baseline)).transpose()?.map(|paths| !paths.is_empty());
             tell(Box::new(move |seen| seen.turn_changed = changed));

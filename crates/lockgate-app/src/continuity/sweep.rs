@@ -22,8 +22,9 @@ const SPARE_BYTES: u64 = 2 << 20;
 
 pub fn sweep(world: &World) -> Result<()> {
     let (store, board) = (&world.store, world.store.board()?);
-    let trees = Trees::new(&world.repo, store.path("trees"));
+    let (trees, folder) = (Trees::new(&world.repo, store.path("trees")), store.path("trees"));
     let mut worktrees: HashSet<&WorktreeId> = board.episodes.values().map(|episode| &episode.worktree).collect();
+    worktrees.extend(board.owed.iter().map(|owed| &owed.debtor.worktree));
     worktrees.extend(board.runs.iter().map(|run| &run.worktree).chain(board.lanes.keys()));
 
     let live = worktrees.iter().flat_map(|worktree| board.episodes.keys().map(|it| store.turn_file(worktree, it)));
@@ -33,10 +34,12 @@ pub fn sweep(world: &World) -> Result<()> {
     let logs = logs_in_use(world, &board)?;
     trim(&store.path("logs"), |path| logs.iter().any(|log| Path::new(log).file_name() == path.file_name()));
     let digests: Vec<String> = worktrees.iter().map(|worktree| text::digest(worktree.as_str())).collect();
-    let caches = trim(&trees.folder.join("cache"), |path| digests.iter().any(|digest| name(path).ends_with(digest)));
+    let caches = trim(&folder.join("cache"), |path| digests.iter().any(|digest| name(path).ends_with(digest)));
 
     let mut snapshots: HashSet<TreeId> = board.runs.iter().flat_map(|run| run.trees()).collect();
     snapshots.extend(board.lanes.values().flat_map(|lane| lane.scan.seen.clone()));
+    snapshots.extend(board.owed.iter().map(|owed| owed.base.clone()));
+    snapshots.extend(world.finished_runs(Some(crate::status::RECENT))?.iter().filter_map(|run| run.last_tree()));
     snapshots.extend(board.spawns.iter().map(|spawn| spawn.fingerprint.tree()));
     for path in turns {
         snapshots.extend(
@@ -44,9 +47,9 @@ pub fn sweep(world: &World) -> Result<()> {
         );
     }
     let mut objects = HashSet::new();
-    for path in files(&trees.folder.join("snapshots")) {
+    for path in files(&folder.join("snapshots")) {
         if snapshots.contains(name(&path).as_str()) {
-            let pairs = trees.load(&name(&path).into())?.dirty.into_values();
+            let pairs = trees.load(&name(&path).into()).unwrap_or_default().dirty.into_values();
             objects.extend(pairs.flat_map(|pair| [pair.before, pair.after]).flatten().map(|blob| blob.id));
         } else {
             _ = fs::remove_file(path);
@@ -58,7 +61,7 @@ pub fn sweep(world: &World) -> Result<()> {
             serde_json::from_slice::<BTreeMap<String, String>>(&fs::read(path)?).unwrap_or_default().into_values(),
         );
     }
-    for folder in files(&trees.folder.join("objects")) {
+    for folder in files(&folder.join("objects")) {
         let unused = files(&folder).into_iter().filter(|path| !objects.contains(&(name(&folder) + &name(path))));
         unused.for_each(|path| _ = fs::remove_file(path));
         // It fails unless the folder is empty.

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use lockgate_core::event::Opening;
 use lockgate_core::event::{Event, Reply};
 use lockgate_core::id::ConversationId;
 use lockgate_engine::Engine;
 
 use super::Hook;
 use crate::continuity::compose::{self, WorkState};
+use crate::continuity::locate;
 use crate::continuity::{notes, retention};
 use crate::world::World;
 
@@ -50,6 +52,7 @@ fn end(world: &World, conversation: &ConversationId, event: &Event) -> Result<()
     };
     if world.transact(close)? {
         compose::forget_work(world);
+        crate::places::forget_old();
         crate::report::on_episode_end(world)?;
     }
     Ok(())
@@ -63,6 +66,11 @@ pub(super) fn after(hook: &Hook, reply: &mut Reply) -> Result<()> {
         {
             let more = notes::briefing(world, *how, reply.to_agent.as_deref().unwrap_or_default())?;
             reply.tell_agent(more.unwrap_or_default());
+            if *how == Opening::Fresh {
+                reply.tell_person(
+                    locate::unlisted(world)?.first().map(|it| format!("lockgate: {it}")).unwrap_or_default(),
+                );
+            }
         }
     }
     Ok(())

@@ -1,14 +1,15 @@
 //! One event of a host in, and at most one JSON object out.
 
 mod continuity;
+mod gates;
+mod rescue;
 mod rules;
 
 use std::io::Read;
 use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::{Context, Result, anyhow};
-use lockgate_core::command::Actor;
-use lockgate_core::event::{Event, Reply, Tool};
+use lockgate_core::event::{Event, Reply};
 use lockgate_core::message::denial;
 use lockgate_core::text;
 use lockgate_hosts::Typed;
@@ -53,6 +54,8 @@ pub fn answer(host: &'static dyn Host, input: impl Read, answer_typed: AnswerTyp
     let (conversation, transcript) =
         (Some(delivery.conversation.clone()).filter(|id| !id.is_empty()), delivery.transcript.clone());
     let call = Call { host: Some(host), conversation, transcript, by_hook: true, ..Call::at(delivery.cwd.clone()) };
+    // A typed command finds its own place.
+    let call = if delivery.command.is_some() { call } else { crate::places::at_home(call) };
     let world = call.world().ok();
     let store = world.as_ref().map(|world| &world.store).filter(|store| store.exists());
     let receipt =
@@ -66,7 +69,7 @@ pub fn answer(host: &'static dyn Host, input: impl Read, answer_typed: AnswerTyp
         reply.refusal = delivery.command.as_ref().map(|command| denial::person_only(&command.name));
     } else {
         // Each part does its work even where another has failed.
-        for part in [prepare, continuity::before, gates, continuity::after, rules::answer] {
+        for part in [prepare, continuity::before, gates::answer, continuity::after, rules::answer] {
             let result = panic::catch_unwind(AssertUnwindSafe(|| part(&hook, &mut reply))).unwrap_or_else(|panic| {
                 let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
                 Err(anyhow!("a bug in lockgate: {}", said.unwrap_or("it panicked")))
@@ -76,10 +79,11 @@ pub fn answer(host: &'static dyn Host, input: impl Read, answer_typed: AnswerTyp
     }
     let failure = failures.first().map(|failure| text::line(failure, 400));
     if let Some(failure) = &failure {
-        hook.tell_once(
-            &format!("lockgate failed, so it let this through unchecked: {failure}. `lockgate doctor` says more."),
-            &mut reply,
-        );
+        let checked = panic::catch_unwind(AssertUnwindSafe(|| rescue::check_anyway(&hook, &mut reply))).ok().flatten();
+        let effect = checked.map_or(", so it let this through unchecked".into(), |outcome| {
+            format!(", and could only run the checks ({outcome})")
+        });
+        hook.tell_once(&format!("lockgate failed{effect}: {failure}. `lockgate doctor` says more."), &mut reply);
     }
     for warning in world.iter().flat_map(|world| world.warnings.take()) {
         hook.tell_once(&format!("lockgate: {}", text::line(&warning, 400)), &mut reply);
@@ -94,7 +98,26 @@ pub fn answer(host: &'static dyn Host, input: impl Read, answer_typed: AnswerTyp
 fn read_event(input: impl Read) -> Result<Value> {
     let bytes = files::read_up_to(input, EVENT_LIMIT)?;
     let bytes = bytes.with_context(|| format!("the host's event is over the limit of {} MB", EVENT_LIMIT >> 20))?;
-    serde_json::from_slice(&bytes).context("the host's event is not JSON")
+    serde_json::from_slice(&bytes)
+        .or_else(|_| serde_json::from_str(&without_half_characters(&String::from_utf8_lossy(&bytes))))
+        .context("the host's event is not JSON")
+}
+
+/// A host that cuts a string in the middle of an emoji writes half of a surrogate pair, which no Rust string can hold.
+fn without_half_characters(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut whole, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find('\\') {
+        let escape = &rest[at..];
+        let (length, is_half) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => (12, false),
+            (Some(0xD800..0xE000), _) => (6, true),
+            _ => (escape.ceil_char_boundary(2), false),
+        };
+        whole.extend([&rest[..at], if is_half { "\\ufffd" } else { &escape[..length] }]);
+        rest = &escape[length..];
+    }
+    whole + rest
 }
 
 fn outcome(reply: &Reply) -> &'static str {
@@ -109,61 +132,26 @@ fn prepare(hook: &Hook, _: &mut Reply) -> Result<()> {
     if hook.has(|event| matches!(event, Event::Start { .. })) { hook.host.mark_shell() } else { Ok(()) }
 }
 
-fn gates(hook: &Hook, reply: &mut Reply) -> Result<()> {
-    if let Some(command) = &hook.delivery.command {
-        let actor = if command.by_person { Actor::Person } else { Actor::Agent };
-        return (hook.answer_typed)(command, &Call { actor, ..hook.call.clone() }, reply);
-    }
-    let Some(world) = hook.world else { return Ok(()) };
-    let has_store = world.store.exists();
-    for event in &hook.delivery.events {
-        match event {
-            Event::Start { .. } | Event::Stop { .. } if has_store => world.store.verify_board()?,
-            _ if has_store => {}
-            Event::Tool { tool: Tool::Edit { .. }, .. } => continue,
-            Event::Start { .. } | Event::Tool { .. } => {}
-            _ => continue,
-        }
-        let mut event = event.clone();
-        if let Event::Tool { tool: Tool::Edit { paths }, .. } = &mut event {
-            *paths = paths.iter().filter_map(|path| world.repo.relative(&hook.call.cwd, path)).collect();
-        }
-        let request = hook.delivery.prompt.as_deref().filter(|_| matches!(event, Event::Prompt { by_person: true }));
-        let more = world.transact(|engine| {
-            let reply = engine.handle(&event)?;
-            request.into_iter().for_each(|prompt| engine.note_request(prompt));
-            Ok(reply)
-        })?;
-        reply.tell_agent(more.to_agent.unwrap_or_default());
-        reply.tell_person(more.to_person.unwrap_or_default());
-        (reply.refusal, reply.permit, reply.brief) = (more.refusal, more.permit, more.brief.or(reply.brief.take()));
-        if reply.refusal.is_some() {
-            break;
-        }
-    }
-    Ok(())
-}
-
 impl Hook<'_> {
     fn has(&self, is_it: impl Fn(&Event) -> bool) -> bool {
         self.delivery.events.iter().any(is_it)
     }
 
-    /// Tells the person `text` once in a conversation. Where that cannot be remembered, it is told only as a
-    /// conversation starts and as a turn ends.
+    /// Tells the person `text` whenever a turn ends, and otherwise once in a conversation.
     fn tell_once(&self, text: &str, reply: &mut Reply) {
         if self.has(|event| matches!(event, Event::End { .. } | Event::Compacting)) {
             return;
         }
-        // A turn that ends unchecked is news, even where a tool call has failed the same way.
-        let at_stop = self.has(|event| matches!(event, Event::Stop { .. }));
-        let key = text::digest(format!("{} {at_stop} {text}", self.delivery.conversation));
+        if self.has(|event| matches!(event, Event::Stop { .. })) {
+            return reply.tell_person(text);
+        }
+        let key = text::digest(format!("{} {text}", self.delivery.conversation));
         let store = self.world.map(|world| &world.store).filter(|store| store.exists());
         let remembered = store.map(|store| store.path("told").join(key));
         let is_news = match remembered {
             Some(path) if path.exists() => false,
             Some(path) if files::replace(&path, "").is_ok() => true,
-            _ => at_stop || self.delivery.command.is_some() || self.has(|event| matches!(event, Event::Start { .. })),
+            _ => self.delivery.command.is_some() || self.has(|event| matches!(event, Event::Start { .. })),
         };
         if is_news {
             reply.tell_person(text);

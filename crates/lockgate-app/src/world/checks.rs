@@ -5,31 +5,53 @@ use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::{Check, When};
 use lockgate_core::entry::Entry;
 use lockgate_core::entry::EntryKind;
+use lockgate_core::paths;
 use lockgate_core::text;
+use lockgate_system::env;
+use lockgate_system::git::Snapshot;
 
 use super::World;
 use lockgate_system::files;
 use lockgate_system::store::Query;
 
+/// Installed packages, tools and services change under a tree that does not, so a result is not used for longer than this.
+const RESULT_STANDS: jiff::SignedDuration = jiff::SignedDuration::from_hours(12);
+
 impl World {
-    /// The result of `check` on its files as they are, if it has run on them. A failure counts only in its own
-    /// worktree, since it may come of what git ignores there.
+    /// The result of `check` on its files as they are, if it has run on them here, however long ago.
     pub fn known_result(&self, check: &Check) -> Result<Option<CheckResult>> {
-        let fingerprint = self.trees()?.fingerprint(&*self.snapshot()?, check)?;
-        if let Some(result) = self.checks.borrow().get(&fingerprint) {
-            return Ok(Some(result.clone()));
+        Ok(self.dated_result(check)?.map(|(result, _)| result))
+    }
+
+    /// The same, with whether it is recent enough to stand.
+    fn dated_result(&self, check: &Check) -> Result<Option<(CheckResult, bool)>> {
+        self.recorded_result(&self.trees()?.fingerprint(&*self.snapshot()?, check)?)
+    }
+
+    /// A result counts only in its own worktree, since it may come of what git ignores there.
+    pub(super) fn recorded_result(&self, fingerprint: &str) -> Result<Option<(CheckResult, bool)>> {
+        if let Some(result) = self.checks.borrow().get(fingerprint) {
+            return Ok(Some((result.clone(), true)));
         }
         if !self.keeps_things() {
             return Ok(None);
         }
-        let query =
-            Query { kind: Some(EntryKind::CheckRan), key: Some(&fingerprint), last: Some(20), ..Query::default() };
+        let worktree = self.repo.worktree();
+        let query = Query {
+            kind: Some(EntryKind::CheckRan),
+            key: Some(fingerprint),
+            worktree: Some(&worktree),
+            last: Some(1),
+            ..Query::default()
+        };
         Ok(self.store.records(&query)?.into_iter().find_map(|record| match record.entry {
-            Entry::CheckRan { result } if record.worktree == self.repo.worktree() || result.meets(check) => {
-                Some(*result)
-            }
+            Entry::CheckRan { result } => Some((*result, env::now().duration_since(record.at) < RESULT_STANDS)),
             _ => None,
         }))
+    }
+
+    fn recent_result(&self, check: &Check) -> Result<Option<CheckResult>> {
+        Ok(self.dated_result(check)?.filter(|(_, is_recent)| *is_recent).map(|(result, _)| result))
     }
 
     /// The result of `check`, which is run unless it has been, or in any case with `again`.
@@ -38,7 +60,7 @@ impl World {
         let stands = |result: &CheckResult| {
             !again && (result.exit != Exit::CannotStart || self.checks.borrow().contains_key(&result.fingerprint))
         };
-        if let Some(result) = self.known_result(check)?.filter(stands) {
+        if let Some(result) = self.recent_result(check)?.filter(stands) {
             return Ok(result);
         }
         if !self.keeps_things() {
@@ -59,7 +81,7 @@ impl World {
         if asked.elapsed().as_millis() > 100 {
             self.trees.forget();
         }
-        let earlier = self.known_result(check)?;
+        let earlier = self.recent_result(check)?;
         match earlier.clone().filter(stands) {
             Some(result) => Ok(result),
             None => self.run_check(check, earlier.as_ref()),
@@ -86,9 +108,11 @@ impl World {
             result.exit = Exit::ChangedFiles(rewritten.clone());
         }
         let mut results = vec![result.clone()];
-        // What it only left behind, such as a cache that git does not ignore, is no reason to run it again.
         let fingerprint = trees.fingerprint(&after, check)?;
-        if rewritten.is_empty() && fingerprint != result.fingerprint {
+        if rewritten.is_empty()
+            && fingerprint != result.fingerprint
+            && self.are_its_leftovers(check, &before, &after)?
+        {
             results.push(CheckResult { fingerprint, ..result.clone() });
         }
         for result in results {
@@ -101,4 +125,24 @@ impl World {
         }
         Ok(result)
     }
+
+    /// Whether all that appeared while `check` ran is its own output, and so no reason to run it again. A file that
+    /// someone saved meanwhile appears once, and a check's output each time.
+    fn are_its_leftovers(&self, check: &Check, before: &Snapshot, after: &Snapshot) -> Result<bool> {
+        let trees = self.trees()?;
+        let name = trees.cache_name(&format!("leftovers-{}", text::digest(&check.name)));
+        let earlier: Vec<String> = trees.cached(&name).unwrap_or_default();
+        let appeared: Vec<String> =
+            trees.changes(before, after)?.into_keys().filter(|path| check.judges(path)).collect();
+        let is_known = |path: &String| {
+            !paths::is_source(path) && earlier.iter().any(|old| without_digits(old) == without_digits(path))
+        };
+        let all_known = appeared.iter().all(|path| paths::is_output(path) || is_known(path));
+        trees.cache(&name, &appeared.iter().take(200).collect::<Vec<_>>()).map(|()| all_known)
+    }
+}
+
+/// A check may put the time or a number in the name of what it writes.
+fn without_digits(path: &str) -> String {
+    path.replace(|c: char| c.is_ascii_digit(), "")
 }

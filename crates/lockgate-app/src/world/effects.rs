@@ -18,6 +18,7 @@ impl World {
             Effect::Review { path, run, by, key, message } => write_review(&root.join(path), by, message)
                 .and_then(|()| self.call.library()?.record_review(message, key, run).map(drop)),
             Effect::Status { path, status } => edit(&root.join(path), |bytes| Ok(tasks::with_status(bytes, status))),
+            Effect::Bring { from, patterns } => crate::places::bring(Path::new(from.as_str()), root, patterns),
             Effect::MarkSliceDone { path } => mark_slice_done(&root.join(path)),
         };
         self.warnings.borrow_mut().extend(result.err().map(|error| format!("{error:#}")));

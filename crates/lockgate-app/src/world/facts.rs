@@ -25,7 +25,7 @@ use lockgate_system::files;
 use lockgate_system::platform;
 
 /// What the engine can act on stays as it is; all else is a fault of lockgate's.
-fn fact<T>(find: impl FnOnce() -> anyhow::Result<T>) -> Result<T> {
+pub(super) fn fact<T>(find: impl FnOnce() -> anyhow::Result<T>) -> Result<T> {
     find().map_err(|error| error.downcast().unwrap_or_else(|error| Error::Fault(format!("{error:#}"))))
 }
 

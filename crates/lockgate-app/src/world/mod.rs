@@ -3,6 +3,7 @@
 mod checks;
 mod effects;
 mod facts;
+mod history;
 mod policy;
 pub mod proof;
 pub mod run_check;
@@ -20,6 +21,7 @@ use lockgate_core::config::Config;
 use lockgate_core::entry::EntryKind;
 use lockgate_core::entry::{Entry, Record};
 use lockgate_core::facts::{Answer, Policy};
+use lockgate_core::id::ConversationId;
 use lockgate_core::id::RunId;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::run::Run;
@@ -40,6 +42,8 @@ pub struct World {
     /// The board's record of trust, once it has been read.
     trusted: RefCell<Option<BTreeMap<String, Vec<String>>>>,
     scope: Scope,
+    /// The other conversations that are open or have work owed, once the board has been read.
+    conversations: RefCell<Vec<ConversationId>>,
     /// Where there is no ledger: the whole output of each check that ran, by its name.
     pub outputs: RefCell<HashMap<String, Redacted>>,
     // What is costly is found out once, however often a decision has to be made again.
@@ -88,6 +92,7 @@ impl World {
             warnings: RefCell::default(),
             trusted: RefCell::default(),
             scope: Scope::Ledger,
+            conversations: RefCell::default(),
             outputs: RefCell::default(),
             policy: RefCell::default(),
             paused_everywhere: OnceCell::new(),
@@ -124,6 +129,7 @@ impl World {
                 (_, None) => {}
                 (_, Some(basis)) if self.store.commit(&basis, &records, board, &turn)? => {
                     records.iter().for_each(|record| log::debug!("recorded {}", serde_json::json!(record.entry)));
+                    crate::places::remember(&records);
                     effects.iter().for_each(|effect| self.apply(effect));
                 }
                 (_, Some(_)) => continue,
@@ -146,6 +152,9 @@ impl World {
             self.trusted.replace(Some(board.trusted.clone()));
             self.policy.take();
         }
+        let others = board.episodes.keys().chain(board.owed.iter().map(|owed| &owed.debtor.conversation));
+        self.conversations
+            .replace(others.filter(|other| Some(*other) != scene.conversation.as_ref()).cloned().collect());
         Engine::new(board, turn, scene, self)
     }
 

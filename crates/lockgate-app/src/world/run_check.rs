@@ -21,22 +21,31 @@ const REPORT_LIMIT: u64 = 64 << 20;
 
 /// Runs `check` at `root`, with its retries. Gives the result, with no fingerprint and no log, and the whole output.
 pub fn run(check: &Check, root: &Path) -> (CheckResult, Redacted) {
+    run_with(check, root, &[])
+}
+
+/// The same, with these `variables` set too.
+pub fn run_with(check: &Check, root: &Path, variables: &[(OsString, OsString)]) -> (CheckResult, Redacted) {
     let _progress = Progress::show(&format!("{}: {}", check.name, check.run));
-    let (mut result, mut log) = attempt(check, root);
+    let (mut result, mut log) = attempt(check, root, variables);
     for _ in 0..check.retries {
         if result.exit != Exit::Failed || result.meets(check) {
             break;
         }
-        let (again, more) = attempt(check, root);
+        let (again, more) = attempt(check, root, variables);
         result = CheckResult { flaky: again.meets(check), millis: result.millis + again.millis, ..again };
         log.extend(["\n[lockgate tried it again]\n", &more]);
     }
     (result, Redacted::new(log))
 }
 
-fn attempt(check: &Check, root: &Path) -> (CheckResult, String) {
+fn attempt(check: &Check, root: &Path, more: &[(OsString, OsString)]) -> (CheckResult, String) {
     let old_reports = report_stamps(check, root);
-    let program = Program::shell(&script(&check.run)).current_dir(root).envs(environment(check, root));
+    let program = Program::shell(&script(&check.run)).current_dir(root).envs(more.iter().cloned());
+    let own = environment(check, root)
+        .into_iter()
+        .filter(|(name, _)| *name == "PATH" || more.iter().all(|(given, _)| given != name));
+    let program = program.envs(own);
     let ended = program.run(check.timeout.unsigned_abs());
     let printed = match &ended {
         Ok(ended) => text::decode(&[&ended.stdout[..], &ended.stderr].concat()),

@@ -6,18 +6,18 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use lockgate_core::id::TreeId;
-use tempfile::TempDir;
+use lockgate_system::git::{Pair, Watched};
 
 use super::{Scope, World};
 use lockgate_system::git::{Changes, Snapshot, Trees};
 
 #[derive(Default)]
 pub(super) struct Known {
-    /// Where snapshots go while there is no store.
-    scratch: OnceCell<TempDir>,
+    /// Where snapshots go while nothing is kept.
+    in_memory: OnceCell<Trees>,
     now: RefCell<Option<Rc<Snapshot>>>,
-    /// By the id of the earlier snapshot.
-    changes: RefCell<HashMap<TreeId, Rc<Changes>>>,
+    /// By the id of the earlier snapshot: all that has changed, and that less what came from upstream.
+    changes: RefCell<HashMap<TreeId, [Rc<Changes>; 2]>>,
 }
 
 impl Known {
@@ -33,10 +33,7 @@ impl World {
         if self.keeps_things() {
             return Ok(Trees::new(&self.repo, self.store.trees()));
         }
-        if self.trees.scratch.get().is_none() {
-            _ = self.trees.scratch.set(tempfile::tempdir()?);
-        }
-        Ok(Trees::new(&self.repo, self.trees.scratch.get().expect("it was just set").path().into()))
+        Ok(self.trees.in_memory.get_or_init(|| Trees::in_memory(&self.repo)).clone())
     }
 
     /// The worktree as it is.
@@ -48,7 +45,9 @@ impl World {
             return Ok(Rc::default());
         }
         // A file that goes away while it is read, as a build's may, fails one try.
-        let now = Rc::new(self.trees()?.take().or_else(|_| self.trees()?.take())?);
+        let policy = self.policy_in_force()?;
+        let watched = Watched { checks: &policy.config.checks };
+        let now = Rc::new(self.trees()?.take(&watched).or_else(|_| self.trees()?.take(&watched))?);
         self.trees.now.replace(Some(Rc::clone(&now)));
         Ok(now)
     }
@@ -60,17 +59,52 @@ impl World {
 
     /// What has changed since the snapshot `since`, less what came from upstream.
     pub fn changes(&self, since: &TreeId) -> Result<Rc<Changes>> {
+        self.compare(since).map(|[_, own]| own)
+    }
+
+    /// All that differs from the snapshot `since`.
+    pub(super) fn all_changes(&self, since: &TreeId) -> Result<Rc<Changes>> {
+        self.compare(since).map(|[all, _]| all)
+    }
+
+    fn compare(&self, since: &TreeId) -> Result<[Rc<Changes>; 2]> {
         if let Some(changes) = self.trees.changes.borrow().get(since) {
-            return Ok(Rc::clone(changes));
+            return Ok(changes.clone());
         }
         let (trees, now) = (self.trees()?, self.snapshot()?);
-        let changes = Rc::new(match self.scope {
-            Scope::Ledger if now.id() == *since => Changes::new(),
-            Scope::Ledger => trees.own_changes(&trees.load(since)?, &now)?,
-            Scope::Branch => trees.changes(&trees.load(since)?, &now)?,
-            Scope::Staged => trees.staged(trees.load(since)?.commit.as_deref())?,
-        });
-        self.trees.changes.borrow_mut().insert(since.clone(), Rc::clone(&changes));
+        let both = |changes: Changes| {
+            let changes = Rc::new(changes);
+            [Rc::clone(&changes), changes]
+        };
+        let compare = || {
+            let then = trees.load(since)?;
+            anyhow::Ok(match self.scope {
+                Scope::Staged => both(trees.staged(then.commit.as_deref())?),
+                Scope::Ledger if then.commit != now.commit => {
+                    [trees.changes(&then, &now)?, trees.own_changes(&then, &now)?].map(Rc::new)
+                }
+                Scope::Ledger | Scope::Branch => both(trees.changes(&then, &now)?),
+            })
+        };
+        let changes = match self.scope == Scope::Ledger && now.id() == *since {
+            true => both(Changes::new()),
+            false => match compare() {
+                Err(_) if trees.is_lost(since) => both(self.all_files(&now)?),
+                changes => changes?,
+            },
+        };
+        self.trees.changes.borrow_mut().insert(since.clone(), changes.clone());
+        Ok(changes)
+    }
+
+    /// The change since a tree that is lost: any file may differ, and the scan can read only what is uncommitted.
+    fn all_files(&self, now: &Snapshot) -> Result<Changes> {
+        let warning = "a snapshot is lost, as after a rewritten history, so all checks run and the scan sees only what is uncommitted. /lockgate:recover fixes that.".to_owned();
+        if !self.warnings.borrow().contains(&warning) {
+            self.warnings.borrow_mut().push(warning);
+        }
+        let mut changes: Changes = self.repo.files()?.into_iter().map(|path| (path, Pair::default())).collect();
+        changes.extend(now.dirty.clone());
         Ok(changes)
     }
 }

@@ -257,9 +257,27 @@ impl Config {
         later::parse(text, |_, _| true)
     }
 
-    /// Whether a change to `path` is a change to code: not docs, and not lockgate's own folder.
+    /// Whether a change to `path` is a change to code: not docs, and not lockgate's own folder. A program under `docs/`
+    /// is code, unless the project lists its docs itself.
     pub fn is_code(&self, path: &str) -> bool {
-        !is_own(path) && !glob::any(&self.paths.docs, path)
+        let is_program = || crate::paths::is_source(path) && self.paths == Paths::default();
+        !is_own(path) && (!glob::any(&self.paths.docs, path) || is_program())
+    }
+
+    /// Whether a change to `path` has to be checked.
+    pub fn counts(&self, path: &str) -> bool {
+        self.is_code(path) || self.checks.iter().any(|check| self.calls_for(check, path))
+    }
+
+    /// Whether a change to `path` alone makes `check` due: it is code that the check judges, or one of the docs that the
+    /// check is for.
+    pub fn calls_for(&self, check: &Check, path: &str) -> bool {
+        let is_for_docs = |pattern: &String| {
+            [pattern.clone(), format!("{pattern}/page")].iter().any(|it| glob::any(&self.paths.docs, it))
+        };
+        check.judges(path)
+            && (self.is_code(path)
+                || check.paths.iter().any(|pattern| glob::matches(pattern, path) && is_for_docs(pattern)))
     }
 }
 

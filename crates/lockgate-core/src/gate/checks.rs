@@ -1,6 +1,6 @@
 //! The `checks` gate: the project's trusted commands pass on the tree as it is.
 
-use super::{Judgement, Need, NotRun, Report, Subject, Work};
+use super::{GateResult, Judgement, Need, NotRun, Report, Subject, Work};
 use crate::check::CheckResult;
 use crate::config::{Check, Config, When};
 use crate::facts::{Effort, Facts, Result};
@@ -26,14 +26,29 @@ impl CheckReport {
     }
 }
 
+/// How often the checks are gone through while they keep changing each other's files.
+const PASSES: usize = 3;
+
+/// A check may regenerate what an earlier one has passed, so the results count only once they are all of one tree.
 pub(super) fn judge(fast: bool, id: GateId, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
+    for _ in 0..PASSES {
+        let before = facts.tree()?;
+        let judgement = judge_once(fast, id, subject, facts, effort)?;
+        if judgement.result != GateResult::Met || facts.tree()? == before {
+            return Ok(judgement);
+        }
+    }
+    judge_once(fast, id, subject, facts, Effort::Look)
+}
+
+fn judge_once(fast: bool, id: GateId, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
     let policy = facts.policy()?;
     if policy.differs && !policy.trusted {
         return Ok(Judgement::unmet(Need::Trust));
     }
-    let (config, changed) = (&policy.config, facts.changed(subject.base)?);
+    let (config, changed) = (&policy.config, facts.changed_with_upstream(subject.base)?);
     let is_asked = |check: &&Check| {
-        !(fast && check.when == When::Done)
+        (!fast || check.when != When::Done)
             && !subject.waives(&check.name, id.step)
             && is_due(check, &changed, config, subject.work)
     };
@@ -54,7 +69,7 @@ pub(super) fn judge(fast: bool, id: GateId, subject: &Subject, facts: &dyn Facts
 
 fn is_due(check: &Check, changed: &[String], config: &Config, work: Work) -> bool {
     match work {
-        Work::Turn => changed.iter().any(|path| config.is_code(path) && check.judges(path)),
+        Work::Turn => changed.iter().any(|path| config.calls_for(check, path)),
         // A run that was begun late, on work already there, cannot tell which parts that work touched.
         Work::Run { run, .. } if run.start.step > 0 => true,
         Work::Run { .. } | Work::Branch => check.paths.is_empty() || changed.iter().any(|path| check.judges(path)),

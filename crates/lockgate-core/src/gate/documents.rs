@@ -96,13 +96,13 @@ pub fn rejection_need(run: &Run, facts: &dyn Facts, effort: Effort) -> Result<Op
 
 /// Whether nothing at all has changed since `tree` and `documents` were taken.
 pub fn is_untouched(tree: &TreeId, documents: &Fingerprint, run: &Run, facts: &dyn Facts) -> Result<bool> {
-    let only_own = facts.changed(tree)?.iter().all(|path| config::is_own(path));
+    let only_own = facts.changed_in_substance(tree)?.iter().all(|path| config::is_own(path));
     Ok(only_own && fingerprint(run, facts)? == *documents)
 }
 
-/// Whether any code has changed since the tree `since`.
+/// Whether any code has changed in substance since the tree `since`.
 pub fn code_changed(since: &TreeId, facts: &dyn Facts) -> Result<bool> {
-    let changed = facts.changed(since)?;
+    let changed = facts.changed_in_substance(since)?;
     if changed.is_empty() {
         return Ok(false);
     }

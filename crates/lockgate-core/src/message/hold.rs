@@ -7,7 +7,7 @@ use crate::run::Run;
 /// The most bytes of a hold, without a check's output.
 pub const BUDGET: usize = 700;
 
-const WAY_OUT: &str = "Need the user, or were you asked to stop here? Run `lockgate blocked \"<why>\"`.";
+pub(super) const WAY_OUT: &str = "Need the user, or were you asked to stop here? Run `lockgate blocked \"<why>\"`.";
 
 /// The hold for `need`, in `run` or else in the quick lane.
 pub fn need(run: Option<&Run>, need: &Need) -> String {

@@ -10,6 +10,7 @@ pub mod hold;
 mod need;
 pub mod next;
 mod outcome;
+pub mod owed;
 pub mod proof;
 mod wording;
 
@@ -62,10 +63,6 @@ fn fit(items: Vec<String>, between: &str, budget: usize) -> String {
         text += item;
     }
     text
-}
-
-pub fn check_notice(outcome: &str, was_told: bool) -> String {
-    format!("lockgate: {outcome}{}.", if was_told { " (as before, so it does not hold the turn)" } else { "" })
 }
 
 pub fn no_checks(none_configured: bool) -> String {
@@ -131,7 +128,10 @@ pub fn out_of_results(void_results: &[String]) -> String {
 
 /// That `lockgate.toml` is not in force. With `has_copy`, an earlier content was trusted.
 pub fn untrusted(has_copy: bool) -> String {
-    let (is, effect) =
-        if has_copy { ("has changed", "the last trusted copy applies") } else { ("is not trusted", "no check runs") };
+    let (is, effect) = if has_copy {
+        ("has changed or is missing", "the last trusted copy applies")
+    } else {
+        ("is not trusted", "no check runs")
+    };
     format!("lockgate: {} {is}, so {effect}. Read it, then type /lockgate:trust.", config::FILE)
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub mod agent;
 pub mod as_saved;
+pub mod asked;
 pub mod document;
 pub mod escapes;
 pub mod junit;

@@ -193,6 +193,12 @@ impl Run {
             Entry::Ended { state, summary, deferred } => {
                 (self.state, self.why, self.deferred) = (*state, summary.clone(), deferred.clone());
             }
+            Entry::Rebased { base } => {
+                Rc::make_mut(&mut self.start).base = base.clone();
+                self.step_tree = self.step_tree.take().map(|_| base.clone());
+                self.scan.seen.clear();
+                self.rejection = None;
+            }
             Entry::Confirmed => self.confirmed = true,
             Entry::Reached { step, tree, .. } => self.enter(*step, tree),
             Entry::Skipped { step, why, .. } => drop(self.skipped.insert(*step, why.clone())),
@@ -353,5 +359,16 @@ impl Run {
             .chain(self.proof.iter().map(|proved| &proved.tree))
             .cloned()
             .chain(judged)
+    }
+
+    /// The newest tree that one of its gates has passed.
+    pub fn last_tree(&self) -> Option<TreeId> {
+        let names_a_tree = |gate: &Gate| {
+            matches!(gate, Gate::Scan {} | Gate::Tests {})
+                || (matches!(gate, Gate::Review { .. }) && gate.reads_the_tree())
+        };
+        let passed =
+            self.evidence.iter().rfind(|it| it.outcome == Outcome::Pass && names_a_tree(self.workflow().gate(it.gate)));
+        passed.map(|evidence| evidence.fingerprint.tree())
     }
 }

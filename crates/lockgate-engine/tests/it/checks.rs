@@ -96,25 +96,41 @@ fn a_check_that_cannot_start_is_the_persons_problem() {
 }
 
 #[test]
-fn a_failure_that_the_person_knows_of_holds_no_later_turn_until_it_was_mended() {
-    let tellings: [fn(&mut Shop); 3] = [
+fn the_agents_own_failure_never_grows_old_and_costs_a_later_turn_one_hold() {
+    let tellings: [fn(&mut Shop); 2] = [
         |shop| {
-            shop.blocked("The user asked for a failing test");
+            shop.blocked("The service is down");
             has(shop.released(), "NOT DONE");
         },
         |shop| while shop.stop().refusal.is_some() {},
-        |shop| drop(shop.waive("checks").unwrap()),
     ];
     for tell in tellings {
         let mut shop = Shop::new();
         shop.write("src/app.py", "BROKEN:a BROKEN:b");
         shop.held("blocked");
         tell(&mut shop);
-        for (code, holds) in [("BROKEN:a", false), ("BROKEN:a BROKEN:c", true), ("mended", false), ("BROKEN:a", true)] {
-            shop.prompt();
-            shop.write("src/app.py", code);
-            assert_eq!(shop.stop().refusal.is_some(), holds, "{code}");
-        }
+        shop.prompt();
+        has(shop.released(), "NOT DONE");
+        shop.prompt();
+        shop.write("src/app.py", "BROKEN:a");
+        shop.held("FAILED a");
+        has(shop.released(), "NOT DONE");
+        shop.prompt();
+        shop.write("src/app.py", "mended");
+        assert_eq!(shop.released(), "");
+    }
+}
+
+#[test]
+fn a_waived_failure_holds_no_later_turn_until_it_was_mended() {
+    let mut shop = Shop::new();
+    shop.write("src/app.py", "BROKEN:a BROKEN:b");
+    shop.held("blocked");
+    shop.waive("checks").unwrap();
+    for (code, holds) in [("BROKEN:a", false), ("BROKEN:a BROKEN:c", true), ("mended", false), ("BROKEN:a", true)] {
+        shop.prompt();
+        shop.write("src/app.py", code);
+        assert_eq!(shop.stop().refusal.is_some(), holds, "{code}");
     }
 }
 

@@ -9,6 +9,7 @@ use lockgate_core::command::Actor;
 use lockgate_core::config::Config;
 use lockgate_core::entry::{Entry, Record};
 use lockgate_core::event::{Effect, Event, Opening, Reply, Tool};
+use lockgate_core::facts::History;
 use lockgate_core::facts::{Error, Policy, Result};
 use lockgate_core::id::{CallId, ConversationId, RunId, SubagentId};
 use lockgate_core::parse::slices;
@@ -148,6 +149,8 @@ impl Shop {
         let conversation = self.world.conversation.clone();
         let scene = Scene { now: self.now, worktree: "/shop".into(), conversation: conversation.clone(), actor };
         let turn = self.turns.get(&conversation).cloned().unwrap_or_default();
+        let others = self.turns.iter().filter(|(other, _)| **other != conversation);
+        self.world.other_writers = others.map(|(_, turn)| turn.writes.clone()).collect();
         let mut engine = Engine::new(self.board.clone(), turn, &scene, &self.world);
         let result = act(&mut engine);
         if matches!(result, Err(Error::Fault(_))) {
@@ -164,6 +167,7 @@ impl Shop {
         self.ledger.extend(records);
         for effect in effects {
             match effect {
+                Effect::Bring { .. } => unreachable!("there is one worktree"),
                 Effect::Review { path, message, .. } => self.put(&path, &message),
                 Effect::MarkSliceDone { path } => self.put(&path, &slices::mark_done(&self.world.files[&path])),
                 Effect::Status { path, status } => {
@@ -274,6 +278,7 @@ impl Shop {
     /// A change that lockgate is not told of.
     pub fn put(&mut self, path: &str, text: &str) {
         self.world.files.insert(path.into(), text.into());
+        self.world.written.insert(path.into(), self.world.clock());
     }
 
     pub fn tool(&mut self, name: &str, tool: Tool) -> Reply {
@@ -307,6 +312,7 @@ impl Shop {
     pub fn shell_writes(&mut self, path: &str, text: Option<&str>) {
         if self.shell("./script").refusal.is_none() {
             self.world.files.remove(path);
+            self.world.written.insert(path.into(), self.world.clock());
             self.world.files.extend(text.map(|text| (path.into(), text.into())));
         }
     }
@@ -359,11 +365,11 @@ impl Shop {
     }
 
     pub fn stop(&mut self) -> Reply {
-        self.send(Event::Stop { plan_mode: false, subagents_running: false })
+        self.send(Event::Stop { plan_mode: false, subagents_running: false, jobs: Vec::new() })
     }
 
     pub fn stop_beside_subagents(&mut self) -> Reply {
-        self.send(Event::Stop { plan_mode: false, subagents_running: true })
+        self.send(Event::Stop { plan_mode: false, subagents_running: true, jobs: Vec::new() })
     }
 
     /// Asserts that the turn is held for `part`, and gives the hold.

@@ -49,13 +49,16 @@ fn a_draft_never_holds_since_questions_are_part_of_it() {
 }
 
 #[test]
-fn plan_mode_and_a_running_subagent_release_and_run_nothing() {
+fn a_running_subagent_puts_the_checks_off_and_plan_mode_is_told_their_result() {
     for mut shop in [Shop::new(), Shop::new().built()] {
         let before = shop.world.checks_run();
         shop.write("src/app.py", "BROKEN");
-        assert_eq!(shop.stop_beside_subagents(), Reply::default());
-        assert_eq!(shop.send(Event::Stop { plan_mode: true, subagents_running: false }), Reply::default());
+        let reply = shop.stop_beside_subagents();
+        assert_eq!((reply.refusal, reply.to_person.as_deref()), (None, Some(lockgate_core::message::owed::WAITING)));
         assert_eq!(shop.world.checks_run(), before);
+        let reply = shop.send(Event::Stop { plan_mode: true, subagents_running: false, jobs: Vec::new() });
+        assert_eq!(reply.refusal, None);
+        has(reply.to_person.unwrap(), "NOT DONE");
     }
 }
 
@@ -71,13 +74,15 @@ fn a_background_subagents_work_is_judged_once_it_has_ended() {
 }
 
 #[test]
-fn a_turn_that_only_talked_is_let_through_and_runs_nothing() {
+fn a_question_after_an_interruption_is_not_held_and_a_later_one_runs_nothing() {
     let mut shop = Shop::new().building();
     shop.edit(TASKS_FILE, "[ ]", "[x]");
-    shop.prompt();
-    shop.shell("cat src/app.py");
-    has(shop.released(), "NOT DONE");
-    assert!(shop.world.checks_run().is_empty());
+    for _ in 0..2 {
+        shop.prompt();
+        shop.shell("cat src/app.py");
+        has(shop.released(), "NOT DONE");
+        assert_eq!(shop.world.checks_run().len(), 1);
+    }
     shop.notify();
     shop.held("review");
 }
@@ -162,7 +167,7 @@ fn with_no_work_in_hand_nothing_is_said_and_no_fingerprint_is_taken() {
 fn a_fault_never_makes_a_run_done() {
     let mut shop = Shop::new().reviewed("VERDICT: PASS");
     shop.world.faulty = true;
-    let stop = Event::Stop { plan_mode: false, subagents_running: false };
+    let stop = Event::Stop { plan_mode: false, subagents_running: false, jobs: Vec::new() };
     assert!(matches!(shop.decide(Actor::Agent, |engine| engine.handle(&stop)), Err(Error::Fault(_))));
     assert_eq!(shop.runs()[0].state, State::Working);
 }

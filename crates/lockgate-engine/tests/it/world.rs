@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use lockgate_core::board::Episode;
 use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::Check;
+use lockgate_core::facts::History;
 use lockgate_core::facts::{Answer, Effort, Error, Facts, Head, Policy, Result};
 use lockgate_core::finding::{Finding, Kind};
 use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
@@ -18,6 +19,7 @@ use lockgate_core::proof::notes::Claim;
 use lockgate_core::proof::{Gap, MutantProof, MutantVerdict, Proof, Question, TaskProof, Verdict};
 use lockgate_core::run::ScanState;
 use lockgate_core::workflow::{BUILT_IN, Workflow};
+use lockgate_core::writes::Writes;
 use lockgate_core::{glob, text};
 
 pub type Files = BTreeMap<String, String>;
@@ -47,10 +49,54 @@ pub struct World {
     pub fingerprints: Cell<usize>,
     /// How many proofs were made.
     pub proofs: Cell<usize>,
+    /// It moves on whenever it is read, and whenever a file is written.
+    pub clock: Cell<i64>,
+    pub written: BTreeMap<String, i64>,
+    pub other_writers: Vec<Writes>,
     trees: RefCell<BTreeMap<TreeId, Files>>,
 }
 
 impl World {
+    fn check_on(&self, files: &Files, check: &Check, effort: Effort) -> Option<CheckResult> {
+        let judged: Vec<_> = files.iter().filter(|(path, _)| check.judges(path)).collect();
+        let fingerprint = text::digest(format!("{judged:?}"));
+        let is_it = |result: &&CheckResult| result.name == check.name && result.fingerprint == fingerprint;
+        let known = self.results.borrow().iter().find(is_it).cloned();
+        if known.is_some() || !effort.runs() {
+            return known;
+        }
+        let words: Vec<&str> = judged.iter().flat_map(|(_, text)| text.split_whitespace()).collect();
+        let name =
+            |word: &&str| word.strip_prefix("BROKEN").map(|rest| rest.strip_prefix(':').unwrap_or("test_total").into());
+        let failed: Vec<String> = words.iter().filter_map(name).collect();
+        let (exit, excerpt) = match check.run.as_str() {
+            "missing" => (Exit::CannotStart, "missing: not found".into()),
+            _ if words.contains(&"HANG") => (Exit::TimedOut, String::new()),
+            _ if words.contains(&"UNFORMATTED") => (Exit::ChangedFiles(vec!["src/app.py".into()]), String::new()),
+            _ if failed.is_empty() => (Exit::Passed, String::new()),
+            _ => (Exit::Failed, failed.iter().map(|test| format!("FAILED {test}\n")).collect()),
+        };
+        let tests = Some(if words.contains(&"NO-TESTS") { 0 } else { 5 });
+        let result = CheckResult {
+            name: check.name.clone(),
+            command: check.run.clone(),
+            fingerprint,
+            exit,
+            flaky: check.run == "flaky",
+            reading: Reading {
+                signature: text::digest(&excerpt),
+                excerpt,
+                failed,
+                all_named: true,
+                tests,
+                ..Reading::default()
+            },
+            log: format!(".git/lockgate/logs/{}.log", check.name),
+            millis: 600_000,
+        };
+        Some(result)
+    }
+
     pub fn checks_run(&self) -> Vec<String> {
         self.results.borrow().iter().map(|result| result.name.clone()).collect()
     }
@@ -104,7 +150,7 @@ impl Facts for World {
 
     fn changed(&self, since: &TreeId) -> Result<Vec<String>> {
         self.tree()?;
-        let old = &self.trees.borrow()[since];
+        let old = &self.trees.borrow().get(since).cloned().unwrap_or_default();
         let paths: BTreeSet<_> = old.keys().chain(self.files.keys()).collect();
         Ok(paths.into_iter().filter(|path| old.get(*path) != self.files.get(*path)).cloned().collect())
     }
@@ -118,49 +164,15 @@ impl Facts for World {
     }
 
     fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>> {
-        let judged: Vec<_> = self.files.iter().filter(|(path, _)| check.judges(path)).collect();
-        let fingerprint = text::digest(format!("{judged:?}"));
-        let is_it = |result: &&CheckResult| result.name == check.name && result.fingerprint == fingerprint;
-        let known = self.results.borrow().iter().find(is_it).cloned();
-        if known.is_some() || !effort.runs() {
-            return Ok(known);
-        }
-        let words: Vec<&str> = judged.iter().flat_map(|(_, text)| text.split_whitespace()).collect();
-        let name =
-            |word: &&str| word.strip_prefix("BROKEN").map(|rest| rest.strip_prefix(':').unwrap_or("test_total").into());
-        let failed: Vec<String> = words.iter().filter_map(name).collect();
-        let (exit, excerpt) = match check.run.as_str() {
-            "missing" => (Exit::CannotStart, "missing: not found".into()),
-            _ if words.contains(&"HANG") => (Exit::TimedOut, String::new()),
-            _ if words.contains(&"UNFORMATTED") => (Exit::ChangedFiles(vec!["src/app.py".into()]), String::new()),
-            _ if failed.is_empty() => (Exit::Passed, String::new()),
-            _ => (Exit::Failed, failed.iter().map(|test| format!("FAILED {test}\n")).collect()),
-        };
-        let tests = Some(if words.contains(&"NO-TESTS") { 0 } else { 5 });
-        let result = CheckResult {
-            name: check.name.clone(),
-            command: check.run.clone(),
-            fingerprint,
-            exit,
-            flaky: check.run == "flaky",
-            reading: Reading {
-                signature: text::digest(&excerpt),
-                excerpt,
-                failed,
-                all_named: true,
-                tests,
-                ..Reading::default()
-            },
-            log: format!(".git/lockgate/logs/{}.log", check.name),
-            millis: 600_000,
-        };
-        self.results.borrow_mut().push(result.clone());
-        Ok(Some(result))
+        let (known, result) =
+            (self.check_on(&self.files, check, Effort::Look), self.check_on(&self.files, check, effort));
+        self.results.borrow_mut().extend(result.clone().filter(|_| known.is_none()));
+        Ok(result)
     }
 
     fn scan(&self, since: &TreeId, _: &ScanState) -> Result<Vec<Finding>> {
         let find = |path: String| {
-            let old = self.trees.borrow()[since].get(&path).cloned().unwrap_or_default();
+            let old = self.trees.borrow().get(since).and_then(|files| files.get(&path).cloned()).unwrap_or_default();
             let is_new = |word| self.files.get(&path).is_some_and(|now| now.contains(word)) && !old.contains(word);
             let (kind, message) = match () {
                 _ if path.starts_with("tests/") && !self.exists(&path) => (Kind::DeletedTest, "the test is deleted"),
@@ -269,5 +281,73 @@ impl Facts for World {
 
     fn context_tokens(&self, _: &Episode) -> Option<u64> {
         Some(self.tokens)
+    }
+}
+
+/// There is no git here, so nothing comes from upstream and there is one branch.
+impl History for World {
+    fn changed_with_upstream(&self, since: &TreeId) -> Result<Vec<String>> {
+        self.changed(since)
+    }
+
+    fn changed_in_substance(&self, since: &TreeId) -> Result<Vec<String>> {
+        self.changed(since)
+    }
+
+    fn clock(&self) -> i64 {
+        self.clock.replace(self.clock.get() + 100)
+    }
+
+    fn written_at(&self, path: &str) -> Option<i64> {
+        self.written.get(path).copied()
+    }
+
+    fn other_writers(&self) -> Vec<Writes> {
+        self.other_writers.clone()
+    }
+
+    fn result_on(&self, check: &Check, tree: &TreeId) -> Result<Option<CheckResult>> {
+        Ok(self.check_on(&self.trees.borrow()[tree], check, Effort::Look))
+    }
+
+    fn check_without(
+        &self,
+        check: &Check,
+        since: &TreeId,
+        paths: &[String],
+        effort: Effort,
+    ) -> Result<Option<CheckResult>> {
+        let (mut files, old) = (self.files.clone(), self.trees.borrow().get(since).cloned().unwrap_or_default());
+        files.retain(|path, _| !paths.contains(path));
+        files.extend(old.into_iter().filter(|(path, _)| paths.contains(path)));
+        Ok(self.check_on(&files, check, effort))
+    }
+
+    fn branches_left(&self, _: &TreeId) -> Result<Vec<(String, TreeId)>> {
+        Ok(Vec::new())
+    }
+
+    fn is_in_a_turn(&self, _: &ConversationId) -> bool {
+        true
+    }
+
+    fn is_unmerged(&self, _: &str) -> bool {
+        false
+    }
+
+    fn lacks_work_of(&self, _: &str, _: &TreeId) -> bool {
+        false
+    }
+
+    fn pushed(&self) -> Result<TreeId> {
+        self.committed()
+    }
+
+    fn first_tree(&self) -> Result<TreeId> {
+        self.committed()
+    }
+
+    fn committed_part(&self, _: &TreeId) -> Result<TreeId> {
+        self.committed()
     }
 }

@@ -38,6 +38,10 @@ pub fn read(event: &Value) -> Result<Delivery> {
         "PreCompact" => Some(Event::Compacting),
         "UserPromptSubmit" => prompt(field("prompt"), &mut delivery),
         "UserPromptExpansion" => expansion(field("command_name"), field("command_args"), &mut delivery),
+        "PreToolUse" if event["tool_name"] == "SubagentHandback" => Some(Event::HandedBack {
+            agent_id: field("agent_id").into(),
+            message: string(&event["tool_input"]["message"]),
+        }),
         "PreToolUse" => Some(Event::Tool {
             name: field("tool_name"),
             from_subagent: event["agent_id"].is_string(),
@@ -48,6 +52,11 @@ pub fn read(event: &Value) -> Result<Delivery> {
             None => Event::SpawnFailed { call: field("tool_use_id").into() },
         }),
         "PostToolUseFailure" if is_spawn => Some(Event::SpawnFailed { call: field("tool_use_id").into() }),
+        "PostToolUse" | "PostToolUseFailure"
+            if !runs_on(event) && matches!(tool(event), Tool::Shell { .. } | Tool::Other) =>
+        {
+            Some(Event::ToolEnded { tool: tool(event) })
+        }
         // Compaction ends a subagent of no type.
         "SubagentStop" if !field("agent_type").is_empty() => Some(Event::Finished {
             report: Report {
@@ -60,7 +69,11 @@ pub fn read(event: &Value) -> Result<Delivery> {
         "Stop" => {
             let mut tasks = event["background_tasks"].as_array().into_iter().flatten();
             let subagents_running = tasks.any(|task| task["type"] == "subagent" && task["status"] == "running");
-            Some(Event::Stop { plan_mode: event["permission_mode"] == "plan", subagents_running })
+            Some(Event::Stop {
+                plan_mode: event["permission_mode"] == "plan",
+                subagents_running,
+                jobs: super::waiting::jobs(event),
+            })
         }
         _ => None,
     };
@@ -102,6 +115,13 @@ fn expansion(command: String, arguments: String, delivery: &mut Delivery) -> Opt
         delivery.events.push(Event::Prompt { by_person: true });
     }
     Some(Event::Typed { command })
+}
+
+/// Whether the command of this tool call goes on in the background.
+fn runs_on(event: &Value) -> bool {
+    event["tool_name"] == "Monitor"
+        || event["tool_input"]["run_in_background"] == true
+        || event["tool_response"]["backgroundTaskId"].is_string()
 }
 
 fn tool(event: &Value) -> Tool {

@@ -6,6 +6,7 @@ mod events;
 pub mod model;
 mod plugin;
 mod statusline;
+mod waiting;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -68,6 +69,10 @@ impl Host for Claude {
         }
         let append = || File::options().create(true).append(true).open(&path)?.write_all(lines.as_bytes());
         append().with_context(|| format!("{path} cannot be written"))
+    }
+
+    fn project_folder(&self) -> Option<PathBuf> {
+        variable("CLAUDE_PROJECT_DIR").map(PathBuf::from)
     }
 
     fn process(&self) -> Option<u32> {

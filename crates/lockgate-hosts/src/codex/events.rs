@@ -18,6 +18,8 @@ pub fn read(event: &Value) -> Result<Delivery> {
     let from_subagent = event["agent_id"].is_string();
     let meaning = match delivery.name.as_str() {
         "PreToolUse" => Some(Event::Tool { name: string(&event["tool_name"]), from_subagent, tool: tool(event) }),
+        // It is not sent for a command that yields early and goes on.
+        "PostToolUse" => Some(Event::ToolEnded { tool: tool(event) }),
         // Its prompts are the main agent's words, and its compactions are not the conversation's.
         _ if from_subagent => None,
         "SessionStart" => Some(crate::start(event)),
@@ -27,7 +29,11 @@ pub fn read(event: &Value) -> Result<Delivery> {
             delivery.prompted(&string(&event["prompt"]));
             None
         }
-        "Stop" => Some(Event::Stop { plan_mode: event["permission_mode"] == "plan", subagents_running: false }),
+        "Stop" => Some(Event::Stop {
+            plan_mode: event["permission_mode"] == "plan",
+            subagents_running: false,
+            jobs: Vec::new(),
+        }),
         _ => None,
     };
     delivery.events.extend(meaning);

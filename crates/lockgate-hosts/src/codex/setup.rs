@@ -13,10 +13,11 @@ use lockgate_system::env::variable;
 use lockgate_system::files;
 
 /// Each event, its matcher, and its deadline in seconds. Codex gives an end no more than three.
-const HOOKS: [(&str, Option<&str>, u64); 6] = [
+const HOOKS: [(&str, Option<&str>, u64); 7] = [
     ("SessionStart", None, 60),
     ("UserPromptSubmit", None, LONG),
     ("PreToolUse", Some(events::WRITERS), 600),
+    ("PostToolUse", Some("^(Bash|mcp__.*)$"), 60),
     ("Stop", None, LONG),
     ("PreCompact", None, 60),
     ("SessionEnd", None, 3),

@@ -42,7 +42,14 @@ pub fn read(event: &Value) -> Result<Delivery> {
             delivery.events.push(Event::Tool { name, from_subagent: false, tool: tool(event) });
         }
         "AfterTool" if is_spawn => delivery.events = ending(call, &event["tool_response"]["returnDisplay"]),
-        "AfterAgent" => delivery.events.push(Event::Stop { plan_mode: false, subagents_running: false }),
+        "AfterTool" if event["tool_input"]["is_background"] != true => {
+            delivery.events.push(Event::ToolEnded { tool: tool(event) })
+        }
+        "AfterAgent" => {
+            // The host forgets a hold at the next tool call, and sets no limit of its own.
+            delivery.was_held = true;
+            delivery.events.push(Event::Stop { plan_mode: false, subagents_running: false, jobs: Vec::new() });
+        }
         _ => {}
     }
     Ok(delivery)

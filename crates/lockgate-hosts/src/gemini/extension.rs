@@ -17,7 +17,7 @@ const HOOKS: [(&str, Option<&str>, u64); 7] = [
     ("SessionStart", None, 60),
     ("BeforeAgent", None, LONG),
     ("BeforeTool", Some(events::WATCHED), 600),
-    ("AfterTool", Some("^invoke_agent$"), 600),
+    ("AfterTool", Some("^(invoke_agent|run_shell_command|mcp_.*)$"), 600),
     ("AfterAgent", None, LONG),
     ("PreCompress", Some("manual"), 60),
     ("SessionEnd", None, 60),

@@ -3,7 +3,7 @@
 //! It runs only in a trusted folder, and there it would load the project's hooks and servers, so it starts in one of
 //! lockgate's. It takes each `@` in a prompt for a file to attach, so the brief is its system prompt.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use lockgate_core::text;
 use lockgate_system::process::Ended;
 use lockgate_system::{env, files};
@@ -15,7 +15,7 @@ use crate::string;
 
 pub fn run(review: &Review) -> Result<String> {
     let program = review.program()?;
-    let scratch = tempfile::tempdir().context("no temporary folder can be made")?;
+    let scratch = files::private::temporary_folder()?;
     let (policy, system) = (scratch.path().join("policy.toml"), scratch.path().join("system.md"));
     let folder = env::data_folder()?.join("gemini-critic");
     files::private::make_folder(&folder)?;

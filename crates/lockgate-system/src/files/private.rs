@@ -79,3 +79,10 @@ pub fn try_lock(path: &Path) -> Result<Option<File>> {
         locked => locked.map(|()| Some(file)).with_context(|| cannot("lock", path)),
     }
 }
+
+/// A folder that is removed when it is dropped.
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    let folder = tempfile::tempdir().context("no temporary folder can be made")?;
+    crate::platform::change_mode(folder.path(), 0, 0o077)?;
+    Ok(folder)
+}

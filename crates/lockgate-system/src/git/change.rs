@@ -8,26 +8,46 @@ use anyhow::Result;
 use lockgate_core::config::Check;
 use lockgate_core::fingerprint::Encode;
 use lockgate_core::id::Fingerprint;
+use lockgate_core::paths;
 use lockgate_core::text;
 use lockgate_scan::{FileChange, MAX_FILE_BYTES};
 use similar::TextDiff;
 
+use super::Trees;
 use super::command::{self, fields, output};
-use super::snapshot::{Blob, Pair, Snapshot, Trees, quoted};
+use super::snapshot::{Blob, Pair, Snapshot};
+use super::take::quoted;
 
 /// By path.
 pub type Changes = BTreeMap<String, Pair>;
+
+/// The most bytes of changed files that are held in memory, with both their sides.
+const READ_BYTES: usize = 32 << 20;
+
+/// One file's content before and after.
+pub struct Sides<'a> {
+    pub path: &'a String,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+}
 
 impl Trees {
     /// The files whose content differs, whatever was committed between the two.
     pub fn changes(&self, then: &Snapshot, now: &Snapshot) -> Result<Changes> {
         let mut changes = self.between(then.commit.as_deref(), now.commit.as_deref())?;
         let untouched = |pair: &Pair| Pair { before: pair.before.clone(), after: pair.before.clone() };
-        for (path, pair) in &then.dirty {
-            changes.entry(path.clone()).or_insert_with(|| untouched(pair)).before.clone_from(&pair.after);
-        }
-        for (path, pair) in &now.dirty {
-            changes.entry(path.clone()).or_insert_with(|| untouched(pair)).after.clone_from(&pair.after);
+        let is_repository = |pair: &Pair| [&pair.before, &pair.after].into_iter().flatten().any(Blob::is_repository);
+        // The commits of nested repositories come first, since what is uncommitted in them lies on top.
+        for repositories in [true, false] {
+            for (path, pair) in then.dirty.iter().filter(|(_, pair)| is_repository(pair) == repositories) {
+                changes.entry(path.clone()).or_insert_with(|| untouched(pair)).before.clone_from(&pair.after);
+            }
+            for (path, pair) in now.dirty.iter().filter(|(_, pair)| is_repository(pair) == repositories) {
+                changes.entry(path.clone()).or_insert_with(|| untouched(pair)).after.clone_from(&pair.after);
+            }
+            if repositories {
+                self.expand_nested(&mut changes);
+            }
         }
         changes.retain(|_, pair| pair.before != pair.after);
         Ok(changes)
@@ -47,7 +67,10 @@ impl Trees {
         let is_committed = |path: &String| before.dirty.get(path).is_none_or(|pair| pair.before.is_some());
         let mut changes = self.changes(before, after)?;
         changes.retain(|path, pair| {
-            pair.before.is_some() && check.judges(path) && (is_committed(path) || is_source(path))
+            pair.before.is_some()
+                && check.judges(path)
+                && !paths::is_output(path)
+                && (is_committed(path) || paths::is_source(path))
         });
         Ok(changes.into_keys().take(50).collect())
     }
@@ -103,49 +126,87 @@ impl Trees {
 
     /// Both sides of each file that the scan can read. Binary, generated and huge files are left out unread.
     pub fn texts(&self, changes: &Changes) -> Result<Vec<FileChange>> {
-        let is_small =
-            |path: &str| self.repo.root.join(path).metadata().map_or(true, |it| it.len() <= MAX_FILE_BYTES as u64);
-        let sides = |pair: &'_ Pair| [pair.before.clone(), pair.after.clone()].into_iter().flatten();
-        let mut wanted: Vec<_> = changes.iter().collect();
-        wanted
-            .retain(|(path, pair)| lockgate_scan::wants(path) && sides(pair).all(|it| it.is_file()) && is_small(path));
-        let contents = self.contents(wanted.iter().flat_map(|(_, pair)| sides(pair)).map(|blob| blob.id).collect())?;
-        let side = |blob: &Option<Blob>| match blob {
-            Some(blob) => {
-                contents.get(&blob.id).map(|bytes| text::decode(bytes)).filter(|it| !it.contains('\0')).map(Some)
-            }
+        let as_text = |side: Option<Vec<u8>>| match side {
+            Some(bytes) => Some(text::decode(&bytes)).filter(|it| !it.contains('\0')).map(Some),
             None => Some(None),
         };
-        let change = |(path, pair): (&String, &Pair)| {
-            Some(FileChange { path: path.clone(), before: side(&pair.before)?, after: side(&pair.after)? })
+        let change = |Sides { path, before, after }| {
+            Some(FileChange { path: path.clone(), before: as_text(before)?, after: as_text(after)? })
         };
-        Ok(wanted.into_iter().filter_map(change).collect())
+        Ok(self
+            .sides(changes.iter().filter(|(path, _)| lockgate_scan::wants(path)))?
+            .into_iter()
+            .filter_map(change)
+            .collect())
     }
 
-    /// By id, the content of those objects that are there and within the scan's limit.
-    pub(super) fn contents(&self, ids: Vec<String>) -> Result<BTreeMap<String, Vec<u8>>> {
+    /// Both sides of each of `changes` that is a file within the scan's limit, as far as they fit in memory, source first.
+    /// A side that does not exist is None.
+    pub fn sides<'c>(&self, changes: impl Iterator<Item = (&'c String, &'c Pair)>) -> Result<Vec<Sides<'c>>> {
+        let blobs = |pair: &'c Pair| [&pair.before, &pair.after].into_iter().flatten();
+        let size = |path: &str| self.repo.file(path).metadata().map_or(0, |it| it.len());
+        let mut wanted: Vec<_> = changes
+            .filter(|(_, pair)| pair.before != pair.after && blobs(pair).all(Blob::is_file))
+            .map(|(path, pair)| (size(path), path, pair))
+            .collect();
+        wanted.sort_by_key(|(size, path, _)| (!paths::is_source(path), *size));
+        let mut room = READ_BYTES / 2;
+        wanted.retain(|(size, ..)| {
+            *size <= MAX_FILE_BYTES as u64 && room.checked_sub(*size as usize).map(|left| room = left).is_some()
+        });
+        let ids = wanted.iter().flat_map(|(.., pair)| blobs(pair)).map(|blob| blob.id.clone()).collect();
+        let contents = self.contents(ids, self.nested_objects(wanted.iter().map(|(_, path, _)| *path)))?;
+        let read = |(_, path, pair): (u64, &'c String, &'c Pair)| {
+            let kept = |blob: &Blob| contents.get(&blob.id).cloned();
+            let before = match &pair.before {
+                Some(blob) => Some(kept(blob)?),
+                None => None,
+            };
+            // Content that was not kept is still in the worktree.
+            let after = match &pair.after {
+                Some(blob) => Some(kept(blob).or_else(|| std::fs::read(self.repo.file(path)).ok())?),
+                None => None,
+            };
+            Some(Sides { path, before, after })
+        };
+        let mut sides: Vec<Sides> = wanted.into_iter().filter_map(read).collect();
+        sides.sort_by_key(|sides| sides.path);
+        Ok(sides)
+    }
+
+    /// By id, the content of those objects that are there and within the limits. They may be in the `nested` folders.
+    pub(super) fn contents(
+        &self,
+        ids: Vec<String>,
+        nested: Vec<std::path::PathBuf>,
+    ) -> Result<BTreeMap<String, Vec<u8>>> {
         if ids.is_empty() {
             return Ok(BTreeMap::new());
         }
+        let folders: Vec<String> =
+            self.objects().into_iter().chain(nested).map(|folder| quoted(&folder.to_string_lossy())).collect();
         let git = self.repo.git(&["cat-file", "--batch", "--buffer"]).input(ids.join("\n") + "\n");
-        command::read(git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&self.objects())), |stdout| {
-            let (mut stdout, mut header, mut contents) =
-                (BufReader::with_capacity(1 << 16, stdout), String::new(), BTreeMap::new());
-            while stdout.read_line(&mut header)? > 0 {
-                if let [id, _, size] = header.split_whitespace().collect::<Vec<_>>()[..] {
-                    let size: usize = size.parse().map_err(io::Error::other)?;
-                    let mut content = (&mut stdout).take(size as u64);
-                    if size <= MAX_FILE_BYTES {
-                        let mut bytes = Vec::with_capacity(size);
-                        content.read_to_end(&mut bytes)?;
-                        contents.insert(id.to_owned(), bytes);
+        command::read(
+            git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", folders.join(if cfg!(windows) { ";" } else { ":" })),
+            |stdout| {
+                let (mut stdout, mut header) = (BufReader::with_capacity(1 << 16, stdout), String::new());
+                let (mut contents, mut room) = (BTreeMap::new(), READ_BYTES);
+                while stdout.read_line(&mut header)? > 0 {
+                    if let [id, _, size] = header.split_whitespace().collect::<Vec<_>>()[..] {
+                        let size: usize = size.parse().map_err(io::Error::other)?;
+                        let mut content = (&mut stdout).take(size as u64);
+                        if size <= MAX_FILE_BYTES.min(room) {
+                            let mut bytes = Vec::with_capacity(size);
+                            room -= content.read_to_end(&mut bytes)?;
+                            contents.insert(id.to_owned(), bytes);
+                        }
+                        io::copy(&mut content, &mut io::sink())?;
                     }
-                    io::copy(&mut content, &mut io::sink())?;
+                    header.clear();
                 }
-                header.clear();
-            }
-            Ok(contents)
-        })
+                Ok(contents)
+            },
+        )
     }
 
     /// `changes` as a patch of about `budget` bytes at most. A file that does not fit is only named.
@@ -174,12 +235,4 @@ fn pairs(raw: &[u8]) -> Changes {
         _ => None,
     };
     fields(raw).collect::<Vec<_>>().as_chunks().0.iter().filter_map(pair).collect()
-}
-
-fn is_source(path: &str) -> bool {
-    const OUTPUT: [&str; 10] = ["log", "out", "txt", "xml", "json", "html", "info", "coverage", "tsbuildinfo", "db"];
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let has_code_extension =
-        name.rsplit_once('.').is_some_and(|(stem, extension)| !stem.is_empty() && !OUTPUT.contains(&extension));
-    has_code_extension && lockgate_scan::wants(path) && !path.starts_with('.')
 }

@@ -50,7 +50,7 @@ pub(super) fn read<T: Send + 'static>(
 
 /// The parts of what git prints under `-z`.
 pub(super) fn fields(output: &[u8]) -> impl Iterator<Item = String> {
-    output.split(|byte| *byte == 0).filter(|field| !field.is_empty()).map(|field| String::from_utf8_lossy(field).into())
+    output.split(|byte| *byte == 0).filter(|field| !field.is_empty()).map(crate::platform::name_text)
 }
 
 /// Makes the scratch `folder` a repository with one commit of all that is in it. `isolate` sets git's environment.

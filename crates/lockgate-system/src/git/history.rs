@@ -63,6 +63,16 @@ impl Repo {
         Ok(commits.lines().map(String::from).collect())
     }
 
+    /// The newest commit under HEAD that a remote has. None if no remote has any.
+    pub fn pushed_commit(&self) -> Option<String> {
+        let unpushed = self.text(&["rev-list", "--boundary", "HEAD", "--not", "--remotes"]).ok()?;
+        if unpushed.is_empty() {
+            self.commit("HEAD")
+        } else {
+            unpushed.lines().find_map(|line| line.strip_prefix('-')).map(String::from)
+        }
+    }
+
     pub fn is_ancestor_of_head(&self, commit: &str) -> bool {
         self.run(&["merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD"]).is_ok()
     }

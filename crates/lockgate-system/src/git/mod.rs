@@ -4,8 +4,13 @@
 mod change;
 mod command;
 mod history;
+mod ignored;
+mod nested;
+mod reflog;
 mod search;
 mod snapshot;
+mod take;
+mod trees;
 mod upstream;
 mod worktree;
 
@@ -20,7 +25,9 @@ use lockgate_core::id::WorktreeId;
 pub use self::change::Changes;
 pub use self::command::commit_new_repository;
 use self::command::fields;
-pub use self::snapshot::{Snapshot, Trees};
+pub use self::ignored::Watched;
+pub use self::snapshot::{Pair, Snapshot};
+pub use self::trees::Trees;
 pub use self::worktree::Worktree;
 
 #[derive(Debug, Clone)]
@@ -52,6 +59,11 @@ impl Repo {
     /// The worktree as the ledger names it.
     pub fn worktree(&self) -> WorktreeId {
         self.root.to_string_lossy().into_owned().into()
+    }
+
+    /// The file at `path`, which is relative to the worktree.
+    pub fn file(&self, path: &str) -> PathBuf {
+        self.root.join(crate::platform::name_path(path))
     }
 
     /// The worktree that the others were made from.

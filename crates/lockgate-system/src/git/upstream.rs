@@ -1,14 +1,14 @@
 //! Telling the work in hand from what a pull, a merge, a rebase or a change of branch brought in.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 
 use anyhow::Result;
 use lockgate_core::text;
 
-use super::snapshot::{Blob, Pair, Snapshot, Trees};
-use super::{Changes, Repo};
+use super::snapshot::{Blob, Pair, Snapshot};
+use super::{Changes, Repo, Trees};
+use crate::files;
 
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
@@ -21,7 +21,8 @@ impl Trees {
     pub fn own_changes(&self, then: &Snapshot, now: &Snapshot) -> Result<Changes> {
         let mut changes = self.changes(then, now)?;
         let (Some(from), Some(to)) = (&then.commit, &now.commit) else { return Ok(changes) };
-        if from == to {
+        // With no reflog, what this worktree committed cannot be told from what came in.
+        if from == to || now.mark == text::digest("") {
             return Ok(changes);
         }
         let mut merges = 0;
@@ -47,8 +48,8 @@ impl Trees {
     /// `ours` with upstream's change made to it. Upstream wins a conflict.
     fn merge(&self, ours: &Option<Blob>, upstream: &Pair) -> Result<Option<Blob>> {
         let (Some(ours), Some(base), Some(theirs)) = (ours, &upstream.before, &upstream.after) else { return Ok(None) };
-        let contents = self.contents([ours, base, theirs].map(|blob| blob.id.clone()).into())?;
-        let (folder, mut paths) = (tempfile::tempdir()?, Vec::new());
+        let contents = self.contents([ours, base, theirs].map(|blob| blob.id.clone()).into(), Vec::new())?;
+        let (folder, mut paths) = (files::private::temporary_folder()?, Vec::new());
         for (index, blob) in [ours, base, theirs].into_iter().enumerate() {
             let Some(content) = contents.get(&blob.id).filter(|_| blob.is_file()) else { return Ok(None) };
             paths.push(folder.path().join(index.to_string()).to_string_lossy().into_owned());
@@ -59,6 +60,44 @@ impl Trees {
             return Ok(None);
         };
         Ok(Blob::new(&ours.mode, &self.keep(&merged)?))
+    }
+}
+
+impl Trees {
+    /// Each branch that has commits which this worktree made since `then`, which HEAD lacks; with how it differs from `then`.
+    pub fn branches_left(&self, then: &Snapshot, now: &Snapshot) -> Result<Vec<(String, Snapshot, Changes)>> {
+        let made = if then.mark == now.mark { HashSet::new() } else { self.repo.made_since(&then.mark) };
+        if made.is_empty() {
+            return Ok(Vec::new());
+        }
+        let options = ["for-each-ref", "--no-merged=HEAD", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"];
+        let mut left = Vec::new();
+        for (tip, branch) in self
+            .repo
+            .text(&options)?
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .filter(|(tip, _)| made.contains(*tip))
+        {
+            let tip = Snapshot { commit: Some(tip.into()), dirty: Changes::new(), ..then.clone() };
+            let mut changes = self.changes(then, &tip)?;
+            // What was uncommitted and stayed so is not the branch's.
+            changes.retain(|path, pair| then.dirty.get(path).is_none_or(|dirty| dirty.before != pair.after));
+            left.push((branch.into(), tip, changes));
+        }
+        Ok(left)
+    }
+
+    /// The files that `branch` has changed since `then`, and that HEAD still has as they were.
+    pub fn work_lacking(&self, branch: &str, then: &Snapshot) -> Result<Vec<String>> {
+        let (tip, head) = (self.repo.commit(&format!("refs/heads/{branch}")), self.repo.commit("HEAD"));
+        if tip.as_ref().is_none_or(|tip| self.repo.is_ancestor_of_head(tip)) {
+            return Ok(Vec::new());
+        }
+        let lacking = self.between(head.as_deref(), tip.as_deref())?;
+        let mut work = self.between(then.commit.as_deref(), tip.as_deref())?;
+        work.retain(|path, pair| lacking.get(path) == Some(pair));
+        Ok(work.into_keys().collect())
     }
 }
 
@@ -109,35 +148,5 @@ impl Repo {
             known.push(id);
         }
         Ok(arrivals)
-    }
-
-    /// The commits that this worktree made after the reflog line with the digest `mark`.
-    fn made_since(&self, mark: &str) -> HashSet<String> {
-        const MAKES: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
-        const REMAKES: [&str; 7] = ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "(merge)"];
-        let reflog = fs::read(self.git_dir.join("logs/HEAD")).unwrap_or_default();
-        let made = |line: &str| {
-            let (action, rest) = line.split_once('\t')?.1.split_once(':')?;
-            let makes =
-                MAKES.iter().any(|word| action.starts_with(word)) || REMAKES.iter().any(|word| action.ends_with(word));
-            (makes || rest.starts_with(" Merge made")).then(|| line.split(' ').nth(1).map(String::from))?
-        };
-        String::from_utf8_lossy(&reflog)
-            .lines()
-            .rev()
-            .take_while(|line| text::digest(line) != mark)
-            .filter_map(made)
-            .collect()
-    }
-
-    /// The digest of the last line of this worktree's reflog.
-    pub(super) fn reflog_mark(&self) -> String {
-        let mut tail = Vec::new();
-        if let Ok(mut file) = File::open(self.git_dir.join("logs/HEAD")) {
-            // A shorter file is read from its start.
-            _ = file.seek(SeekFrom::End(-8192));
-            _ = file.read_to_end(&mut tail);
-        }
-        text::digest(String::from_utf8_lossy(&tail).lines().next_back().unwrap_or_default())
     }
 }

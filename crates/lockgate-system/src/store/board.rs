@@ -50,6 +50,12 @@ impl Store {
         Ok((copy.board, parsed.unwrap_or_default(), Basis { board, turn }))
     }
 
+    /// The turn of `conversation` in `worktree`, as far as it can be read.
+    pub fn turn(&self, worktree: &WorktreeId, conversation: &ConversationId) -> Turn {
+        serde_json::from_slice(&fs::read(self.turn_file(worktree, conversation)).unwrap_or_default())
+            .unwrap_or_default()
+    }
+
     pub fn turn_file(&self, worktree: &WorktreeId, conversation: &ConversationId) -> PathBuf {
         self.path("turns").join(text::digest(format!("{worktree} {conversation}")))
     }

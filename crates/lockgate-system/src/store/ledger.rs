@@ -57,13 +57,16 @@ pub struct Query<'a> {
 }
 
 impl Ledger {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    /// Unless it `may_be_new`, an empty ledger is one that has lost its entries.
+    pub(super) fn open(path: &Path, may_be_new: bool) -> Result<Self> {
         let open = || {
             let connection = Connection::open(path)?;
             connection.busy_timeout(Duration::from_secs(30))?;
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
             connection.execute_batch("PRAGMA synchronous = NORMAL")?;
-            if version(&connection)? != MIGRATIONS.len() {
+            let version = version(&connection)?;
+            ensure!(may_be_new || version > 0, "it is missing or empty; `lockgate recover` begins a new one");
+            if version != MIGRATIONS.len() {
                 let _lock = files::private::lock(&path.with_file_name("locks").join("schema"))?;
                 migrate(&connection)?;
             }

@@ -6,10 +6,10 @@ pub mod receipts;
 mod upkeep;
 
 use std::cell::OnceCell;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 pub use self::ledger::{Ledger, Query};
 
@@ -31,8 +31,10 @@ impl Store {
     }
 
     pub fn create(&self) -> Result<()> {
-        fs::create_dir_all(&self.folder).with_context(|| format!("{} cannot be made", self.folder.display()))?;
-        self.ledger().map(drop)
+        crate::files::private::make_folder(&self.folder)?;
+        let ledger = Ledger::open(&self.path("ledger.db"), true)?;
+        _ = self.ledger.set(ledger);
+        Ok(())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -60,7 +62,10 @@ impl Store {
         if let Some(ledger) = self.ledger.get() {
             return Ok(ledger);
         }
-        let ledger = Ledger::open(&self.path("ledger.db"))?;
+        // It has copies of private files. One that another user owns stays as it is, and `doctor` says so.
+        _ = crate::platform::change_mode(&self.folder, 0, 0o077);
+        let is_new = ["board.json", "board.old.json"].iter().all(|name| !self.path(name).exists());
+        let ledger = Ledger::open(&self.path("ledger.db"), is_new)?;
         Ok(self.ledger.get_or_init(|| ledger))
     }
 

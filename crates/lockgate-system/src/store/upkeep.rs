@@ -40,6 +40,29 @@ impl Store {
         }
     }
 
+    /// Why the store cannot be written, if it cannot.
+    pub fn unwritable(&self) -> Option<String> {
+        let files = [LEDGER, super::receipts::FILE, "trees.lock", "locks/board"].map(|name| self.path(name));
+        let folders =
+            ["", "trees", "trees/snapshots", "trees/cache", "turns", "logs", "locks"].map(|name| self.path(name));
+        let files = files
+            .iter()
+            .filter(|path| path.exists())
+            .map(|path| (path, File::options().append(true).open(path).map(drop)));
+        let folders =
+            folders.iter().filter(|path| path.exists()).map(|path| (path, tempfile::tempfile_in(path).map(drop)));
+        folders
+            .chain(files)
+            .find_map(|(path, tried)| Some(format!("{} cannot be written: {}", path.display(), tried.err()?)))
+    }
+
+    /// Lets the owner write to all of the store again. It cannot help with what another user owns.
+    pub fn make_writable(&self) {
+        for entry in walkdir::WalkDir::new(&self.folder).into_iter().flatten() {
+            _ = crate::platform::change_mode(entry.path(), if entry.file_type().is_dir() { 0o700 } else { 0o600 }, 0);
+        }
+    }
+
     /// Moves the ledger, and the board that was made from it, into a new folder, and begins an empty ledger. Gives that
     /// folder.
     pub fn set_aside(mut self, now: Timestamp) -> Result<PathBuf> {

@@ -132,6 +132,10 @@ fn run(matches: &clap::ArgMatches, call: &Call) -> Result<Output> {
             call.authorize(&format!("{name} {word}"))?;
         }
     }
+    // These are about the folder that they are given in.
+    let is_local =
+        matches!(matches.subcommand_name(), Some("init" | "trust" | "verify" | "prove" | "start" | "run" | "check"));
+    let call = &if is_local { call.clone() } else { lockgate_app::places::with_its_run(call.clone()) };
     match Cli::from_arg_matches(matches)?.command {
         Command::Demo(args) => demo::run(&args),
         Command::Setup(args) => setup::run(&args),

@@ -224,7 +224,7 @@ pub fn run(command: &Command, world: &World) -> Result<Output> {
         Command::Advance { note, which } => {
             world.transact(|engine| engine.advance(which.run.as_deref(), note.as_deref()))
         }
-        Command::Blocked { why } => world.transact(|engine| engine.blocked(&why.join(" "))),
+        Command::Blocked { why } => runs::blocked(world, &why.join(" ")),
         Command::Verdict { verdict, why, which } => world
             .transact(|engine| engine.report_verdict(which.run.as_deref(), *verdict == Verdict::Pass, &why.join(" "))),
         Command::Review => world.transact(|engine| engine.request_review()),

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use anyhow::Result;
-use lockgate_app::status::{Status, Trust};
+use lockgate_app::status::{RECENT, Status, Trust};
 use lockgate_core::command::Actor;
 use lockgate_core::config;
 use lockgate_core::id::WorktreeId;
@@ -13,9 +13,6 @@ use lockgate_engine::view::{GateStatus, RunView, StepStatus};
 use super::output::{BAD, BOLD, DIM, GOOD, NOTE, Output, paint};
 use lockgate_app::call::Call;
 
-/// How many finished runs the text shows.
-const RECENT: u32 = 3;
-
 #[derive(clap::Args)]
 pub struct Args {
     /// Only this run
@@ -23,7 +20,7 @@ pub struct Args {
     /// Print JSON, with every finished run
     #[arg(long)]
     json: bool,
-    /// Exit 10 unless the newest run of this worktree is done, and none is open
+    /// Exit 10 unless the newest run of this worktree is done, none is open, and no work is unchecked
     #[arg(long)]
     require_done: bool,
 }
@@ -36,9 +33,9 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
         Err(_) if args.json => Status::default(),
         Err(why) => return Ok(Output::plain(why.to_string()).met_if(!args.require_done)),
     };
-    let worktree = world.map(|world| world.repo.worktree()).unwrap_or_default();
+    let worktree = world.as_ref().map(|world| world.repo.worktree()).unwrap_or_default();
     if let Some(name) = &args.name {
-        status.only(name)?;
+        status.only(name, world.as_ref().ok())?;
     }
     let is_met = !args.require_done || status.is_done(&worktree, args.name.is_some());
     let output = if args.json {
@@ -59,6 +56,11 @@ fn render(status: &Status, worktree: &WorktreeId, in_full: bool) -> String {
         lines.push("No run is open.".into());
     }
     lines.extend(finished.iter().take(RECENT as usize).map(|run| heading(run, worktree)));
+    for owed in &status.owed {
+        let place = if owed.worktree == *worktree { String::new() } else { format!(" in {}", owed.worktree) };
+        lines.push(format!("{} {}", paint(BAD, format!("Not checked{place}:")), text::line(&owed.why, 400)));
+    }
+    lines.extend(status.unlisted.iter().map(|line| paint(NOTE, line)));
     if status.paused {
         lines.push(paint(NOTE, "Paused: nothing is checked or held. /lockgate:unpause ends the pause."));
     }
@@ -88,6 +90,7 @@ fn heading(run: &RunView, worktree: &WorktreeId) -> String {
     let gone = format!("which is gone: start a conversation on its branch, or /lockgate:abandon {}", run.name);
     let notes = [
         (run.parked, "parked"),
+        (run.stale, "stale: the code has changed since"),
         (run.resting, "resting"),
         (run.worktree != *worktree, run.worktree.as_str()),
         (!has_ended && !std::path::Path::new(run.worktree.as_str()).exists(), &gone),

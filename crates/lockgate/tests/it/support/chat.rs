@@ -115,7 +115,14 @@ impl<'a> Chat<'a> {
     pub fn shell(&self, line: &str) -> Ran {
         match self.tool("Bash", json!({"command": line})).refusal {
             Some(stderr) => Ran { code: 126, stdout: String::new(), stderr },
-            None => run(self.command("/bin/sh").env("LOCKGATE_AGENT", "1").args(["-c", line]), ""),
+            None => {
+                let ran = run(self.command("/bin/sh").env("LOCKGATE_AGENT", "1").args(["-c", line]), "");
+                self.send(
+                    "PostToolUse",
+                    json!({"tool_name": "Bash", "tool_input": {"command": line}, "tool_response": {}}),
+                );
+                ran
+            }
         }
     }
 

@@ -1,8 +1,11 @@
 //! What the gates and the engine may ask about the world. A costly fact is asked for only when the answer depends on it.
 
+mod history;
+
 use std::fmt;
 use std::rc::Rc;
 
+pub use self::history::History;
 use crate::board::Episode;
 use crate::check::CheckResult;
 use crate::config::{Check, Config};
@@ -86,7 +89,7 @@ pub enum Answer {
 }
 
 /// Paths are relative to the worktree. A tree is an opaque id of the worktree's content at one moment.
-pub trait Facts {
+pub trait Facts: History {
     fn policy(&self) -> Result<Rc<Policy>>;
     /// The workflow in force under this name.
     fn workflow(&self, name: &str) -> Result<Workflow>;

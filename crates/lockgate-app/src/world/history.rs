@@ -1,0 +1,185 @@
+//! The answers to questions about how the worktree came to be as it is.
+
+use std::collections::BTreeMap;
+
+use jiff::SignedDuration;
+use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::config::Check;
+use lockgate_core::facts::{Effort, Facts, History, Result};
+use lockgate_core::id::ConversationId;
+use lockgate_core::id::TreeId;
+use lockgate_core::writes::Writes;
+use lockgate_core::{paths, text};
+use lockgate_system::git::{Pair, Snapshot};
+use lockgate_system::platform;
+
+use super::facts::fact;
+use super::{World, run_check};
+
+/// A run of a check in the scratch copy may take this long, and three times as long as the check itself.
+const COLD_START: SignedDuration = SignedDuration::from_secs(30);
+
+impl History for World {
+    fn changed_with_upstream(&self, since: &TreeId) -> Result<Vec<String>> {
+        fact(|| Ok(self.repo.by_own_folder(self.all_changes(since)?.keys().cloned().collect())))
+    }
+
+    fn changed_in_substance(&self, since: &TreeId) -> Result<Vec<String>> {
+        fact(|| {
+            let mut changes = (*self.changes(since)?).clone();
+            changes.retain(|path, _| !paths::is_output(path));
+            let edited = changes.iter().filter(|(_, pair)| {
+                pair.before.as_ref().zip(pair.after.as_ref()).is_some_and(|(old, new)| old.mode == new.mode)
+            });
+            let lines = |side: Option<Vec<u8>>| {
+                side.unwrap_or_default()
+                    .split_inclusive(|byte| *byte == b'\n')
+                    .map(|line| line.strip_suffix(b"\r\n").map_or(line.into(), |line| [line, b"\n"].concat()))
+                    .collect::<Vec<_>>()
+            };
+            let sides = self.trees()?.sides(edited)?.into_iter();
+            let converted: Vec<&String> =
+                sides.filter_map(|it| (lines(it.before) == lines(it.after)).then_some(it.path)).collect();
+            Ok(self.repo.by_own_folder(changes.keys().filter(|path| !converted.contains(path)).cloned().collect()))
+        })
+    }
+
+    fn clock(&self) -> i64 {
+        jiff::Timestamp::now().as_millisecond()
+    }
+
+    // A file that is gone was removed when its folder last changed, or before.
+    fn written_at(&self, path: &str) -> Option<i64> {
+        platform::changed_at(&self.repo.file(path).ancestors().find_map(|path| path.symlink_metadata().ok())?)
+    }
+
+    fn other_writers(&self) -> Vec<Writes> {
+        let (worktree, conversations) = (self.repo.worktree(), self.conversations.borrow());
+        conversations.iter().map(|conversation| self.store.turn(&worktree, conversation).writes).collect()
+    }
+
+    fn is_in_a_turn(&self, conversation: &ConversationId) -> bool {
+        self.store.turn(&self.repo.worktree(), conversation).baseline.is_some()
+    }
+
+    fn result_on(&self, check: &Check, tree: &TreeId) -> Result<Option<CheckResult>> {
+        fact(|| {
+            self.recorded_result(&self.trees()?.fingerprint(&self.trees()?.load(tree)?, check)?)
+                .map(|it| it.map(|(result, _)| result))
+        })
+    }
+
+    fn check_without(
+        &self,
+        check: &Check,
+        since: &TreeId,
+        paths: &[String],
+        effort: Effort,
+    ) -> Result<Option<CheckResult>> {
+        fact(|| {
+            let (trees, changes, mut without) = (self.trees()?, self.changes(since)?, (*self.snapshot()?).clone());
+            let undone = || changes.iter().filter(|(path, _)| paths.contains(path));
+            if undone().any(|(_, pair)| pair.before == pair.after) {
+                return Ok(None);
+            }
+            for (path, Pair { before, after }) in undone() {
+                without
+                    .dirty
+                    .entry(path.clone())
+                    .or_insert(Pair { before: after.clone(), after: None })
+                    .after
+                    .clone_from(before);
+            }
+            let fingerprint = trees.fingerprint(&without, check)?;
+            let name = format!("without-{}", text::digest(&fingerprint));
+            let known = self.recorded_result(&fingerprint)?.map(|(result, _)| result).or_else(|| trees.cached(&name));
+            if known.is_some() || !effort.runs() {
+                return Ok(known);
+            }
+            let added = undone().filter(|(_, pair)| pair.before.is_none()).map(|(path, _)| (path.clone(), None));
+            let mut overlay: BTreeMap<String, Option<Vec<u8>>> = added.collect();
+            overlay.extend(
+                trees
+                    .sides(undone().filter(|(_, pair)| pair.before.is_some()))?
+                    .into_iter()
+                    .map(|it| (it.path.clone(), it.before)),
+            );
+            let result = if overlay.len() == undone().count() { self.run_in_copy(check, &overlay)? } else { None };
+            result.iter().try_for_each(|result| trees.cache(&name, result)).map(|()| result)
+        })
+    }
+
+    fn branches_left(&self, since: &TreeId) -> Result<Vec<(String, TreeId)>> {
+        fact(|| {
+            let (trees, policy) = (self.trees()?, self.policy_in_force()?);
+            // Nothing is known of a tree that is lost, and all of the worktree is checked in its place.
+            let left =
+                trees.load(since).and_then(|then| trees.branches_left(&then, &*self.snapshot()?)).unwrap_or_default();
+            let with_code =
+                left.into_iter().filter(|(.., changes)| changes.keys().any(|path| policy.config.is_code(path)));
+            with_code.map(|(branch, tip, _)| Ok((branch, trees.save(&tip)?))).collect()
+        })
+    }
+
+    fn is_unmerged(&self, branch: &str) -> bool {
+        self.repo.commit(&format!("refs/heads/{branch}")).is_some_and(|tip| !self.repo.is_ancestor_of_head(&tip))
+    }
+
+    fn lacks_work_of(&self, branch: &str, base: &TreeId) -> bool {
+        let lacking = || {
+            let (trees, policy) = (self.trees()?, self.policy_in_force()?);
+            anyhow::Ok(trees.work_lacking(branch, &trees.load(base)?)?.iter().any(|path| policy.config.is_code(path)))
+        };
+        lacking().unwrap_or(false)
+    }
+
+    fn pushed(&self) -> Result<TreeId> {
+        fact(|| self.tree_of(self.repo.pushed_commit().as_deref()))
+    }
+
+    fn first_tree(&self) -> Result<TreeId> {
+        fact(|| {
+            let commit = self.repo.first_commit().or_else(|| self.repo.commit("HEAD"));
+            self.trees()?.save(&Snapshot { commit, mark: String::new(), ..self.snapshot()?.committed() })
+        })
+    }
+
+    fn committed_part(&self, tree: &TreeId) -> Result<TreeId> {
+        match fact(|| self.trees()?.load(tree)) {
+            Ok(snapshot) => fact(|| self.trees()?.save(&snapshot.committed())),
+            Err(_) => self.committed(),
+        }
+    }
+}
+
+impl World {
+    /// None if the copy cannot be made, or the check does not get to its end there.
+    fn run_in_copy(
+        &self,
+        check: &Check,
+        overlay: &BTreeMap<String, Option<Vec<u8>>>,
+    ) -> anyhow::Result<Option<CheckResult>> {
+        let took = self.known_result(check)?.map_or(0, |result| result.millis);
+        let timeout = (COLD_START + SignedDuration::from_millis(3 * took as i64)).min(check.timeout);
+        let run = |copy: lockgate_proof::InCopy| {
+            run_check::run_with(
+                &Check { run: copy.line, timeout, retries: 0, ..check.clone() },
+                copy.root,
+                &copy.variables,
+            )
+            .0
+        };
+        let result = lockgate_proof::in_copy(
+            &self.repo.root,
+            &self.repo.files()?,
+            &lockgate_system::env::data_folder()?.join("proof").join(text::digest(self.repo.worktree().as_str())),
+            overlay,
+            &check.run,
+            run,
+        );
+        Ok(result
+            .inspect_err(|error| log::debug!("no scratch copy: {error}"))
+            .ok()
+            .filter(|result| result.exit != Exit::CannotStart))
+    }
+}

@@ -1,0 +1,49 @@
+//! Facts about how the worktree came to be as it is: who wrote what, what git moved, and how it stood before.
+
+use super::{Effort, Result};
+use crate::check::CheckResult;
+use crate::config::Check;
+use crate::id::{ConversationId, TreeId};
+use crate::writes::Writes;
+
+/// A tree that is lost, as after a rewritten history, differs from every other in all its files.
+pub trait History {
+    /// The paths that differ from `since`, with what a pull, a merge or a change of branch brought in.
+    fn changed_with_upstream(&self, since: &TreeId) -> Result<Vec<String>>;
+    /// The changed paths that a critic would care for: no logs, and no mere change of line endings.
+    fn changed_in_substance(&self, since: &TreeId) -> Result<Vec<String>>;
+
+    /// The time in milliseconds, by the clock that dates files.
+    fn clock(&self) -> i64;
+    /// When `path` was last written, or removed.
+    fn written_at(&self, path: &str) -> Option<i64>;
+    /// When the other conversations in this worktree could write.
+    fn other_writers(&self) -> Vec<Writes>;
+
+    /// Whether `conversation` has written in this worktree in a turn that has not ended.
+    fn is_in_a_turn(&self, conversation: &ConversationId) -> bool;
+
+    /// The result of `check` on `tree`, if it has run on that.
+    fn result_on(&self, check: &Check, tree: &TreeId) -> Result<Option<CheckResult>>;
+    /// The result of `check` with `paths` as they were at `since`. It runs in a scratch copy, and is no evidence.
+    fn check_without(
+        &self,
+        check: &Check,
+        since: &TreeId,
+        paths: &[String],
+        effort: Effort,
+    ) -> Result<Option<CheckResult>>;
+
+    /// Each branch on which this worktree has committed code since `since` that HEAD lacks, with its tree.
+    fn branches_left(&self, since: &TreeId) -> Result<Vec<(String, TreeId)>>;
+    /// Whether there is such a branch, with commits that HEAD lacks.
+    fn is_unmerged(&self, branch: &str) -> bool;
+    /// Whether HEAD lacks code that was committed on `branch` since `base`.
+    fn lacks_work_of(&self, branch: &str, base: &TreeId) -> bool;
+    /// The tree of the newest commit under HEAD that a remote has.
+    fn pushed(&self) -> Result<TreeId>;
+    /// The tree that this worktree was made with.
+    fn first_tree(&self) -> Result<TreeId>;
+    /// `tree` with nothing uncommitted.
+    fn committed_part(&self, tree: &TreeId) -> Result<TreeId>;
+}

@@ -1,0 +1,118 @@
+//! What is said of work that is not checked, and of failures that may not be the agent's.
+
+use super::{names, place, short, subject};
+use crate::check::CheckResult;
+use crate::gate::Need;
+use crate::run::Run;
+use crate::text::{self, clip, line};
+
+pub const BUSY: &str = "a merge or a rebase is under way, so no check has run; they run once it is over";
+pub const NOT_JUDGED: &str = "no check has run on it";
+pub const WAITING: &str =
+    "lockgate: this change is not checked yet. The checks run when the background work comes back.";
+
+/// A failure in one line, with the start of its output where no test is named.
+pub fn failure(result: &CheckResult) -> String {
+    let what = short(&Need::Check { result: Box::new(result.clone()) });
+    match result.reading.excerpt.lines().find(|line| !line.trim().is_empty()) {
+        Some(first) if result.reading.failed.is_empty() && !what.contains(first.trim()) => {
+            format!("{what}: {}", line(first, 100))
+        }
+        _ => what,
+    }
+}
+
+/// The hold for a failure that may have been there before.
+pub fn hold_for_unknown_origin(run: Option<&Run>, result: &CheckResult) -> String {
+    let place = run.map(|run| format!(" ({})", place(run))).unwrap_or_default();
+    let advice = "If your change caused it, fix the code and not the test. If it was failing before, end your turn: lockgate \
+        will find that out.";
+    format!(
+        "lockgate: {} is not done{place}.\n{}\n{advice} Whole log: {}\n{}",
+        subject(run),
+        with_output(result, 900),
+        clip(&result.log, 160),
+        super::hold::WAY_OUT
+    )
+}
+
+pub fn push_denial(result: &CheckResult) -> String {
+    format!(
+        "lockgate: not pushed. {}\nFix it first. If it is meant, the user can type /lockgate:waive checks <why>.",
+        with_output(result, 160)
+    )
+}
+
+fn with_output(result: &CheckResult, bytes: usize) -> String {
+    let what = clip(&short(&Need::Check { result: Box::new(result.clone()) }), 150);
+    format!(
+        "The {what} (`{}`).\n{}",
+        line(&result.command, 60),
+        clip(text::printable(&result.reading.excerpt).trim(), bytes)
+    )
+}
+
+/// A failure that the agent's change did not cause. `others` are the files that someone else has changed meanwhile.
+pub fn not_the_agents(result: &CheckResult, others: &[String]) -> String {
+    let why = match others {
+        [] => "It fails without the agent's change too".into(),
+        _ => format!("The agent's own edits did not cause that; {} changed as well", names(others, 120)),
+    };
+    format!("{}. {why}", failure(result))
+}
+
+/// The same in a run, which cannot end on it.
+pub fn not_the_runs(result: &CheckResult, others: &[String]) -> String {
+    format!(
+        "{}. Fix it, list it under `known_failures`, or type /lockgate:waive {} <why>",
+        not_the_agents(result, others),
+        line(&result.name, 40)
+    )
+}
+
+pub fn others_findings(findings: &Need) -> String {
+    format!(
+        "{}, in a file that the agent did not write; if that is meant, type /lockgate:waive scan <why>",
+        short(findings)
+    )
+}
+
+pub fn red_step(result: &CheckResult) -> String {
+    format!("{}, as you asked: only tests were changed. It has to pass once the code changes", failure(result))
+}
+
+pub fn left_on_branch(branch: &str) -> String {
+    format!(
+        "it was committed on `{}` and left unchecked; the checks run when that branch is checked out or merged",
+        line(branch, 60)
+    )
+}
+
+pub fn earlier_work() -> &'static str {
+    "an earlier conversation's change"
+}
+
+pub fn slow_checks_not_run(checks: &[String]) -> String {
+    let checks: Vec<String> = checks.iter().map(|name| format!("`{name}`")).collect();
+    format!("lockgate: not run on this change, since it is slow: {}. /lockgate:check runs it.", names(&checks, 160))
+}
+
+pub fn not_covered(paths: &[String]) -> String {
+    format!("lockgate: not checked, since no check in lockgate.toml covers it: {}.", names(paths, 160))
+}
+
+pub fn review_voided(paths: &[String]) -> String {
+    format!(
+        "lockgate: the review does not count, because {} changed meanwhile. If a program writes that, add it to .gitignore.",
+        names(paths, 160)
+    )
+}
+
+pub fn followed(run: &Run) -> String {
+    format!(
+        "lockgate: {} now goes on in {}. Tick its tasks there, in {}.",
+        run.name(),
+        line(&run.worktree, 160),
+        line(&run.start.tasks, 100)
+    )
+}

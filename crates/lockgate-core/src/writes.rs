@@ -1,0 +1,148 @@
+//! When a conversation could write to a worktree. With the time of a file's last change, that tells whose change it is.
+
+use serde::{Deserialize, Serialize};
+
+/// A file system's clock ticks coarsely, so a file can seem this many milliseconds older than the call that wrote it.
+const CLOCK_TICK: i64 = 10;
+/// How many spans are kept while work is owed, and how many afterwards, for other conversations to read.
+const KEPT: usize = 400;
+const KEPT_AFTERWARDS: usize = 40;
+
+/// From when and until when, in milliseconds, and the one path that could be written if the tool named one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Span(i64, Option<i64>, Option<String>);
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Writes {
+    /// The time from which the spans are complete. None while nothing is known.
+    known_since: Option<i64>,
+    /// How many commands are running.
+    running: u32,
+    spans: Vec<Span>,
+}
+
+/// Who last wrote a file, as far as one conversation can tell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    ThisConversation,
+    AnotherConversation,
+    /// A person in their editor, or a program of theirs.
+    SomeoneElse,
+}
+
+impl Writes {
+    /// A tool is about to edit `path`. No event is needed for its end: the span lasts as long as the turn.
+    pub fn edit(&mut self, path: &str, now: i64) {
+        if !self.spans.iter().any(|Span(_, end, of)| end.is_none() && of.as_deref() == Some(path)) {
+            self.add(Span(now - CLOCK_TICK, None, Some(path.into())));
+        }
+    }
+
+    /// A command that may write anything is about to run.
+    pub fn begin_command(&mut self, now: i64) {
+        if self.running == 0 {
+            self.add(Span(now - CLOCK_TICK, None, None));
+        }
+        self.running += 1;
+    }
+
+    pub fn end_command(&mut self, now: i64) {
+        self.running = self.running.saturating_sub(1);
+        if self.running == 0 {
+            self.spans.iter_mut().filter(|span| span.2.is_none()).for_each(|span| span.1 = span.1.or(Some(now)));
+        }
+    }
+
+    /// lockgate ran the checks for this conversation between these times, and they may have written anything.
+    pub fn checked(&mut self, from: i64, until: i64) {
+        self.add(Span(from, Some(until), None));
+    }
+
+    /// The turn is over. With `is_settled`, nothing that it wrote will be asked about again.
+    pub fn end_turn(&mut self, now: i64, is_settled: bool) {
+        self.running = 0;
+        self.spans.iter_mut().for_each(|span| span.1 = span.1.or(Some(now)));
+        if is_settled {
+            self.keep(KEPT_AFTERWARDS);
+        }
+    }
+
+    /// Who wrote `path` at the time `written`. What cannot be told is this conversation's.
+    pub fn author(&self, path: &str, written: i64, others: &[Self]) -> Author {
+        let own = self.covers(path, written);
+        // Of two calls that could have written it, the one that began later is the likelier.
+        match (own, others.iter().filter_map(|other| other.covers(path, written)).max()) {
+            _ if self.known_since.is_none_or(|since| written < since) => Author::ThisConversation,
+            (Some(own), other) if own.0 || other.is_none_or(|other| !other.0 && other.1 <= own.1) => {
+                Author::ThisConversation
+            }
+            (_, Some(_)) => Author::AnotherConversation,
+            (_, None) => Author::SomeoneElse,
+        }
+    }
+
+    /// Of the spans in which `path` could be written at that time: whether one names it, and when that began.
+    fn covers(&self, path: &str, time: i64) -> Option<(bool, i64)> {
+        let fits = |Span(start, end, of): &&Span| {
+            *start <= time && end.is_none_or(|end| time <= end) && of.as_deref().is_none_or(|of| of == path)
+        };
+        self.spans.iter().filter(fits).map(|span| (span.2.is_some(), span.0)).max()
+    }
+
+    fn add(&mut self, span: Span) {
+        self.known_since.get_or_insert(span.0);
+        self.spans.push(span);
+        self.keep(KEPT);
+    }
+
+    fn keep(&mut self, count: usize) {
+        for Span(_, end, _) in self.spans.drain(..self.spans.len().saturating_sub(count)) {
+            // Nothing is known of the time of a span that is dropped while it is open.
+            self.known_since = self.known_since.zip(end).map(|(since, end)| since.max(end + 1));
+        }
+        if self.known_since.is_none() {
+            self.known_since = self.spans.last().map(|span| span.0);
+            (self.running, self.spans) = (0, vec![Span(0, None, None)]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Author::*;
+    use super::*;
+
+    #[test]
+    fn a_file_is_written_by_whoever_could_write_it_then() {
+        let (mut own, mut other) = (Writes::default(), Writes::default());
+        own.begin_command(100);
+        other.edit("b", 150);
+        own.end_command(200);
+        own.edit("a", 300);
+        let author = |path, time| own.author(path, time, std::slice::from_ref(&other));
+        assert_eq!([author("c", 160), author("a", 900), author("c", 50)], [ThisConversation; 3]);
+        assert_eq!(
+            [author("b", 160), author("c", 250), author("c", 900)],
+            [AnotherConversation, SomeoneElse, SomeoneElse]
+        );
+    }
+
+    #[test]
+    fn a_command_covers_its_time_until_all_that_run_beside_it_have_ended() {
+        let mut own = Writes::default();
+        own.begin_command(100);
+        own.begin_command(150);
+        own.end_command(200);
+        assert_eq!(own.author("a", 250, &[]), ThisConversation);
+        own.end_command(300);
+        assert_eq!(own.author("a", 350, &[]), SomeoneElse);
+    }
+
+    #[test]
+    fn what_has_been_forgotten_is_the_conversations_own() {
+        let mut own = Writes::default();
+        (0..2 * KEPT as i64).for_each(|number| own.edit(&number.to_string(), 100 + number));
+        assert_eq!([own.author("0", 100, &[]), own.author("1", 5000, &[])], [ThisConversation; 2]);
+    }
+}
