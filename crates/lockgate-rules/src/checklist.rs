@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use lockgate_core::parse::escapes;
 use lockgate_core::parse::markdown::{self, Line};
 use lockgate_core::text;
 use lockgate_system::files;
@@ -57,6 +58,7 @@ fn is_learned(title: &str) -> bool {
 }
 
 pub fn items(text: &str) -> Vec<Item> {
+    let text = &escapes::without(text);
     let lines = markdown::lines(text);
     let begins_a_rule = |line: &Line| !line.is_quoted && (line.item_of.is_some() || bullet(line.raw).is_some());
     let mut items = Vec::new();
@@ -247,6 +249,11 @@ mod tests {
         let text = "- plain\n- a _(learned 2026-01-02)_\n\n## **Learned** (auto)\n1. b\n   wraps\n  + [x] c\n### Sub\n\
                     * d\n```\n- fenced\n```\n<!--\n- hidden\n-->\n* * *\n## Other\n- plain\n\nLearned\n-------\n- e";
         assert_eq!(learned(text), ["a", "b wraps", "c", "d", "e"]);
+    }
+
+    #[test]
+    fn a_rule_that_was_pasted_from_a_terminal_or_a_page_is_read() {
+        assert_eq!(learned("## Learned\n\u{1b}[1m- a\u{1b}[0m\n-\u{a0}[\u{a0}]\u{a0}b\n"), ["a", "b"]);
     }
 
     #[test]

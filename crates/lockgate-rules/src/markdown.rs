@@ -4,7 +4,7 @@ use lockgate_core::parse::markdown;
 
 /// What follows the box that `text` may begin with.
 pub fn past_box(text: &str) -> &str {
-    ["[ ]", "[x]", "[X]", "[~]"].iter().find_map(|tick| text.strip_prefix(tick)).unwrap_or(text).trim()
+    ["[ ]", "[\u{a0}]", "[x]", "[X]", "[~]"].iter().find_map(|tick| text.strip_prefix(tick)).unwrap_or(text).trim()
 }
 
 /// What follows the list marker and the box, if `line` on its own is a list item.

@@ -57,13 +57,16 @@ fn attempt(check: &Check, root: &Path, more: &[(OsString, OsString)]) -> (CheckR
     // A report that this run did not write says nothing about it.
     let mut reports = report_stamps(check, root);
     reports.retain(|path, stamp| old_reports.get(path) != Some(stamp));
+    let is_the_only_one = reports.len() == 1;
+    let read = |path: String| Some((path.clone(), read_report(&root.join(path), is_the_only_one)?));
+    let reports: Vec<_> = reports.into_keys().filter_map(read).collect();
     let code = ended.as_ref().ok().and_then(|ended| ended.status?.code());
     let (passed, reading) = output::read(&Run {
         command: &check.run,
         code,
         output: &printed,
         is_cut: ended.as_ref().is_ok_and(|ended| ended.is_cut),
-        reports: &reports.into_keys().map(|path| (path.clone(), read_report(&root.join(path)))).collect::<Vec<_>>(),
+        reports: &reports,
         root: &root.to_string_lossy(),
         read: &|path| files::document(&root.join(path)).ok()?,
     });
@@ -143,7 +146,11 @@ fn report_stamps(check: &Check, root: &Path) -> BTreeMap<String, impl PartialEq 
     paths.into_iter().filter_map(stamped).collect()
 }
 
-fn read_report(path: &Path) -> Result<junit::Report, Problem> {
+/// None for XML of another kind, such as a coverage report, that lies among several reports.
+fn read_report(path: &Path, is_the_only_one: bool) -> Option<Result<junit::Report, Problem>> {
     let bytes = std::fs::File::open(path).and_then(|file| files::read_up_to(file, REPORT_LIMIT)).ok().flatten();
-    junit::parse(&text::decode(&bytes.ok_or(Problem { line: 1, message: "it cannot be read whole".into() })?))
+    let Some(xml) = bytes.map(|bytes| text::decode(&bytes)) else {
+        return Some(Err(Problem { line: 1, message: "it cannot be read, or is over 64 MB".into() }));
+    };
+    (is_the_only_one || xml.trim().is_empty() || xml.contains("<testsuite")).then(|| junit::parse(&xml))
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::escapes;
 use super::markdown::{self, Line};
 use crate::text;
 
@@ -29,6 +30,7 @@ struct Given {
 /// part of the report or of the whole, for a report may give each criterion a result of its own.
 pub fn parse(message: &str) -> Option<Verdict> {
     const OVERALL: &[&str] = &["verdict", "overall", "final", "conclusion"];
+    let message = &escapes::without(message);
     let mut lines = markdown::lines(message);
     // To CommonMark, a line right under a quote carries it on. Its writer meant none without the sign.
     let has_quote_sign = |line: &Line| message[..line.offset].rsplit('\n').next().is_some_and(|it| it.contains('>'));
@@ -152,7 +154,7 @@ mod tests {
     fn the_result_of_a_part_is_not_that_of_the_whole() {
         for (message, expected) in [
             ("VERDICT: FAIL\n\n### Cap\nResult: FAIL\n\n### Status\nResult: PASS", Revise),
-            ("VERDICT: FAIL\nResult: PASS", Revise),
+            ("\u{1b}[31mVERDICT: FAIL\u{1b}[0m\nResult: PASS", Revise),
             ("### Cap\nVerdict: FAIL\n### Status\nVerdict: PASS", Revise),
             ("- Cap\n  - Result: FAIL\n- Status\n  - Result: PASS", Revise),
             ("**Overall verdict:** FAIL\n## Status\nResult: PASS", Revise),

@@ -92,11 +92,15 @@ impl Reading {
     }
 }
 
-/// Whether the run passed, and what it showed. The exit code decides, with two exceptions: a run that reports a failure
-/// has failed, and one that fails only for want of tests has passed with none.
+/// Whether the run passed, and what it showed. The exit code decides, but a run that reports a failure or leaves a
+/// broken report has failed, and one that fails only for want of tests has passed with none.
 pub fn read(run: &Run) -> (bool, Reading) {
     let plain = text::printable(&secrets::redact(&escapes::without(run.output)));
-    let lines: Vec<&str> = plain.lines().map(|line| line[..line.floor_char_boundary(LINE_BYTES)].trim_end()).collect();
+    let mut lines: Vec<&str> = plain.lines().map(|it| it[..it.floor_char_boundary(LINE_BYTES)].trim_end()).collect();
+    // A Maven check that is told to skip its tests is there to build.
+    if ["-DskipTests", "-Dmaven.test.skip"].iter().any(|option| run.command.contains(option)) {
+        lines.retain(|line| !line.ends_with("Tests are skipped."));
+    }
     let printed = runners::ALL.map(|runner| runner(&lines));
     let reported = from_reports(run, &printed);
     let tallies = if reported.is_some() { reported.as_slice() } else { &printed };
@@ -121,11 +125,17 @@ pub fn read(run: &Run) -> (bool, Reading) {
         || run.code == Some(5)
         || lines.last().is_some_and(|line| line.ends_with("] Error 5"));
     let only_lacks_tests = lacks_tests && tests == Some(0) && matches!(gap, None | Some(Gap::StoppedEarly));
-    let passed = (run.code == Some(0) || only_lacks_tests) && !counts_a_failure && !names_a_failure;
+    // Where the output has no count, a report that cannot be read is all that there was to go by.
+    let mut unread = run.reports.iter().filter_map(|(path, report)| Some((path, report.as_ref().err()?)));
+    let unread = unread.next().filter(|_| printed.iter().all(|tally| tally.tests.is_none()));
+    let passed = (run.code == Some(0) || only_lacks_tests) && !counts_a_failure && !names_a_failure && unread.is_none();
 
     let kinds = lines::classify(&lines);
     let reading = Reading {
-        excerpt: excerpt::choose(&lines, &kinds, &failed),
+        excerpt: match unread.filter(|_| run.code == Some(0)) {
+            Some((path, problem)) => text::line(&format!("{path}, {problem}"), 500),
+            None => excerpt::choose(&lines, &kinds, &failed),
+        },
         signature: signature::of(&lines, &kinds, &failed),
         all_named: !failed.is_empty() && gap.is_none(),
         gap: gap.filter(|_| !passed),

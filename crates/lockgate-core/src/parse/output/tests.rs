@@ -164,6 +164,8 @@ fn a_run_of_only_skipped_tests_is_told_from_one_that_passed() {
             assert!(!read(&format!("{skipped}\n{passed}")).every_test_was_skipped(), "{skipped}");
         }
     }
+    let maven = |command| super::read(&Run { command, output: "[INFO] Tests are skipped.", ..Run::default() }).1.tests;
+    assert_eq!((maven("mvn test"), maven("mvn package -DskipTests")), (Some(0), None));
     assert!(!read("s.\nRan 1 test in 0.000s\n\nOK (skipped=1)").every_test_was_skipped());
     assert_eq!(read("ok  \tshop/pay\t0.005s\nNo tests found, exiting with code 0").tests, None);
 }
@@ -180,6 +182,9 @@ fn reports_give_the_names_and_the_output_can_still_doubt_them() {
     assert_eq!(read(sample("jest-junit-both"), &[report("a.xml", failing)]).1.gap, Some(Gap::Broken));
     assert_eq!(read("2 failed in 0.1s", &[report("a.xml", failing)]).1.gap, Some(Gap::Unnamed));
     assert_eq!(read("", &[report("a.xml", failing), report("b.xml", "<testcase>")]).1.gap, Some(Gap::Unread));
+    let (passed, reading) = read("", &[report("a.xml", "<testcase>")]);
+    assert!(!passed && reading.excerpt.starts_with("a.xml, line 1: not a JUnit report"));
+    assert!(read("2 passed in 0.1s", &[report("a.xml", "<testcase>")]).0);
 }
 
 #[test]

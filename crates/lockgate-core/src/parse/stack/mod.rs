@@ -164,7 +164,8 @@ fn untested(root: &Folder, tested: &HashSet<(&str, &str)>) -> Vec<String> {
         if !folder.upwards().any(is_tested) && !only_gathers && !is_named {
             // One build may have a manifest in many of its folders. A JavaScript package stands by itself.
             named.extend((stack != "js").then_some((folder.path, stack)));
-            manifests.push(file.to_owned());
+            let is_broken = stack == "js" && node::manifest(&folder).is_none();
+            manifests.push(if is_broken { format!("{file} (not valid JSON)") } else { file.to_owned() });
         }
     }
     manifests

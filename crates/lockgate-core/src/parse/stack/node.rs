@@ -25,7 +25,7 @@ const UNFIT: &[&str] = &["watch", "nodemon", "vitest dev", "--ui", "cypress open
 const FIT: &[&str] =
     &["ng test --watch=false", "ng test --no-watch", "--watch=false", "--watchAll=false", "--no-watch", "watchman"];
 
-fn manifest(folder: &Folder) -> Option<Value> {
+pub fn manifest(folder: &Folder) -> Option<Value> {
     serde_json::from_str(&folder.read("package.json")?).ok()
 }
 

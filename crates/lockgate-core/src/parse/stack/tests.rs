@@ -122,6 +122,7 @@ fn each_part_with_no_test_check_is_named_once() {
     ]);
     let expected = ["admin/package.json", "native/CMakeLists.txt", "tools/pyproject.toml", "a/b/c/d/go.mod"];
     assert_eq!(found.untested, expected);
+    assert_eq!(detected(&[("package.json", "{,}")]).untested, ["package.json (not valid JSON)"]);
 }
 
 #[test]

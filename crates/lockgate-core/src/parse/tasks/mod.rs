@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::markdown::{self, Kind};
-use super::{Problem, as_saved, document};
+use super::{Problem, as_saved, document, escapes};
 use crate::proof::notes::{self, Notes};
 
 pub(super) mod boxes;
@@ -96,7 +96,7 @@ impl TaskList {
 
 /// Reads one Markdown file of boxes. [`plan::read`] reads a list in any format, with the files that belong to it.
 pub fn parse(text: &str) -> TaskList {
-    from_boxes(&markdown::read(text), false)
+    from_boxes(&markdown::read(&escapes::without(text)), false)
 }
 
 fn from_boxes(document: &markdown::Document, is_kiros: bool) -> TaskList {

@@ -3,7 +3,7 @@
 use super::{Format, Mark, TaskList, from_boxes, gsd, task_master};
 use crate::facts::Facts;
 use crate::parse::markdown::{self, Document, Kind};
-use crate::parse::{Problem, document};
+use crate::parse::{Problem, document, escapes};
 
 /// What other tools call the documents of a spec.
 const SPEC_NAMES: [&str; 5] = ["spec", "proposal", "requirements", "design", "plan"];
@@ -68,6 +68,7 @@ pub fn read(path: &str, text: &str, files: &dyn Files) -> TaskList {
         };
         return TaskList { tasks, problems, format: Format::TaskMaster, ..TaskList::default() };
     }
+    let text = &escapes::without(text);
     let document = markdown::read(text);
     if gsd::is_plan(path, &document) {
         let tasks = gsd::tasks(&document, if gsd::is_finished(path, files) { Mark::Done } else { Mark::Open });

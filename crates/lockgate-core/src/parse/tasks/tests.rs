@@ -18,6 +18,7 @@ fn every_box_has_its_mark() {
         (Some(Optional), &["- [ ]* a", "- [ ]\\* a", "- [-]* a"]),
         (Some(Open), &["- [WIP] a", "- [o] a", "- \\[ \\] a", "- [in progress] a", "[ ] a", "### [ ] a", "• [ ] a"]),
         (Some(Open), &["- [x] b\n- [later] a", "<details>\n- [ ] a", "b\n7. [ ] a", "- <!-- id --> [ ] a"]),
+        (Some(Open), &["\u{1b}[31m- [ ] a\u{1b}[0m"]),
         (None, &["- [P] a", "- [x](a.md)", "- [x][docs]", "- [1] a", "[o] a", "- see [ ] a", "- `[ ]` a", "- [ab] a"]),
     ] {
         for line in lines {

@@ -35,6 +35,7 @@ fn no_file_and_no_output_has_a_secret_or_the_start_of_one() {
     chat.agent("lockgate:reviewer", "Review refunds", &format!("It hard-codes {many}\nVERDICT: FAIL"));
     shown.extend([chat.stop().text(), chat.typed(&format!("reject not with {many}")).text(), chat.compact().text()]);
     shown.push(shop.sh(&format!("lockgate rules add 'Never log {token}'")).stdout);
+    shown.push(shop.sh(&format!("lockgate handover 'Next, rotate {many}'")).ok());
     chat.end();
     for command in [
         "status --json",
