@@ -9,4 +9,5 @@ pub mod git;
 pub mod platform;
 pub mod process;
 pub mod progress;
+pub mod python;
 pub mod store;

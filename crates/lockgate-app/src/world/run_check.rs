@@ -11,10 +11,9 @@ use lockgate_core::parse::output::{self, Run};
 use lockgate_core::parse::{Problem, junit};
 use lockgate_core::redacted::Redacted;
 use lockgate_core::{secrets, text};
-use lockgate_system::git::Repo;
 use lockgate_system::process::Program;
 use lockgate_system::progress::Progress;
-use lockgate_system::{files, platform};
+use lockgate_system::{files, platform, python};
 
 /// The most bytes of a JUnit report that are read.
 const REPORT_LIMIT: u64 = 64 << 20;
@@ -101,13 +100,11 @@ fn script(line: &str) -> String {
 }
 
 /// The variables that `check` gets besides lockgate's own.
-pub fn environment(check: &Check, root: &Path) -> Vec<(&'static str, OsString)> {
+fn environment(check: &Check, root: &Path) -> Vec<(&'static str, OsString)> {
     let mut variables = vec![("NO_COLOR", "1".into())];
     // Without this, jest-junit leaves a test file that does not load out of its report.
     variables.extend(check.junit.as_ref().map(|_| ("JEST_JUNIT_REPORT_TEST_SUITE_ERRORS", "true".into())));
-    if !command::calls_python(&check.run) {
-        return variables;
-    }
+    let Some(venv) = python::environment_for(&check.run, root) else { return variables };
     let folder = PathBuf::from(command::first_folder(&check.run).unwrap_or_default());
     let in_front_of = |name: &'static str, paths: Vec<PathBuf>| {
         let present = std::env::var_os(name).filter(|value| !value.is_empty());
@@ -116,22 +113,12 @@ pub fn environment(check: &Check, root: &Path) -> Vec<(&'static str, OsString)> 
             std::env::join_paths(paths.into_iter().chain(present.iter().flat_map(std::env::split_paths))).ok()?,
         ))
     };
-    let own = virtual_environment(root, &folder);
-    let Some(venv) = own.clone().or_else(|| virtual_environment(&Repo::around(root)?.main_root(), &folder)) else {
-        return variables;
-    };
-    variables.extend(in_front_of("PATH", vec![venv.join(if cfg!(windows) { "Scripts" } else { "bin" })]));
+    variables.extend(in_front_of("PATH", vec![venv.join(python::PROGRAMS)]));
     // The main worktree's environment may have that worktree's code installed, which is not the code to be checked.
-    if own.is_none() {
+    if !venv.starts_with(root) {
         variables.extend(in_front_of("PYTHONPATH", vec![root.join(&folder).join("src"), root.join(&folder)]));
     }
     variables
-}
-
-/// The nearest one in `folder` or above it, inside the worktree at `root`.
-fn virtual_environment(root: &Path, folder: &Path) -> Option<PathBuf> {
-    let mut candidates = folder.ancestors().flat_map(|above| [".venv", "venv"].map(|name| root.join(above).join(name)));
-    candidates.find(|venv| venv.join("pyvenv.cfg").is_file())
 }
 
 /// The files that the check's `junit` names, each with what shows that it has been written again.

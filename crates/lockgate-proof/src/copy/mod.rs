@@ -27,7 +27,7 @@ pub type Overlay = BTreeMap<String, Option<Vec<u8>>>;
 
 pub struct Copy {
     /// The user's worktree.
-    original: PathBuf,
+    pub original: PathBuf,
     pub root: PathBuf,
     /// An empty folder for what one run of the tests reports.
     pub reports: PathBuf,

@@ -10,6 +10,7 @@ use lockgate_core::config::Check;
 use lockgate_core::{secrets, text};
 use lockgate_syntax::Language;
 use lockgate_system::process::Program;
+use lockgate_system::python;
 
 use crate::copy::Copy;
 use crate::paths;
@@ -90,6 +91,7 @@ impl<'a> Suite<'a> {
             Some(text::decode(&answer.stdout).trim().into())
         };
         of_poetry()
+            .or_else(|| python::environment_for(&self.check.run, root))
             .or_else(|| std::env::var_os("VIRTUAL_ENV").map(PathBuf::from))
             .filter(|_| self.runner.runs(Language::Python))
     }
@@ -117,6 +119,10 @@ impl<'a> Suite<'a> {
             format!("cd {} && {command}", line::quoted(&copy.root.join(folder).to_string_lossy()))
         };
         let mut script = vec!["exec 2>&1".to_owned()];
+        script.extend(python::environment_for(&self.check.run, &copy.original).map(|venv| {
+            let programs = copy.redirect(&venv.join(python::PROGRAMS).to_string_lossy());
+            format!("PATH={}:\"$PATH\"", line::quoted(&programs))
+        }));
         script.extend(self.before.iter().map(|step| in_folder(&step.folder, &step.words) + " || exit"));
         script.push(in_folder(&self.folder, &[call.program, call.arguments].concat()));
         script.push("lockgate_status=$?".into());

@@ -51,3 +51,19 @@ fn a_linked_worktree_uses_the_virtual_environment_on_its_own_code() {
     shop.sh("git worktree add -q ../side && cd ../side && echo x=2 > src/app.py && lockgate check").ok();
     assert!(shop.read("../home/imports").starts_with(&format!("{}/side/src", shop.scratch.display())));
 }
+
+#[test]
+fn the_proof_runs_the_tests_with_the_virtual_environment_too() {
+    let test = "import unittest\n\nimport installed\nimport shop\n\n\nclass Shop(unittest.TestCase):\n    \
+        def test_total(self):\n        self.assertEqual(shop.total(), 1)\n";
+    let code = "def total():\n    return 1\n";
+    let shop = project(&[("shop.py", code), ("test_shop.py", test), (".gitignore", ".venv\n__pycache__\n")]);
+    shop.sh("python3 -m venv --without-pip .venv && touch \"$(echo .venv/lib/*/site-packages)/installed.py\"").ok();
+    assert_has(&shop.sh("lockgate init").ok(), "`test` passes");
+    shop.commit();
+    shop.sh("git worktree add -q ../side").ok();
+    for worktree in [".", "../side"] {
+        let said = shop.sh(&format!("cd {worktree} && sed -i.old s/1/22/ *shop.py && rm *.old && lockgate prove")).ok();
+        assert_has(&said, "test_total");
+    }
+}
