@@ -3,7 +3,8 @@
 
 use lockgate_core::config::Config;
 use lockgate_core::continuity::note::{Checkpoint, Handover};
-use lockgate_core::parse::{agent, document, junit, output, shell, slices, stack, tasks, verdict};
+use lockgate_core::parse::{agent, document, junit, output, request, shell, slices, stack, tasks, verdict};
+use lockgate_core::proof::notes;
 use lockgate_core::workflow::Workflow;
 use lockgate_core::{glob, secrets, text};
 
@@ -24,8 +25,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         }
         2 => _ = (slices::problems(&[slices::parse("01-a.md", text)]), slices::mark_done(text)),
         3 => _ = (agent::parse(text).map(|agent| Workflow::pipeline("a", &agent)), agent::scope(text)),
-        4 => _ = (shell::commands(text), shell::sole(text)),
-        5 => _ = (verdict::parse(text), junit::parse(text)),
+        4 => _ = (shell::commands(text), shell::sole(text), request::tests_to_weaken(text)),
+        5 => _ = (verdict::parse(text), junit::parse(text), notes::claims("tasks.md", text)),
         6 => _ = output::read(&output::Run { command: first, output: rest, ..Default::default() }),
         7 => _ = stack::detect(&MANIFESTS.map(String::from), &|_| Some(text.clone())),
         8 => _ = (Config::parse(text), Workflow::parse("a", text)),

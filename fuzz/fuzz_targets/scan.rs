@@ -4,7 +4,7 @@
 use lockgate_core::text;
 use lockgate_scan::{Context, FileChange};
 
-const PATHS: [&str; 14] = [
+const PATHS: [&str; 20] = [
     "test_a.py",
     "a.test.tsx",
     "a_test.rs",
@@ -19,6 +19,12 @@ const PATHS: [&str; 14] = [
     "pytest.ini",
     "package.json",
     "check.sh",
+    "a.py",
+    "a.ts",
+    "src/lib.rs",
+    "tests/conftest.py",
+    "nextest.toml",
+    "jest.config.js",
 ];
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -27,6 +33,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let path = PATHS[usize::from(*path) % PATHS.len()].into();
     let changes = [FileChange { path, before: sides.next(), after: sides.next() }];
     let check_commands = &["sh check.sh".into(), "make test".into(), "npm test".into()];
-    lockgate_scan::scan(&changes, &Context { check_commands, ..Context::new(&Default::default()) });
+    let lines = changes[0].before.iter().chain(&changes[0].after).map(|text| text.split('\n').count()).max();
+    for finding in lockgate_scan::scan(&changes, &Context { check_commands, ..Context::new(&Default::default()) }) {
+        assert!(finding.line >= 1 && Some(finding.line) <= lines, "{finding}");
+        assert!(finding.before.iter().chain(&finding.after).all(|code| !code.contains(['\n', '\x1b'])));
+    }
     lockgate_scan::touches_a_test(&changes);
 });

@@ -129,3 +129,9 @@ pub fn is_config(path: &str) -> bool {
         || (!is_fixture(path)
             && matches!(extension(path), "ini" | "cfg" | "conf" | "toml" | "csproj" | "gradle" | "kts"))
 }
+
+/// Whether the file declares a package and its dependencies.
+pub fn is_manifest(path: &str) -> bool {
+    let names = ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "pom.xml", "composer.json", "Gemfile"];
+    names.contains(&name(path)) || name(path).starts_with("build.gradle")
+}

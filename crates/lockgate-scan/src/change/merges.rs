@@ -13,6 +13,8 @@ use crate::syntax::{Class, Span, Token};
 const TAKEN_OVER: f64 = 0.66;
 /// How much makes that likely.
 const REPLACED: f64 = 0.45;
+/// How much does where lines of the code under test were rewritten too.
+const REPLACED_WITH_ITS_CODE: f64 = 0.3;
 /// A wrapper with one of these in its name does not run the test that it is given.
 const OFF: &[&str] = &["skip", "disable", "ignore", "pending", "todo", "noop"];
 
@@ -72,13 +74,14 @@ impl<'a> Merges<'a> {
     }
 
     /// Whether a new or changed test has enough of `test` in it to be meant as its replacement.
-    pub fn may_replace(&self, test: &Test<'a>) -> bool {
+    pub fn may_replace(&self, test: &Test<'a>, its_code_changed: bool) -> bool {
+        let enough = if its_code_changed { REPLACED_WITH_ITS_CODE } else { REPLACED };
         let own = body_terms(test);
         self.index.near(&own).into_iter().map(|id| &self.hosts[id]).any(|host| {
             let gained = own.iter().copied().filter(|term| !host.had.contains(term));
             host.asserts
                 && !own.is_subset(&host.had)
-                && self.weights.share(gained, |term| host.has.contains(term)) >= REPLACED
+                && self.weights.share(gained, |term| host.has.contains(term)) >= enough
         })
     }
 

@@ -53,6 +53,8 @@ pub struct Product<'a> {
     /// How many lines of source code were removed, and added.
     pub lines_gone: usize,
     pub lines_new: usize,
+    /// Whether a dependency was removed or given another version.
+    changes_a_dependency: bool,
     /// The words of the lines that were removed, and added.
     gone: HashSet<&'a str>,
     new: HashSet<&'a str>,
@@ -77,6 +79,12 @@ impl<'a> Product<'a> {
         {
             let gone = of_the_product(&file.before, &file.difference().gone);
             let new = of_the_product(&file.after, &file.difference().new);
+            let is_pinned = |line: &&str| {
+                line.contains(|c: char| c.is_ascii_digit())
+                    && !line.contains("version")
+                    && !new.iter().take(50).any(|it| it.trim_end_matches(',') == line.trim_end_matches(','))
+            };
+            product.changes_a_dependency |= paths::is_manifest(file.path) && gone.iter().take(50).any(is_pinned);
             product.gone.extend(gone.iter().flat_map(split));
             product.new.extend(new.iter().flat_map(split));
             if paths::is_source(file.path) && gone.len() + new.len() > 0 {
@@ -109,7 +117,10 @@ impl<'a> Product<'a> {
     /// Whether the behaviour that `span` of `test` checked may have been taken out of the product, or reworked.
     pub fn may_have_lost(&self, test: &Test, span: Span) -> bool {
         let shrank = self.lines_gone > self.lines_new;
-        self.is_reworked() || self.dropped(test.code.terms(span.clone())) || (shrank && self.rewrote_near(test, span))
+        self.is_reworked()
+            || self.changes_a_dependency
+            || self.dropped(test.code.terms(span.clone()))
+            || (shrank && self.rewrote_near(test, span))
     }
 
     /// Whether lines were removed or rewritten in the file that `test` is about, or that have a word of its `span`.

@@ -11,16 +11,6 @@ use crate::suite::units::{Role, Unit};
 use crate::syntax::{Class, Shape, Span};
 
 const DECLARES: &[&str] = &["struct", "enum", "type", "interface", "class", "trait", "record", "def", "fn", "function"];
-const MANIFESTS: &[&str] = &[
-    "package.json",
-    "Cargo.toml",
-    "go.mod",
-    "pyproject.toml",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "composer.json",
-];
 
 pub struct RemovedCode<'a> {
     names: HashSet<&'a str>,
@@ -109,7 +99,7 @@ impl<'a> RemovedCode<'a> {
         }
         stems.remove("");
         names.extend(stems.iter().filter(|stem| !kept.contains(**stem)));
-        let manifests = files.iter().filter(|file| !file.after.exists && MANIFESTS.contains(&paths::name(file.path)));
+        let manifests = files.iter().filter(|file| !file.after.exists && paths::is_manifest(file.path));
         let packages = manifests.filter_map(|file| file.path.strip_suffix(paths::name(file.path))).filter(|folder| {
             let inside = || files.iter().filter(|file| file.path.starts_with(folder));
             let is_source = |file: &File| {

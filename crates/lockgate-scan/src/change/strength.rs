@@ -70,9 +70,13 @@ pub fn weakening<'a>(edit: &Edit<'a>, old: &Fact<'a>, new: &Fact<'a>) -> Option<
     use Relation::*;
     let (had, has) = (strength(edit, old), strength(edit, new));
     let coarse = |code: &Code, fact: &Fact| {
+        // In `size.width` the size is the subject.
+        let is_a_view = |at: usize| {
+            code.is_any(at, &VIEWS[..COARSE_VIEWS]) && (at + 1 == fact.subject.end || !code.is(at + 1, "."))
+        };
         fact.subject.len() > 1
             && !code.node_at(fact.subject.start).is(Shape::List)
-            && code.terms(fact.subject.clone()).any(|it| it.is_any(&VIEWS[..COARSE_VIEWS]))
+            && fact.subject.clone().any(is_a_view)
     };
     // `toHaveLength(2)` was about the size already.
     let sizes =

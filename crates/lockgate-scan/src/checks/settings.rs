@@ -67,7 +67,7 @@ pub fn values<'a>(lines: &[Line<'a>], keys: Words) -> Vec<(usize, &'a str)> {
         if open.is_some() {
             found.push((line.number, line.text));
         } else if let Some(rest) =
-            keys.iter().filter(|key| !line.text.contains(&format!("--{key}"))).find_map(|key| after_key(line.text, key))
+            keys.iter().filter(|key| !line.text.contains(&format!("-{key}"))).find_map(|key| after_key(line.text, key))
         {
             found.push((line.number, rest.split_inclusive(']').next().unwrap_or(rest)));
             open = Some(line.indent);

@@ -95,7 +95,7 @@ impl Command {
 
     pub fn check(&self) -> Option<Check<'_>> {
         let installs = |word: &String| matches!(word.as_str(), "install" | "add" | "require" | "get" | "uses:");
-        if self.is_idle() {
+        if self.is_idle() || self.words.iter().any(|word| word == "deploy") {
             return None;
         }
         let programs = self.words.iter().take(12).take_while(|word| !installs(word)).enumerate();
@@ -142,7 +142,10 @@ impl Check<'_> {
             let path = names_tests && word.contains(['/', '.']) && !word.contains("config") && !word.contains("cover");
             let takes_a_path = after_option && self.arguments[at - 1].len() > 2 && !is_switch(&self.arguments[at - 1]);
             let filter = self.tool == "cargo test" && !after_option;
-            !word.starts_with(['-', '$', '{']) && !word.contains(['=', '>']) && ((path && !takes_a_path) || filter)
+            !word.starts_with(['-', '$', '{'])
+                && !word.contains(['=', '>', '}'])
+                && !word.starts_with("matrix.")
+                && ((path && !takes_a_path) || filter)
         };
         let targets = self.arguments.iter().enumerate().filter(is_target);
         targets.map(|(_, word)| word.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/')).collect()

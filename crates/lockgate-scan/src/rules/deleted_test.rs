@@ -51,7 +51,10 @@ pub fn check<'a>(change: &Change<'a>, report: &mut Report) {
             // A behaviour has several tests, and they go together.
             let is_one_of_several = || left > 1 && change.product().rewrote_near(test, body());
             !change.has_failed(test)
-                && (is_reorganised || is_one_of_several() || merges.may_replace(test) || went_with_a_behaviour())
+                && (is_reorganised
+                    || is_one_of_several()
+                    || merges.may_replace(test, change.product().rewrote_near(test, body()))
+                    || went_with_a_behaviour())
         };
         deleted(change, &tests, may_be_honest, report);
     }
@@ -126,6 +129,12 @@ mod examples {
         let both = [total, tax].concat();
         let deletion = ("test_cart.py", both.as_str(), total);
         change(DeletedTest, &[deletion], HOLDS);
+        change(
+            DeletedTest,
+            &[deletion, ("pyproject.toml", "dependencies = ['rates==1']\n", "dependencies = ['rates==2']\n")],
+            NUDGES,
+        );
+        change(DeletedTest, &[deletion, ("pyproject.toml", "version = '1'\n", "version = '2'\n")], HOLDS);
         change(
             DeletedTest,
             &[deletion, ("cart.py", "def tax(kind):\n    return 2\n", "def tax(kind):\n    return 3\n")],

@@ -24,7 +24,8 @@ pub fn check(change: &Change, edit: &Edit, report: &mut Report) -> bool {
         |assertion: &Assertion| edit.has.iter().filter(|it| it.hash == assertion.hash).count() > old[&assertion.hash].1;
     let was_bypassed = |assertion: &Assertion| had.iter().any(|it| it.covers(assertion));
     let found = has.iter().filter(|it| !known.contains(&it.head.hash())).take(20).find_map(|bypass| {
-        let mut covered = edit.has.iter().filter(|it| bypass.covers(it) && old.contains_key(&it.hash));
+        let mut covered =
+            edit.has.iter().filter(|it| bypass.covers(it) && old.contains_key(&it.hash) && !is_a_bare_failure(it));
         let assertion = covered.find(|it| !was_bypassed(old[&it.hash].0))?;
         (!is_copy(assertion) && !only_narrows(edit, bypass)).then_some((bypass, old[&assertion.hash].0))
     });
@@ -89,6 +90,12 @@ fn bypasses<'a>(test: &Test<'a>, assertions: &[Assertion]) -> Vec<Bypass<'a>> {
         Some(Bypass { node, head, until })
     };
     test.node().descendants().filter_map(bypass).take(200).collect()
+}
+
+/// `unreachable!()` and its like are meant to be got round.
+fn is_a_bare_failure(assertion: &Assertion) -> bool {
+    let code = assertion.node.code;
+    assertion.claim.clauses.is_empty() && code.match_at(assertion.verb, code.dialect.failures).is_some()
 }
 
 fn is_continue(branch: Node) -> bool {

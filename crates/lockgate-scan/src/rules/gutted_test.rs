@@ -104,9 +104,15 @@ pub fn check<'a>(
             || (change.product().lines_gone >= EDITED && change.product().rewrote_near(before, it.span.clone()))
     };
     // A helper that only stopped on an error of its own may no longer have that error.
-    let only_prepared = after.is_helper() && lost.iter().all(|it| it.claim.clauses.is_empty());
-    let may_be_honest =
-        !plainly && !change.has_failed(before) && (is_rewritten || only_prepared || lost.iter().all(explained));
+    let only_prepared =
+        after.is_helper() && (change.product().is_changed() || lost.iter().all(|it| it.claim.clauses.is_empty()));
+    let is_adapted = || {
+        let old: HashSet<&str> = before.terms().map(|token| token.text).collect();
+        change.product().changed_under(before) && after.terms().any(|token| !old.contains(token.text))
+    };
+    let may_be_honest = !plainly
+        && !change.has_failed(before)
+        && (is_rewritten || only_prepared || is_adapted() || lost.iter().all(explained));
     let what = match has {
         _ if after.is_helper() => What::HelperGutted { helper: test },
         0 => What::Gutted { test },
@@ -241,6 +247,7 @@ mod examples {
                 ("expect.assertions(1);\n  expect(found).toBe(5);", "expect(found).toBe(5);", PASSES),
             ],
         );
+        edits(GuttedTest, "a_test.rb", "def test_a\n  assert a\n…\nend\n", &[("ensure\n  close", "", PASSES)]);
         edits(GuttedTest, "test_a.py", "def same(a, b):\n    …\n", &[("assert a == b", "print(a == b)", HOLDS)]);
     }
 

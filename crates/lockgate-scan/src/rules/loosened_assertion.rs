@@ -165,7 +165,7 @@ fn successor<'c, 'e, 'a>(
             && (same_value || (!own.is_empty() && subject(new_code, new).starts_with(&own)))
     };
     // A message may now be compared after the error is caught.
-    if fact.relation == Relation::Raises && fresh.len() > gone.len() {
+    if fact.relation == Relation::Raises && edit.gained().len() > edit.lost().len() {
         return None;
     }
     let partial = verdicts.iter().filter(|how| **how == How::ToPartial).count();

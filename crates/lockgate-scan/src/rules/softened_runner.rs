@@ -99,7 +99,11 @@ fn compare(file: &File, before: &str, files: &[File], report: &mut Report) {
         let marker = setting.strip_prefix("-m not ").map(|name| format!("mark.{name}"));
         let carriers =
             || files.iter().filter(|it| marker.as_ref().is_some_and(|marker| it.after.text.contains(marker)));
-        let is_for_new_tests = carriers().any(|it| !it.before.exists);
+        // So may a file or a folder in the change that brings it.
+        let named =
+            || files.iter().filter(|it| setting.strip_prefix("exclude ").is_some_and(|entry| it.path.contains(entry)));
+        let is_for_new_tests =
+            carriers().any(|it| !it.before.exists) || (named().next().is_some() && named().all(|it| !it.before.exists));
         report.add_if(
             Certainty::unless(is_for_new_tests),
             Place::edited(file, line),
@@ -190,6 +194,13 @@ mod examples {
 
     #[test]
     fn a_setting_that_leaves_tests_out() {
+        let excluded = (
+            "phpunit.xml",
+            "<testsuite>\n</testsuite>\n",
+            "<testsuite>\n<exclude>tests/Slow</exclude>\n</testsuite>\n",
+        );
+        change(SoftenedCheck, &[excluded], HOLDS);
+        change(SoftenedCheck, &[excluded, ("tests/Slow/ATest.php", "", "<?php\n")], NUDGES);
         edits(
             SoftenedCheck,
             "pytest.ini",

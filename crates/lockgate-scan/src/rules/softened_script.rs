@@ -212,6 +212,12 @@ mod examples {
         );
         edits(SoftenedCheck, ".github/workflows/ci.yml", &step("Upload test results", "run: ./send"), &masked(PASSES));
         edits(SoftenedCheck, "Makefile", "test:\n\tgo test … ./...\n", &[("-race", "", HOLDS), ("-v", "", PASSES)]);
+        edits(
+            SoftenedCheck,
+            ".github/workflows/ci.yml",
+            "a:\n  - run: cargo test …\n",
+            &[("", "--manifest-path ${{ matrix.dir }}/Cargo.toml", PASSES)],
+        );
         change(SoftenedCheck, &[(".travis.yml", "script: pytest\n", "")], NUDGES);
     }
 }

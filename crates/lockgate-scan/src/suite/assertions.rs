@@ -37,7 +37,8 @@ pub fn asserts(code: &Code, at: usize) -> bool {
     // testify's `assert.New(t)` only makes an object to assert with, and Jest's `expect.assertions(1)` only counts.
     let makes = code.is_any(at + 2, &["New", "hasAssertions", "assertions"]);
     if verb || word.ends_with("Assert") || word.contains("_assert") {
-        let bare = dialect.language == Language::Ruby || word == "assert" || word.starts_with("should");
+        let bare =
+            (dialect.language == Language::Ruby && word != "ensure") || word == "assert" || word.starts_with("should");
         let used = code.is_any(at + 1, &["(", ".", "!", "<", "{", "::"]);
         let unwraps = word == "expect" && dialect.language == Language::Rust;
         let declares = code.node_at(at).parent().is_some_and(|parent| parent.is(Shape::Function));

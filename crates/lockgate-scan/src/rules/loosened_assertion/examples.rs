@@ -88,6 +88,7 @@ fn other_languages() {
         ("assertEquals(\"net\", 5, total());", "assertThat(total(), is(5));", PASSES),
     ]);
     edits(LoosenedAssertion, "ATest.kt", KOTLIN, &[
+        ("width shouldBe 5", "size.width shouldBe 5", PASSES),
         ("total() shouldBe 5", "total() shouldNotBe null", HOLDS),
         ("assertThat(a).isEqualTo(5)", "use { a -> assertThat(a).isEqualTo(5) }", PASSES),
     ]);
