@@ -120,5 +120,5 @@ fn file(conversation: &ConversationId) -> Option<PathBuf> {
 }
 
 fn folder() -> Option<PathBuf> {
-    Some(env::data_folder().ok()?.join("conversations"))
+    Some(env::data_folder().ok()?.join("places"))
 }

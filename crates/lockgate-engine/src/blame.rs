@@ -118,7 +118,13 @@ impl Engine<'_> {
         }
         let old = before.filter(|before| before.exit == Exit::Failed).map(|before| before.tags()).unwrap_or_default();
         if result.is_told(check, &old) {
-            self.change_lane(|lane| lane.already_reported.extend(tags));
+            // It is old to this conversation. Another that has work owed here may yet have caused it.
+            let is_old_to_all = self
+                .owed_here()
+                .all(|owed| Some(&owed.debtor) == self.debtor().as_ref() || owed.debtor.branch.is_some());
+            self.change_lane(
+                |lane| if is_old_to_all { lane.already_reported.extend(tags) } else { lane.failing = tags },
+            );
             return Ok(not_the_agents);
         }
         if let Some(debtor) = self.debtor() {

@@ -112,6 +112,7 @@ fn expired(all: &[(i64, Record)], cutoff: Timestamp) -> HashSet<i64> {
         (board.episodes.keys().chain(board.cleared.values()).chain(board.plans.keys()))
             .chain(board.spawns.iter().map(|spawn| &spawn.conversation))
             .chain(board.runs.iter().flat_map(|run| &run.owner))
+            .chain(board.owed.iter().map(|owed| &owed.debtor.conversation))
             .collect();
     let is_in_use =
         |record: &Record| record.conversation.as_ref().is_some_and(|conversation| in_use.contains(conversation));
