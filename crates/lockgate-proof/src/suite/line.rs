@@ -56,11 +56,23 @@ fn expand(commands: Vec<Vec<String>>, root: &Path, mut folder: String, depth: us
             && !unquoted(place).starts_with(['/', '$', '~'])
         {
             folder = paths::join(&folder, &unquoted(place));
-        } else if let Some(script) = package_script(&words, &root.join(&folder)).filter(|_| depth < SCRIPT_DEPTH) {
-            expand(script, root, folder.clone(), depth + 1, found);
+        } else if let (plain, inner) = without_folder_option(&words, &folder)
+            && let Some(script) = package_script(&plain, &root.join(&inner)).filter(|_| depth < SCRIPT_DEPTH)
+        {
+            expand(script, root, inner, depth + 1, found);
         } else {
             found.push(Step { words, folder: folder.clone() });
         }
+    }
+}
+
+/// `pnpm -C web test`, run in `folder`, is `pnpm test` in the folder `web` under it.
+fn without_folder_option(words: &[String], folder: &str) -> (Vec<String>, String) {
+    match words.windows(2).position(|pair| ["-C", "--cwd", "--dir", "--prefix"].contains(&pair[0].as_str())) {
+        Some(at) if !words[..at].iter().any(|word| word == "--") => {
+            ([&words[..at], &words[at + 2..]].concat(), paths::join(folder, &unquoted(&words[at + 1])))
+        }
+        _ => (words.to_vec(), folder.to_owned()),
     }
 }
 
@@ -148,6 +160,8 @@ mod tests {
         let lines: Vec<String> =
             found.iter().map(|step| format!("{}: {}", step.folder, step.words.join(" "))).collect();
         assert_eq!(lines, ["my web: export TZ=UTC", "my web: tsc", "my web: vitest run -t \"a && b\" 2>&1"]);
+        let last = steps("pnpm -C 'my web' run test", root.path()).unwrap().pop().unwrap();
+        assert_eq!((last.folder.as_str(), last.words.join(" ").as_str()), ("my web", "vitest run"));
     }
 
     #[test]

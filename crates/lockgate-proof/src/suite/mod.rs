@@ -40,7 +40,7 @@ pub struct Ran {
 }
 
 impl<'a> Suite<'a> {
-    /// The runners that `check` calls. A check that names none is one suite, which is run as it is written.
+    /// The runners that `check` calls. A check that names none is one suite, whose last step is taken for the runner.
     pub fn all_of(check: &'a Check, root: &Path) -> Vec<Self> {
         let steps = line::steps(&check.run, root).unwrap_or_default();
         let others = |steps: &[Step]| steps.iter().filter(|it| runners::find(&it.words).is_none()).cloned().collect();
@@ -53,17 +53,11 @@ impl<'a> Suite<'a> {
         };
         let mut suites: Vec<Self> = steps.iter().enumerate().filter_map(suite).collect();
         if suites.is_empty() {
-            let call = Call { program: vec![check.run.clone()], ..Call::default() };
-            let (runner, folder) = (&runners::Wrapped, String::new());
-            suites.push(Self {
-                check,
-                runner,
-                folder,
-                names_its_runner: false,
-                before: Vec::new(),
-                call,
-                after: Vec::new(),
-            });
+            let mut before = steps;
+            let Step { words, folder } =
+                before.pop().unwrap_or(Step { words: vec![check.run.clone()], folder: String::new() });
+            let (runner, call) = (&runners::Wrapped, Call { program: words, ..Call::default() });
+            suites.push(Self { check, runner, folder, names_its_runner: false, before, call, after: Vec::new() });
         }
         suites
     }

@@ -18,7 +18,7 @@ fn installed(run: &str, folder: &str) -> Project {
     let manifest = "[project]\nname = 'shop'\nversion = '1'\n";
     let mut project = Project::new(run, &[("pyproject.toml", manifest), (&format!("{folder}/shop/__init__.py"), "")]);
     project.sh(&format!(
-        "python3 -m venv --without-pip .venv && echo \"$PWD/{folder}\" > \"$(echo .venv/lib/*/site-packages)/shop.pth\""
+        "'{}/bin/python' -m venv --without-pip .venv && echo \"$PWD/{folder}\" > \"$(echo .venv/lib/*/site-packages)/shop.pth\"", tools::python().display()
     ));
     project.write(&[(&format!("{folder}/shop/__init__.py"), SHOP), ("test_shop.py", &tests())]);
     project

@@ -38,14 +38,18 @@ impl Project {
             now: BTreeMap::new(),
             folder,
         };
-        project.write(base);
-        project.base = project.now.clone();
+        project.write(base).commit();
         project
+    }
+
+    /// Makes the files as they are the base.
+    pub fn commit(&mut self) {
+        self.base = self.now.clone();
     }
 
     /// A project whose tests are run by `unittest`, which starts sooner than any other runner.
     pub fn quick(base: &[(&str, &str)]) -> Self {
-        Self::new(&format!("'{}/bin/python' -m unittest", tools::python().display()), base)
+        Self::new(&format!("'{}/bin/python' -S -m unittest", tools::python().display()), base)
     }
 
     pub fn write(&mut self, files: &[(&str, &str)]) -> &mut Self {
