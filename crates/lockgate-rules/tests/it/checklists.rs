@@ -31,7 +31,7 @@ fn context_goes_by_scope_and_domain() {
     insta::assert_snapshot!(world.library.builder_context(&["Payments".into()]).unwrap(), @r"
     Meet each rule that bears on the work. `lockgate rules show ID` gives one in full.
     ## team
-    be5c6a22 Ours �[2J
+    48537f61 Ours
     86f7e437 A
     ## core
     e9d71f5e B
@@ -43,7 +43,7 @@ fn context_goes_by_scope_and_domain() {
     insta::assert_snapshot!(world.library.critic_context(&[]).unwrap(), @r"
     Check the work against each rule below that bears on it. List those under `## Rules applied`, as `- <id> caught — <gap>` or `- <id> satisfied`.
     ## team
-    be5c6a22 Ours �[2J
+    48537f61 Ours
     86f7e437 A
     ## core
     e9d71f5e B
