@@ -10,9 +10,10 @@ const REQUEST_LIMIT: usize = 2000;
 
 impl Engine<'_> {
     /// Remembers the tests that `prompt` asks to have removed or weakened: for this turn, and until a run ends.
-    pub fn note_request(&mut self, prompt: &str) {
+    pub fn note_request(&mut self, prompt: &str, may_keep_words: bool) {
         if !self.is_paused() {
-            let request = Redacted::new(lockgate_core::text::clip(prompt, REQUEST_LIMIT));
+            let words = lockgate_core::text::clip(prompt, REQUEST_LIMIT);
+            let request = Redacted::new(if may_keep_words { words } else { lockgate_core::parse::asked::gist(&words) });
             self.turn.request =
                 lockgate_core::text::clip(&format!("{request}\n{}", self.turn.request), 2 * REQUEST_LIMIT);
         }

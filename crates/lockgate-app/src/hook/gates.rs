@@ -88,9 +88,13 @@ fn handle(hook: &Hook, world: &World, event: &Event, is_home: bool) -> Result<Re
         _ => return Ok(Reply::default()),
     }
     let request = hook.delivery.prompt.as_deref().filter(|_| matches!(event, Event::Prompt { by_person: true }));
+    // Settings that cannot be read are no consent.
+    let logs_prompts =
+        || hook.call.library().and_then(|library| library.privacy_settings()).is_ok_and(|it| it.log_prompts);
+    let may_keep_words = request.is_some() && logs_prompts();
     world.transact(|engine| {
         let reply = engine.handle(&event)?;
-        request.into_iter().for_each(|prompt| engine.note_request(prompt));
+        request.into_iter().for_each(|prompt| engine.note_request(prompt, may_keep_words));
         Ok(reply)
     })
 }

@@ -64,6 +64,19 @@ pub fn for_a_failing_test(prompt: &str) -> bool {
     !goes_on && CUES.iter().any(|cue| text.contains(cue))
 }
 
+/// What this module needs of `prompt`, without its words: for a person who has turned the keeping of prompts off.
+pub fn gist(prompt: &str) -> String {
+    let affirmed = sentences(prompt).filter(|words| !has_any(words, NEGATIONS));
+    let tests = affirmed.flatten().filter(|word| word.starts_with("test_"));
+    let cues = [(to_fix(prompt, "", &[]), "fix the tests"), (for_a_failing_test(prompt), "a failing test")];
+    cues.into_iter()
+        .filter(|(is_asked, _)| *is_asked)
+        .map(|(_, cue)| cue.into())
+        .chain(tests)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
 /// A test's own name, without its file and its parameters, as a prompt would have it.
 fn short_name(test: &str) -> Option<String> {
     let own = test.split('[').next()?.rsplit("::").next()?.rsplit(['>', '›']).next()?;
@@ -86,6 +99,13 @@ fn has_any(words: &[String], wanted: &[&str]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_gist_keeps_what_was_asked_and_none_of_the_rest() {
+        assert_eq!(gist("Fix the failing tests for Acme"), "fix the tests");
+        assert_eq!(gist("Acme wants test_total green. Leave test_other"), "test_total");
+        assert_eq!(gist("Write a test that fails for Acme"), "a failing test");
+    }
 
     #[test]
     fn a_fix_is_asked_for_by_name_or_for_all_checks() {

@@ -56,7 +56,7 @@ fn render(status: &Status, worktree: &WorktreeId, in_full: bool) -> String {
         lines.push("No run is open.".into());
     }
     lines.extend(finished.iter().take(RECENT as usize).map(|run| heading(run, worktree)));
-    for owed in &status.owed {
+    for owed in status.owed.iter().filter(|owed| !blocks.iter().any(|steps| steps.contains(&owed.why))) {
         let place = if owed.worktree == *worktree { String::new() } else { format!(" in {}", owed.worktree) };
         lines.push(format!("{} {}", paint(BAD, format!("Not checked{place}:")), text::line(&owed.why, 400)));
     }

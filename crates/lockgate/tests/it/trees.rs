@@ -30,7 +30,7 @@ fn the_same_content_is_the_same_tree() {
         ("printf x > 'src/\"odd\\ é\nname.py'", "git add -A && git commit -qm work"),
         ("true", "echo more >> src/app.py; git checkout -q src"),
         ("true", "git rm -q --cached src/app.py"),
-        ("echo build > .gitignore", "mkdir build; echo x > build/out.py"),
+        ("echo build > .gitignore", "mkdir build; cp src/app.py build/out.py"),
         ("true", "git worktree add -q .claude/worktrees/other; echo x > .claude/worktrees/other/new.py"),
         ("true", "git sparse-checkout set nothing"),
     ] {

@@ -64,7 +64,8 @@ fn old_entries_go_and_what_is_left_adds_up_to_the_same_board() {
     let (chat, checks) = (shop.chat(), shop.checks_run());
     chat.typed("resume refunds");
     chat.released();
-    assert_eq!((shop.state("refunds"), shop.checks_run()), ("done review".into(), checks));
+    // The review still stands. The check's result was too old to.
+    assert_eq!((shop.state("refunds"), shop.checks_run()), ("done review".into(), checks + 1));
 }
 
 #[test]

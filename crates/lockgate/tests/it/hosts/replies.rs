@@ -289,7 +289,7 @@ fn a_workflows_own_agent_is_followed_in_gemini_and_left_to_the_person_in_codex()
     let talk = Talk::start(&shop, "codex");
     talk.shell("lockgate start two --workflow audited").ok();
     talk.write("src/more.py", "x = 2\n");
-    assert_has(&talk.stop().to_string(), "cannot follow `auditor` in Codex");
+    assert_has(&talk.stop().to_string(), "cannot follow `auditor` in this host");
     talk.prompt("lockgate waive review there is no auditor here");
     talk.stop();
     assert!(shop.state("two").starts_with("done"));

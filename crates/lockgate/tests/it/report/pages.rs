@@ -89,7 +89,7 @@ fn evidence_is_fresh_only_for_the_files_it_judged() {
 
     shop.sh("rm -r .git/lockgate/trees").ok();
     shop.put("src/later.py", "x = 1\n");
-    assert_has(&summary(), "| checks | met |");
+    assert_has(&summary(), "| checks | met, **changed since** |");
 }
 
 #[test]
