@@ -9,6 +9,7 @@ use lockgate_core::facts::{Effort, Result};
 use lockgate_core::gate::{self, CheckReport, GateResult, Need, Report, Subject, Work};
 use lockgate_core::message::{self, hold, next};
 use lockgate_core::owed::{Debtor, Owed};
+use lockgate_core::parse::asked;
 use lockgate_core::paths;
 use lockgate_core::run::{Run, Waiver};
 use lockgate_core::workflow::{Gate, GateId, QUICK};
@@ -63,7 +64,7 @@ impl Engine<'_> {
             blocked.iter().map(|why| self.release_unfinished(None, &next::blocked(why))).collect();
         for owed in self.owed_in_reach() {
             let is_own = Some(&owed.debtor) == self.debtor().as_ref();
-            if owed.debtor.branch.is_none() {
+            if owed.debtor.branch.is_none() && !self.facts.head().busy {
                 decisions.extend(self.note_branches_left(&owed)?);
             }
             let may_hold = may_hold && is_own && runs.is_empty() && self.turn.blocked.is_none();
@@ -190,6 +191,16 @@ impl Engine<'_> {
                 self.remember_for_the_scan(None, &judgement);
             }
             let need = match (judgement.result, judgement.report) {
+                (GateResult::Met, Report::Checks(reports)) if case.is_own && case.runs.is_empty() => {
+                    // `known_failures` excuses no test that the person has asked to have fixed.
+                    let is_asked = |CheckReport { check, result }: &CheckReport| {
+                        !check.advisory
+                            && result.exit == Exit::Failed
+                            && asked::to_fix(&self.turn.request, &check.name, &result.reading.failed)
+                    };
+                    let Some(report) = reports.into_iter().find(is_asked) else { return Ok(None) };
+                    Need::Check { result: Box::new(report.result) }
+                }
                 (GateResult::Met, _) => return Ok(None),
                 (GateResult::Unmet(Need::Check { result }), _) if result.exit != Exit::CannotStart => {
                     match self.weigh_failure(&result, gate, case)? {
@@ -291,6 +302,14 @@ impl Engine<'_> {
                 lane.already_reported.retain(|tag| !tag.starts_with(&result.tag("")));
                 lane.failing.retain(|tag| !tag.starts_with(&result.tag("")));
             });
+        }
+        if result.exit == Exit::CannotStart {
+            // An advisory tool that is not installed is worth one line, and not one for every turn.
+            let tag = result.tag("cannot start");
+            if self.lane().already_reported.contains(&tag) {
+                return;
+            }
+            self.change_lane(|lane| lane.already_reported.push(tag));
         }
         if result.flaky || !result.meets(check) {
             self.tell_once(format!("{}{}.", message::PREFIX, report.outcome()));

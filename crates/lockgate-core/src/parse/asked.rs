@@ -22,10 +22,9 @@ pub fn to_fix(prompt: &str, check: &str, failed: &[String]) -> bool {
                 words[at + 1..].iter().find(|word| !BETWEEN.contains(&word.as_str())).is_some_and(is_whole)
             })
         };
-        let sentence = words.join(" ");
+        let (sentence, names_a_test) = (words.join(" "), words.iter().any(|word| word.starts_with("test_")));
         names.iter().any(|name| format!(" {sentence} ").contains(&format!(" {name} ")))
-            || object_of(FIXES)
-            || (object_of(&["make", "get"]) && has_any(&words, PASSES))
+            || (!names_a_test && (object_of(FIXES) || (object_of(&["make", "get"]) && has_any(&words, PASSES))))
     })
 }
 
@@ -99,6 +98,11 @@ fn has_any(words: &[String], wanted: &[&str]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_request_for_one_test_is_not_one_for_another() {
+        assert!(!to_fix("Fix the failing test test_total", "unit", &["test_other".into()]));
+    }
 
     #[test]
     fn a_gist_keeps_what_was_asked_and_none_of_the_rest() {

@@ -35,7 +35,7 @@ pub fn install() -> Result<String> {
         hooks[event] = json!([install::hook(&Gemini, matcher, seconds * 1000)?]);
         hooks[event][0]["hooks"][0]["name"] = json!("lockgate");
     }
-    let manifest = json!({"name": "lockgate", "version": VERSION, "description": env!("CARGO_PKG_DESCRIPTION")});
+    let manifest = json!({"name": "lockgate", "version": VERSION, "description": "Stops a coding agent from calling work done before it is"});
     for (path, content) in [
         ("hooks/hooks.json", format!("{:#}\n", json!({"hooks": hooks}))),
         ("skills/lockgate/SKILL.md", SKILL.file(&Gemini, "lockgate", "")),

@@ -157,3 +157,30 @@ fn a_clone_with_an_unfinished_list_is_told_of_it_and_not_held() {
     chat.write("src/app.py", "x = 2\n");
     assert_eq!(chat.released(), "");
 }
+
+#[test]
+fn a_known_failure_holds_only_the_turn_that_was_asked_to_fix_it() {
+    let shop = shop_with("BROKEN_total = BROKEN_other = 1\n");
+    let known = "['tests/test_a.py::test_total', 'tests/test_a.py::test_other']";
+    shop.put("lockgate.toml", &format!("[checks]\ntest = {{ run = 'sh check.sh', known_failures = {known} }}\n"));
+    let chat = shop.trusted();
+    chat.write("src/limit.py", "LIMIT = 1\n");
+    chat.released();
+    chat.prompt("Fix the failing test test_total");
+    chat.write("src/limit.py", "LIMIT = 2\n");
+    chat.held("test_total");
+    chat.write("src/app.py", "BROKEN_other = 1\n");
+    chat.released();
+}
+
+#[test]
+fn an_advisory_tool_that_is_missing_is_named_once() {
+    let shop = Shop::new();
+    shop.put("lockgate.toml", "[checks]\ntest = 'true'\nlint = { run = 'no-such-linter', advisory = true }\n");
+    let chat = shop.trusted();
+    chat.write("src/limit.py", "LIMIT = 1\n");
+    assert_has(&chat.released(), "no-such-linter");
+    chat.prompt("Raise it");
+    chat.write("src/limit.py", "LIMIT = 2\n");
+    assert_eq!(chat.released(), "");
+}

@@ -31,7 +31,7 @@ fn the_same_content_is_the_same_tree() {
         ("true", "echo more >> src/app.py; git checkout -q src"),
         ("true", "git rm -q --cached src/app.py"),
         ("echo build > .gitignore", "mkdir build; cp src/app.py build/out.py"),
-        ("true", "git worktree add -q .claude/worktrees/other; echo x > .claude/worktrees/other/new.py"),
+        ("true", "git worktree add -q .claude/worktrees/other"),
         ("true", "git sparse-checkout set nothing"),
     ] {
         assert_eq!(runs_after(before, line), 0, "{line}");

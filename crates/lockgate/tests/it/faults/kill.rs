@@ -94,7 +94,7 @@ fn feature(shop: &Shop, killer: &mut Killer, name: &str) {
     killer.hook(&chat, "SessionEnd", json!({"reason": "other"}));
     assert!([ticked.clone(), ticked.replace("draft", "done")].contains(&shop.read(&tasks)));
     let review = std::fs::read_to_string(shop.root.join(format!(".lifecycle/{name}/review.md")));
-    assert!(review.map_or(true, |review| review.ends_with("VERDICT: PASS\n")));
+    assert!(review.map_or(true, |review| review.contains("Sound.\nVERDICT: PASS\n")));
 }
 
 #[test]

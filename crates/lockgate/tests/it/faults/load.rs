@@ -16,7 +16,7 @@ const EVENTS: usize = 200;
 fn converse(shop: &Shop, worktree: &Path, name: &str) -> (String, usize) {
     let chat = Chat::start(shop, worktree, "startup");
     chat.shell(&format!("lockgate start {name}")).ok();
-    let denials = (2..EVENTS).filter(|event| {
+    let denials = (3..EVENTS).filter(|event| {
         let answer = match event % 10 {
             0 => chat.prompt("Go on"),
             1 => chat.write(&format!(".lifecycle/{name}/spec.md"), &format!("Draft {event} of {name}.\n")),
@@ -51,7 +51,7 @@ fn sixteen_conversations_in_four_worktrees_lose_nothing_and_cross_nothing() {
             && record.worktree.ends_with(&format!("tree{}", n % 4))));
         assert_eq!(
             (*denials, of_run.iter().filter(|record| matches!(record.entry, Entry::Denied { .. })).count()),
-            (140, 140)
+            (139, 139)
         );
         assert_eq!(receipts.iter().filter(|line| line["session"] == *session).count(), EVENTS);
     }

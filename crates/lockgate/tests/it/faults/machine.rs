@@ -40,14 +40,14 @@ fn a_read_only_store_lets_the_turn_end_and_says_so() {
 }
 
 #[test]
-fn with_git_missing_the_person_is_told_once_and_nothing_is_done() {
+fn with_git_missing_the_person_is_told_each_time_and_nothing_is_done() {
     let shop = Shop::new();
     let chat = shop.reviewed();
     shop.sh("rm ../bin/git").ok();
     shop.set_env("PATH", shop.scratch.join("bin").to_str().unwrap());
     let answer = chat.stop();
     assert!(answer.refusal.is_none() && answer.to_person.contains("git cannot be started"), "{answer:?}");
-    assert!(chat.stop().json.is_null());
+    assert_eq!(chat.stop().to_person, answer.to_person);
     assert_has(&shop.sh("lockgate status").exits(1), "git cannot be started");
     assert!(!shop.sh("lockgate log").ok().contains("refunds  done"));
 }
@@ -58,7 +58,8 @@ fn in_the_middle_of_a_rebase_nothing_holds() {
     shop.sh("git switch -qc side && echo theirs > src/app.py && git commit -qam side && git switch -q main").ok();
     let chat = shop.building();
     chat.shell("echo ours > src/app.py && git add -A && git commit -qm work && ! git rebase side").ok();
-    assert_has(&chat.released(), "no merge or rebase is under way");
+    let told = chat.released();
+    assert!(told.contains("a rebase is under way") && !told.contains("left unchecked"), "{told}");
     assert_has(&shop.sh("lockgate status").ok(), "resting");
     chat.shell("echo both > src/app.py && git add -A && GIT_EDITOR=true git rebase --continue").ok();
     chat.held("Open tasks");
