@@ -22,6 +22,8 @@ pub struct Status {
     pub owed: Vec<lockgate_engine::OwedView>,
     /// A line for each unfinished task list that is in no run.
     pub unlisted: Vec<String>,
+    /// How far the project is through its slices, if it has any.
+    pub slices: Option<lockgate_engine::SliceProgress>,
     pub paused: bool,
     pub config: Trust,
     /// The names of the checks in force.
@@ -82,8 +84,9 @@ impl Status {
             (true, false) => Trust::Trusted,
         };
         let checks = policy.config.checks.iter().map(|check| check.name.clone()).collect();
+        let slices = world.look(|engine| engine.slice_progress()).ok().flatten();
         let rules = world.call.library().and_then(|library| library.status()).ok();
-        Ok(Self { runs, owed, unlisted, paused: paused || world.paused_everywhere(), config, checks, rules })
+        Ok(Self { runs, slices, owed, unlisted, paused: paused || world.paused_everywhere(), config, checks, rules })
     }
 }
 

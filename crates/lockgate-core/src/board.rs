@@ -200,6 +200,7 @@ impl Board {
                 self.last_run = self.last_run.max(id);
                 self.runs.push(Run::new(id, (**start).clone(), record));
             }
+            Entry::Reopened { kept } => self.runs.extend(record.run.map(|id| kept.run(id, record))),
             Entry::Ended { .. } => {
                 self.runs.retain(|run| Some(run.id) != record.run);
                 self.end_spawns(|spawn| spawn.gate.is_some_and(|(run, _)| Some(run) == record.run));

@@ -56,6 +56,7 @@ pub const COMMANDS: &[Command] = &[
     row("trust", Who::Person, Typed::Answered),
     row("abandon", Who::Person, Typed::Answered),
     row("park", Who::Person, Typed::Answered),
+    row("pace", Who::Person, Typed::Answered),
     row("pause", Who::Person, Typed::Answered),
     row("unpause", Who::Person, Typed::Answered),
     row("unblock", Who::Person, Typed::Answered),

@@ -11,7 +11,7 @@ use crate::id::{CallId, ConversationId, RunId, SubagentId, TreeId, WorktreeId};
 use crate::owed::{Debtor, Owed};
 use crate::proof::Proved;
 use crate::redacted::Redacted;
-use crate::run::{Deferred, Evidence, Pinned, Rejection, ScanState, Start, State, Waiver};
+use crate::run::{Deferred, Evidence, Kept, Pinned, Rejection, ScanState, Start, State, Waiver, Words};
 
 /// An entry, with when, where and for whom it was made.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -73,6 +73,9 @@ pub enum Entry {
         /// The name of the check that failed, if one did.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         check: Option<String>,
+        /// It only passed the agent on to the next step or subagent.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        hand_off: bool,
     },
     /// Unfinished work was let through, and the person was told.
     NotDone {
@@ -155,6 +158,22 @@ pub enum Entry {
     Rejected {
         rejection: Rejection,
     },
+    /// A person's own words about the run.
+    Said {
+        words: Words,
+    },
+    /// The run goes at one task a turn, with this many closed so far; or, with none, at full pace.
+    Paced {
+        closed: Option<usize>,
+    },
+    /// The paths that the run changed, as it ends.
+    Changed {
+        paths: Vec<String>,
+    },
+    /// A person opened a finished run again.
+    Reopened {
+        kept: Box<Kept>,
+    },
     /// The agent was given the guide of `step`.
     Guided {
         step: usize,
@@ -227,7 +246,14 @@ impl Entry {
 
     /// The entry as it may be stored. Copies of the user's own files stay exact, since they are compared with those files.
     pub fn redacted(self) -> Self {
-        if matches!(self, Self::Trusted { .. } | Self::Approved { .. } | Self::Pinned { .. } | Self::Unknown(_)) {
+        if matches!(
+            self,
+            Self::Trusted { .. }
+                | Self::Approved { .. }
+                | Self::Pinned { .. }
+                | Self::Reopened { .. }
+                | Self::Unknown(_)
+        ) {
             return self;
         }
         let mut value = serde_json::json!(self);

@@ -42,6 +42,10 @@ pub enum Event {
         agent_id: SubagentId,
         message: String,
     },
+    /// A person accepted this plan in the host's own dialog.
+    PlanAccepted {
+        plan: String,
+    },
     /// The spawn `call` made this subagent.
     Launched {
         call: CallId,
@@ -144,6 +148,11 @@ pub enum Effect {
     Status {
         path: String,
         status: &'static str,
+    },
+    /// Write a run's document, unless the file is there.
+    Create {
+        path: String,
+        text: String,
     },
     MarkSliceDone {
         path: String,

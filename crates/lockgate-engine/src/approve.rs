@@ -1,4 +1,4 @@
-//! A person's yes or no.
+//! A person's yes.
 
 use crate::agent_commands::NOTE_LIMIT;
 use crate::{Engine, Said};
@@ -10,22 +10,27 @@ use lockgate_core::gate::tasks::TaskReport;
 use lockgate_core::gate::{Need, Unmet};
 use lockgate_core::id::Fingerprint;
 use lockgate_core::message::{self, command};
-use lockgate_core::run::{Evidence, Outcome, Rejection, Run, State};
+use lockgate_core::run::{Evidence, Occasion, Outcome, Run, State, Words};
 use lockgate_core::text;
 use lockgate_core::workflow::{Gate, GateId};
 
 impl Engine<'_> {
-    /// Approves what the run waits for. `word` names the step, which must be the current one, or the run.
-    pub fn approve(&mut self, name: Option<&str>, word: Option<&str>) -> Result<Said> {
-        let named = word.filter(|word| self.here().any(|run| run.name() == *word));
+    /// Approves what the run waits for. `words` are for the agent, unless all they do is name the run, or the step,
+    /// which must be the current one.
+    pub fn approve(&mut self, name: Option<&str>, words: Option<&str>) -> Result<Said> {
+        let words = words.map(str::trim).filter(|words| !words.is_empty());
+        let first = words.and_then(|words| words.split_whitespace().next());
+        let named = first.filter(|word| self.here().any(|run| run.name() == *word));
         let run = self.take_selected_run(name.or(named), |run| run.state == State::Waiting)?;
-        let step = word.filter(|_| named.is_none());
+        let words = words.filter(|_| words != named);
+        let step = words.filter(|words| run.workflow().step_named(words).is_some());
+        let words = words.filter(|_| step.is_none());
         if let Some(step) = step.filter(|step| run.workflow().step_named(step) != Some(run.step)) {
             return Err(Error::Refused(command::wrong_step(&run, step)));
         }
         if !run.confirmed {
             self.confirm(&run)?;
-            return self.carry_on(run.id, command::confirmed(&run), Effort::Look);
+            return self.carry_on_with(&run, words, command::confirmed(&run));
         }
         let mut lines = self.approve_changes(&run)?;
         let run = self.run(run.id);
@@ -54,7 +59,15 @@ impl Engine<'_> {
         if run.state == State::Blocked {
             self.set_state(run.id, State::Working, String::new());
         }
-        self.carry_on(run.id, lines.join("\n"), Effort::Look)
+        self.carry_on_with(&run, words, lines.join("\n"))
+    }
+
+    /// Keeps the `words` that came with an approval, for the agent and the critic, and moves the run.
+    fn carry_on_with(&mut self, run: &Run, words: Option<&str>, text: String) -> Result<Said> {
+        if let Some(text) = words.map(|words| text::clip(words, NOTE_LIMIT)) {
+            self.record(run.id, Entry::Said { words: Words { occasion: Occasion::Approval, text } });
+        }
+        self.carry_on(run.id, text, Effort::Look)
     }
 
     /// Accepts what changed in approved documents and in the task list, and shows it.
@@ -110,35 +123,5 @@ impl Engine<'_> {
             self.pin_tasks(run, true)?;
         }
         Ok(())
-    }
-
-    /// Sends the current step back, with the reason. It also gives a failed run new rounds.
-    pub fn reject(&mut self, name: Option<&str>, why: &str) -> Result<Said> {
-        let why = text::clip(why.trim(), NOTE_LIMIT);
-        if why.is_empty() {
-            return Err(Error::Invalid(command::needs_reason("reject")));
-        }
-        let run = self.take_selected_run(name, |run| matches!(run.state, State::Waiting | State::Failed))?;
-        if run.start.pipeline || !run.confirmed {
-            return Err(Error::Invalid(command::cannot_reject(&run)));
-        }
-        let step = run.current().back_to.as_ref().and_then(|name| run.workflow().step_named(name)).unwrap_or(run.step);
-        let has_approval = run
-            .workflow()
-            .gates()
-            .any(|(id, gate)| id.step == step && matches!(gate, Gate::Approval { .. }) && run.has_passed(id));
-        if step != run.step || has_approval {
-            self.send_back(&run, step)?;
-        }
-        let rejection = Rejection {
-            why: why.clone(),
-            tree: self.facts.tree()?,
-            documents: documents::fingerprint(&run, self.facts)?,
-        };
-        self.record(run.id, Entry::Rejected { rejection });
-        self.set_state(run.id, State::Working, String::new());
-        let mut said = self.carry_on(run.id, command::rejected(&run, step), Effort::Look)?;
-        said.to_agent = Some(command::rework(&self.run(run.id), &why));
-        Ok(said)
     }
 }

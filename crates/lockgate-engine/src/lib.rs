@@ -3,6 +3,7 @@
 //!
 //! This crate is a part of the `lockgate` program, and is released with it.
 
+mod accepted_plan;
 mod agent_commands;
 mod approve;
 mod blame;
@@ -13,27 +14,32 @@ mod lane;
 mod locate;
 mod owed;
 mod owner;
+mod pace;
 mod person_commands;
 mod pipeline;
 mod plan;
 mod progress;
 mod push;
+mod reject;
 mod report;
 mod request;
 mod selection;
 mod shell;
+mod slices;
 mod spawn;
 mod start;
 mod stop;
 mod tool;
 mod unattended;
 pub mod view;
+mod words;
 
 use jiff::Timestamp;
 use lockgate_core::id::{ConversationId, RunId, WorktreeId};
 
 pub use self::owed::OwedView;
 pub use self::shell::permits_itself;
+pub use self::slices::{Plan, SliceProgress};
 pub use self::start::Request;
 pub use self::unattended::Reached;
 use lockgate_core::board::{Board, Turn};
@@ -99,6 +105,7 @@ impl<'a> Engine<'a> {
             Event::Prompt { by_person } => return self.on_prompt(*by_person),
             Event::Typed { command } => self.note_invoked(command),
             Event::Tool { name, from_subagent, tool } => return self.on_tool(name, *from_subagent, tool),
+            Event::PlanAccepted { plan } => return self.on_plan_accepted(plan),
             Event::Launched { call, agent_id } => return self.on_launched(call, agent_id),
             Event::SpawnFailed { call } => self.on_spawn_failed(call),
             Event::Finished { report } => return self.on_finished(report),

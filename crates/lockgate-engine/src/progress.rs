@@ -88,7 +88,7 @@ impl Engine<'_> {
         Ok(None)
     }
 
-    fn tree_for(&self, run: &Run, step: usize) -> Result<Option<TreeId>> {
+    pub(crate) fn tree_for(&self, run: &Run, step: usize) -> Result<Option<TreeId>> {
         run.workflow().steps[step].edit.is_some().then(|| self.facts.tree()).transpose()
     }
 
@@ -97,6 +97,12 @@ impl Engine<'_> {
         let deferred = tasks.into_iter().filter(|task| task.mark == Mark::Deferred);
         let deferred: Vec<_> =
             deferred.map(|task| Deferred { task: task.text, why: task.reason.unwrap_or_default() }).collect();
+        if !run.start.pipeline {
+            self.record_files(run)?;
+        }
+        let marks_it_earlier = run.workflow().steps.iter().any(|step| step.on_close.contains(&Action::MarkSliceDone));
+        let slice = run.slice().filter(|_| !marks_it_earlier);
+        self.effects.extend(slice.map(|path| Effect::MarkSliceDone { path: path.clone() }));
         let summary = message::summary(&self.run(run.id), &deferred);
         self.record(run.id, Entry::Ended { state: State::Done, summary: summary.clone(), deferred: Some(deferred) });
         if !run.start.pipeline {
@@ -104,6 +110,26 @@ impl Engine<'_> {
             self.go_on_after(run)?;
         }
         Ok(summary)
+    }
+
+    /// Keeps which files the run changed, since the tree moves on after its end.
+    fn record_files(&mut self, run: &Run) -> Result<()> {
+        let mut paths = [run.files.clone(), self.facts.changed(&run.start.base)?].concat();
+        paths.retain(|path| !lockgate_core::config::is_own(path));
+        paths.sort();
+        paths.dedup();
+        self.record(run.id, Entry::Changed { paths });
+        Ok(())
+    }
+
+    /// Whether a hold for `need` only passes the agent on: to a step that it has just reached, or to a subagent.
+    pub(crate) fn is_hand_off(&self, need: Option<&Need>) -> bool {
+        let gives_a_guide = self.records.iter().any(|record| matches!(record.entry, Entry::Guided { .. }));
+        match need {
+            Some(Need::Spawn(_) | Need::Command { .. } | Need::Advance { .. }) => true,
+            Some(Need::File { .. } | Need::Tasks { .. } | Need::Approval { .. } | Need::Tests) => gives_a_guide,
+            _ => false,
+        }
     }
 
     pub(crate) fn send_back(&mut self, run: &Run, step: usize) -> Result<()> {
@@ -146,14 +172,15 @@ impl Engine<'_> {
         Ok(())
     }
 
-    /// The guide of the current step, unless the agent has had it.
+    /// The guide of the current step, and what a person said with a command, unless the agent has had them.
     pub(crate) fn new_guide(&mut self, run: &Run) -> Option<String> {
         let is_heard = self.owns(run) || (self.scene.conversation.is_none() && self.scene.actor == Actor::Agent);
-        if !is_heard || !run.awaits_guide() {
+        if !is_heard || (!run.awaits_guide() && run.unheard.is_none()) {
             return None;
         }
         self.record(run.id, Entry::Guided { step: run.step });
-        Some(self.guide_of(run))
+        let (guide, words) = (run.awaits_guide().then(|| self.guide_of(run)), run.unheard.as_ref());
+        Some(guide.into_iter().chain(words.map(message::words::for_the_agent)).collect::<Vec<_>>().join("\n"))
     }
 
     pub(crate) fn guide_of(&mut self, run: &Run) -> String {
@@ -165,6 +192,9 @@ impl Engine<'_> {
                 self.note(Entry::Offered { tool: tool.clone() });
             }
             guide += &next::optional_tool(tool, is_there, was_offered);
+        }
+        if run.pace.is_some() && run.current().gates.contains(&Gate::Tasks {}) {
+            guide += &format!("\n{}", message::pace::REMINDER);
         }
         guide
     }
@@ -181,7 +211,7 @@ impl Engine<'_> {
                 | Need::Advance { .. }
         ) || matches!(&unmet.need, Need::Spawn(SpawnNeed { agent, .. }) if run.current().guide.contains(agent) || run.current().guide.contains("{review}"));
         match self.new_guide(run) {
-            Some(guide) if is_routine => guide,
+            Some(guide) if is_routine && run.awaits_guide() => guide,
             Some(guide) => format!("{guide}\n\n{}", next::step_need(run, &unmet.need)),
             None => next::step_need(run, &unmet.need),
         }
@@ -193,7 +223,11 @@ impl Engine<'_> {
         let (more, to_agent) = match self.progress(id, effort, effort == Effort::Run)? {
             Progress::Needs(run, _) if run.parked || self.belongs_to_another(&run) => (next::elsewhere(&run), None),
             Progress::Needs(run, unmet) => (next::position(&run, &unmet.need), Some(self.instruct(&run, &unmet))),
-            Progress::Ready => (next::ready(&name), Some(next::END_THE_TURN.into())),
+            Progress::Ready => {
+                let run = self.run(id);
+                let words = run.unheard.as_ref().and_then(|_| self.new_guide(&run)).map(|words| words + "\n");
+                (next::ready(&name), Some(words.unwrap_or_default() + next::END_THE_TURN))
+            }
             Progress::Failed(why) => (next::not_done(&name, &why), None),
             Progress::Done(summary) => (self.tell_at_stop(summary), None),
         };

@@ -4,7 +4,7 @@ use crate::Engine;
 use lockgate_core::board::{Role, Spawn};
 use lockgate_core::entry::Entry;
 use lockgate_core::event::{Brief, Model, Reply, Tool};
-use lockgate_core::facts::{Effort, Error, Result};
+use lockgate_core::facts::{BranchChange, Effort, Error, Result};
 use lockgate_core::gate::{Need, Unmet};
 use lockgate_core::gate::{SpawnNeed, review};
 use lockgate_core::id::{CallId, Fingerprint};
@@ -102,10 +102,16 @@ impl Engine<'_> {
         if ask.agent != REVIEWER {
             return Ok(None);
         }
-        // With no run the critic only advises, on what is not yet committed.
-        let base = self.facts.committed()?;
-        let (changed, diff) = (self.facts.changed(&base)?, self.facts.diff(&base, brief::DIFF_BUDGET)?);
-        let prompt = brief::advice(ask.prompt, &changed, &diff, &self.facts.rules(&[]));
+        // With no run the critic only advises: on the branch, or where that has no base, on what is not committed.
+        let (base, changed, diff) = match self.facts.branch_change(brief::DIFF_BUDGET)? {
+            Some(BranchChange { base, paths, patch }) => (Some(base), paths, patch),
+            None => {
+                let last = self.facts.committed()?;
+                (None, self.facts.changed(&last)?, self.facts.diff(&last, brief::DIFF_BUDGET)?)
+            }
+        };
+        let request = Some(self.request().join("\n\n")).filter(|words| !words.is_empty()).unwrap_or(ask.prompt.into());
+        let prompt = brief::advice(base.as_deref(), &request, &changed, &diff, &self.facts.rules(&[]));
         Ok(Some(Reply { brief: Some(Brief { prompt, model: self.critic_model()? }), ..Reply::default() }))
     }
 

@@ -5,16 +5,16 @@ use lockgate_core::command::Actor;
 use lockgate_core::config::FOLDER;
 use lockgate_core::entry::Entry;
 use lockgate_core::facts::{Effort, Error, Result};
-use lockgate_core::gate::FileProblem;
-use lockgate_core::gate::documents;
 use lockgate_core::message::{self, command};
-use lockgate_core::parse::slices;
-use lockgate_core::run::{Run, Start};
+use lockgate_core::run::{Occasion, Run, Start, State, Words};
 use lockgate_core::text;
 use lockgate_core::workflow::QUICK;
 
 /// The longest name of a run, in bytes.
 pub(crate) const NAME_LIMIT: usize = 64;
+
+/// The folders beside those of the runs.
+const RESERVED: [&str; 2] = ["workflows", "rules"];
 
 /// A run to start.
 #[derive(Debug, Clone, Default)]
@@ -25,6 +25,8 @@ pub struct Request {
     pub tasks: Option<String>,
     /// The slice or the document that it starts from.
     pub source: Option<String>,
+    /// The folder of a project plan's documents, where that is not `docs`.
+    pub docs: Option<String>,
     /// The step to begin at.
     pub from: Option<String>,
     /// Steps that a person skips.
@@ -37,9 +39,22 @@ pub struct Request {
 
 impl Engine<'_> {
     pub fn start(&mut self, request: &Request) -> Result<Said> {
+        let run = self.begin_requested(request)?;
+        if !run.confirmed && self.scene.actor == Actor::Person && !request.proposed {
+            self.confirm(&run)?;
+        }
+        let to_write = run.start.spec.iter().chain([&run.start.tasks]).filter(|_| run.writes_tasks(run.step));
+        let found: Vec<String> = to_write.filter(|path| self.facts.exists(path)).cloned().collect();
+        let mut said = self.carry_on(run.id, command::started(&run), Effort::Look)?;
+        said.to_agent = said.to_agent.map(|guide| command::with_existing(guide, &found));
+        Ok(said)
+    }
+
+    /// Checks `request`, and records the start of its run.
+    pub(crate) fn begin_requested(&mut self, request: &Request) -> Result<Run> {
         let name = &request.name;
         let is_plain = |c: char| text::is_of_a_word(c) || "-.".contains(c);
-        let is_reserved = ["workflows", "rules"].contains(&name.as_str());
+        let is_reserved = RESERVED.contains(&name.as_str());
         if name.is_empty()
             || name.len() > NAME_LIMIT
             || name.starts_with(['.', '-'])
@@ -50,6 +65,9 @@ impl Engine<'_> {
         }
         if let Some(open) = self.here().find(|run| run.name() == name && !run.start.pipeline) {
             return Err(Error::Invalid(command::already_open(open)));
+        }
+        if self.is_done(name)? {
+            return Err(Error::Invalid(command::already_done(name, &self.free_name(name)?)));
         }
         if request.workflow == QUICK {
             return Err(Error::Invalid(command::QUICK_NEEDS_NO_RUN.into()));
@@ -82,6 +100,8 @@ impl Engine<'_> {
             spec: self.spec_of(request)?,
             tasks: request.tasks.clone().unwrap_or_else(|| format!("{FOLDER}/{name}/tasks.md")),
             source: request.source.clone(),
+            is_slice: request.source.as_ref().is_some_and(|source| self.is_slice(source, &request.workflow)),
+            docs: request.docs.clone(),
             step,
             workflow,
         };
@@ -101,40 +121,34 @@ impl Engine<'_> {
         for step in skipped {
             self.record(run.id, Entry::Skipped { step, why: command::SKIPPED_AT_START.into(), by_person: true });
         }
-        if !run.confirmed && self.scene.actor == Actor::Person && !request.proposed {
-            self.confirm(&run)?;
+        // A run with a source was asked for by that document.
+        for text in self.request().into_iter().filter(|_| request.source.is_none()) {
+            self.record(run.id, Entry::Said { words: Words { occasion: Occasion::Request, text } });
         }
-        let to_write = run.start.spec.iter().chain([&run.start.tasks]).filter(|_| run.writes_tasks(step));
-        let found: Vec<String> = to_write.filter(|path| self.facts.exists(path)).cloned().collect();
-        let mut said = self.carry_on(run.id, command::started(&run), Effort::Look)?;
-        said.to_agent = said.to_agent.map(|guide| command::with_existing(guide, &found));
-        Ok(said)
+        Ok(self.run(run.id))
     }
 
-    /// Starts the first unfinished slice whose dependencies are done.
-    pub fn next(&mut self, workflow: &str, skip: &[String]) -> Result<Said> {
-        if let Some(open) =
-            self.here().find(|run| run.start.workflow_name == workflow && !run.parked && !self.is_resting(run))
-        {
-            return Err(Error::Unmet(command::slice_still_open(open)));
-        }
-        let pattern =
-            self.facts.workflow(workflow)?.slices.ok_or_else(|| Error::Invalid(command::has_no_slices(workflow)))?;
-        let all = documents::slices(&pattern, self.facts)?;
-        let is_taken = |path: &String| self.board.runs.iter().any(|run| run.start.source.as_ref() == Some(path));
-        let Some(slice) = slices::ready(&all).into_iter().find(|slice| !is_taken(&slice.path)) else {
-            let problems = slices::problems(&all);
-            return match all.iter().filter(|slice| !slice.done).count() {
-                _ if all.is_empty() => Err(Error::Invalid(command::no_slices(&pattern))),
-                0 => Ok(command::all_slices_done(all.len()).into()),
-                _ if !problems.is_empty() => {
-                    Err(Error::Invalid(format!("{pattern} {}", FileProblem::BrokenPlan(problems))))
-                }
-                left => Err(Error::Unmet(command::no_slice_ready(left))),
-            };
+    /// The person's prompts that ask for the work in hand.
+    pub(crate) fn request(&self) -> Vec<String> {
+        self.scene.conversation.iter().flat_map(|conversation| self.facts.request(conversation)).collect()
+    }
+
+    /// `name`, or else `name-2` and so on: the first that no run and no run's folder has.
+    pub fn free_name(&self, name: &str) -> Result<String> {
+        let (ended, stem) = (self.facts.ended_runs()?, &name[..name.floor_char_boundary(NAME_LIMIT - 6)]);
+        let is_free = |name: &String| {
+            self.board.runs.iter().chain(&ended).all(|run| run.name() != name)
+                && !RESERVED.contains(&name.as_str())
+                && !self.facts.exists(&format!("{FOLDER}/{name}"))
         };
-        let (name, source) = (Self::name_from(&slice.name), Some(slice.path.clone()));
-        self.start(&Request { name, workflow: workflow.into(), source, skip: skip.into(), ..Request::default() })
+        let mut names = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
+        Ok(names.find(is_free).expect("some number is free"))
+    }
+
+    /// Whether a run called `name` is done, so that another of that name would hide it.
+    pub fn is_done(&self, name: &str) -> Result<bool> {
+        let is_it = |run: &Run| run.name() == name && run.state == State::Done && !run.start.pipeline;
+        Ok(self.facts.ended_runs()?.iter().any(is_it))
     }
 
     /// `words` as the name of a run.

@@ -1,5 +1,7 @@
 //! The Stop decision: whether the agent may end its turn.
 
+use std::ops::ControlFlow;
+
 use crate::Engine;
 use crate::blame::Blame;
 use crate::progress::Progress;
@@ -142,6 +144,10 @@ impl Engine<'_> {
             Progress::Ready => return Ok(Decision::Release(None)),
             Progress::Failed(why) => return Ok(self.release_failed(run, &why)),
         };
+        let unmet = match if talked { ControlFlow::Continue(unmet) } else { self.keep_pace(&run, unmet)? } {
+            ControlFlow::Continue(unmet) => unmet,
+            ControlFlow::Break(decision) => return Ok(decision),
+        };
         let guide = if talked { None } else { self.new_guide(&run) };
         if guide.is_none() && run.state == State::Waiting {
             return self.release_waiting(&run, &unmet.need, talked);
@@ -283,7 +289,8 @@ impl Engine<'_> {
         (self.turn.streak, self.turn.holds) = (self.turn.streak + 1, self.turn.holds + 1);
         let what = first.need.as_ref().map_or_else(|| message::names(&self.turn.violations, 300), message::short);
         let check = if let Some(Need::Check { result }) = &first.need { Some(result.name.clone()) } else { None };
-        self.record_in(first.run.as_ref(), Entry::Held { cause: first.cause.into(), what, check });
+        let hand_off = self.turn.streak == 1 && self.is_hand_off(first.need.as_ref());
+        self.record_in(first.run.as_ref(), Entry::Held { cause: first.cause.into(), what, check, hand_off });
         if let Some(Need::Nudges(nudges)) = &first.need {
             self.change_scan(first.run.as_ref(), |scan| scan.nudged.extend(nudges.iter().cloned()));
             let expectations = nudges.iter().filter(|nudge| nudge.kind == Kind::ChangedExpectation);

@@ -241,7 +241,7 @@ impl Engine<'_> {
         view.tasks = (!list.tasks.is_empty()).then(|| TaskCounts::from(&list));
         view.state = state_of(run, first.as_ref());
         view.next = Some(match (run.state, first) {
-            (State::Blocked, _) => Next { who: Actor::Person, what: message::next::blocked(&run.why) },
+            (State::Blocked, _) => Next { who: Actor::Person, what: message::next::answer_the_agent(&run.why) },
             (State::Failed, _) => Next { who: Actor::Person, what: message::next::failed(run, &run.why) },
             (_, Some(unmet)) => Next { who: unmet.need.actor(), what: message::next::action(&unmet.need) },
             (_, None) => Next { who: Actor::Agent, what: message::next::STEP_IS_MET.into() },

@@ -15,13 +15,14 @@ use lockgate_core::entry::{Entry, Record};
 use lockgate_core::facts::Facts;
 use lockgate_core::gate::documents;
 use lockgate_core::id::TreeId;
-use lockgate_core::parse::{document, tasks};
+use lockgate_core::parse::tasks;
 use lockgate_core::run::{Outcome, Run, State};
 use lockgate_core::workflow::Gate;
 use lockgate_core::{message, secrets, text};
 use lockgate_system::env;
 
 use super::progress::Seen;
+use crate::report::change;
 use crate::world::World;
 use lockgate_system::files;
 use lockgate_system::store::Query;
@@ -57,7 +58,12 @@ impl WorkState {
         let failures = failures(world, run, &episode)?;
         let mut sections = match run {
             Some(run) => of_run(world, run, &seen),
-            None => of_no_run(&episode, &turn, is_cut_off, !failures.is_empty()),
+            None => with_small_edits(
+                of_no_run(&episode, &turn, is_cut_off, !failures.is_empty()),
+                world,
+                &episode,
+                has_worked,
+            ),
         };
         let lines = failures.iter().map(|failure| format!("Last failure: {}", text::line(failure, 300)));
         sections.state = [sections.state].into_iter().chain(lines).chain([tree(&seen)]).collect::<Vec<_>>().join("\n");
@@ -172,15 +178,7 @@ fn episode(world: &World) -> Result<Vec<Record>> {
 }
 
 fn of_run(world: &World, run: &Run, seen: &Seen) -> Sections {
-    let read = |path: &String| world.read(path).ok().flatten();
-    let goal = run
-        .start
-        .spec
-        .iter()
-        .chain(&run.start.source)
-        .filter_map(read)
-        .find_map(|text| document::first_paragraph(&text));
-    let goal = goal.map(|paragraph| text::line(&paragraph, 300));
+    let goal = change::goal(world, run).or_else(|| change::request(run)).map(|goal| text::line(&goal, 300));
     let objective = format!("Finish {} ({}). {}", run.name(), run.start.workflow_name, goal.unwrap_or_default());
     let why = if run.why.is_empty() { String::new() } else { format!(": {}", text::line(&run.why, 300)) };
     let mut state = format!("{} is at {}, {}{why}.", run.name(), message::place(run), run.state);
@@ -216,6 +214,25 @@ fn of_no_run(episode: &[Record], turn: &Turn, is_cut_off: bool, has_failed: bool
     };
     let state = format!("No run is in hand.{}", ended.unwrap_or_default());
     Sections { objective: "Work outside a run.".into(), state, next_action }
+}
+
+/// Adds what the person last had edited, and the checks that last passed.
+fn with_small_edits(mut sections: Sections, world: &World, episode: &[Record], has_worked: bool) -> Sections {
+    let conversation = world.call.conversation.as_ref().zip(world.call.library().ok()).filter(|_| has_worked);
+    let request = conversation.map(|(id, library)| library.conversation(id).request_of_last_edit().join(" "));
+    if let Some(request) = request.filter(|request| !request.is_empty()) {
+        sections.objective = format!("The user asked: {}", text::line(&request, 300));
+    }
+    let results = episode.iter().filter_map(|record| match &record.entry {
+        Entry::CheckRan { result } => Some((result.name.clone(), result.exit == lockgate_core::check::Exit::Passed)),
+        _ => None,
+    });
+    let passed: Vec<String> =
+        results.collect::<BTreeMap<_, _>>().into_iter().filter(|it| it.1).map(|it| it.0).collect();
+    if !passed.is_empty() {
+        sections.state += &format!("\nChecks that passed when last run: {}.", message::names(&passed, 200));
+    }
+    sections
 }
 
 /// What failed and has not passed since: the episode's checks, what it let through, and the verdicts on the run.

@@ -40,6 +40,8 @@ pub fn sweep(world: &World) -> Result<()> {
     snapshots.extend(board.lanes.values().flat_map(|lane| lane.scan.seen.clone()));
     snapshots.extend(board.owed.iter().map(|owed| owed.base.clone()));
     snapshots.extend(world.finished_runs(Some(crate::status::RECENT))?.iter().filter_map(|run| run.last_tree()));
+    // A run that is reopened is reviewed from where it began.
+    snapshots.extend(world.finished_runs(Some(crate::status::RECENT))?.iter().map(|run| run.start.base.clone()));
     snapshots.extend(board.spawns.iter().map(|spawn| spawn.fingerprint.tree()));
     for path in turns {
         snapshots.extend(

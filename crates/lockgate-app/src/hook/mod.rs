@@ -4,6 +4,7 @@ mod continuity;
 mod gates;
 mod rescue;
 mod rules;
+mod words;
 
 use std::io::Read;
 use std::panic::{self, AssertUnwindSafe};
@@ -69,7 +70,7 @@ pub fn answer(host: &'static dyn Host, input: impl Read, answer_typed: AnswerTyp
         reply.refusal = delivery.command.as_ref().map(|command| denial::person_only(&command.name));
     } else {
         // Each part does its work even where another has failed.
-        for part in [prepare, continuity::before, gates::answer, continuity::after, rules::answer] {
+        for part in [prepare, continuity::before, gates::answer, continuity::after, words::answer, rules::answer] {
             let result = panic::catch_unwind(AssertUnwindSafe(|| part(&hook, &mut reply))).unwrap_or_else(|panic| {
                 let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
                 Err(anyhow!("a bug in lockgate: {}", said.unwrap_or("it panicked")))

@@ -7,7 +7,7 @@ use lockgate_core::entry::EntryKind;
 use lockgate_core::entry::{Entry, Record};
 use lockgate_core::finding::Finding;
 use lockgate_core::message;
-use lockgate_core::run::Run;
+use lockgate_core::run::{Occasion, Run};
 
 use crate::world::World;
 use lockgate_system::store::Query;
@@ -17,7 +17,8 @@ pub fn of(world: &World, run: &Run) -> Result<Vec<Record>> {
     let (ledger, mut records) = (world.store.ledger()?, Vec::new());
     ledger.each(&Query { run: Some(run.id), ..Query::default() }, |seq, record| records.push((seq, record)))?;
     let after = records.first().map_or(0, |(seq, _)| *seq);
-    let end = records.iter().find(|(_, record)| matches!(record.entry, Entry::Ended { .. })).map(|(seq, _)| *seq);
+    let end = records.iter().rfind(|(_, record)| opens_or_ends(record));
+    let end = end.filter(|(_, record)| matches!(record.entry, Entry::Ended { .. })).map(|(seq, _)| *seq);
     let conversations: HashSet<_> =
         records.iter().map(|(_, record)| record.conversation.clone()).chain([None]).collect();
     let checks = Query { kind: Some(EntryKind::CheckRan), worktree: Some(&run.worktree), after, ..Query::default() };
@@ -28,6 +29,15 @@ pub fn of(world: &World, run: &Run) -> Result<Vec<Record>> {
     })?;
     records.sort_by_key(|(seq, _)| *seq);
     Ok(records.into_iter().map(|(_, record)| record).collect())
+}
+
+fn opens_or_ends(record: &Record) -> bool {
+    matches!(record.entry, Entry::Ended { .. } | Entry::Reopened { .. })
+}
+
+/// Whether the run of these `records` has ended, and was not reopened since.
+pub(super) fn has_ended(records: &[Record]) -> bool {
+    records.iter().rfind(|record| opens_or_ends(record)).is_some_and(|last| matches!(last.entry, Entry::Ended { .. }))
 }
 
 /// An entry of `run` in a line, unless it is only bookkeeping.
@@ -46,12 +56,17 @@ pub fn describe(record: &Record, run: Option<&Run>) -> Option<String> {
             let check = lockgate_core::config::Check::new(&result.name, &result.command);
             format!("{} ({} ms)", message::check_outcome(&check, result), result.millis)
         }
+        Entry::Held { cause, what, hand_off: true, .. } => format!("handed on ({cause}): {what}"),
         Entry::Held { cause, what, .. } => format!("held ({cause}): {what}"),
         Entry::NotDone { what } => format!("NOT DONE: {what}"),
         Entry::Denied { what } => format!("denied: {}", what.trim_start_matches(message::PREFIX)),
         Entry::Spawned { spawn } => format!("spawned {}", spawn.agent),
         Entry::Started { start } => format!("started ({})", start.workflow_name),
         Entry::Taken => "taken by another conversation".into(),
+        Entry::Reopened { .. } => "reopened by a person".into(),
+        Entry::Said { words } if words.occasion == Occasion::Approval => format!("approved, with: {}", words.text),
+        Entry::Paced { closed: Some(closed) } => format!("one task a turn, with {closed} closed"),
+        Entry::Paced { closed: None } => "no longer one task a turn".into(),
         Entry::Parked => "parked".into(),
         Entry::Moved { branch } => format!("moved to {}", branch.as_deref().unwrap_or("a detached HEAD")),
         Entry::Relocated => "followed its branch to another folder".into(),

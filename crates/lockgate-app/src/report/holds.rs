@@ -28,7 +28,7 @@ type Held<'a> = (&'a String, &'a String, Option<(Badge, &'a Record)>);
 
 pub fn of(run: &Run, records: &[Record]) -> Vec<Hold> {
     let held = records.iter().enumerate().filter_map(|(at, record)| match &record.entry {
-        Entry::Held { cause, what, .. } => Some((at, cause, what)),
+        Entry::Held { cause, what, hand_off: false, .. } => Some((at, cause, what)),
         _ => None,
     });
     // The entry that ended each hold. Holds for the same thing that the same entry ended are one.
@@ -78,7 +78,7 @@ fn sequel<'a>(run: &Run, cause: &str, held_for: &str, later: &'a [Record]) -> Op
         {
             Some(Badge::note("waived"))
         }
-        Entry::Held { cause: again, what, .. } if again == cause && what != held_for => {
+        Entry::Held { cause: again, what, hand_off: false, .. } if again == cause && what != held_for => {
             Some(Badge::quiet("held again"))
         }
         Entry::NotDone { .. } => Some(Badge::bad("not done")),

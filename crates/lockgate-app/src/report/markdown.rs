@@ -5,23 +5,60 @@ use std::collections::BTreeMap;
 use lockgate_core::text::count;
 
 use super::RunReport;
+use super::change::Change;
 use super::prose::Prose;
+use super::run::gates_met;
 
 /// The most items of one list. A forge limits a body's length.
 const ITEMS: usize = 40;
 
 impl RunReport {
+    /// The change first, and then the evidence.
     pub fn markdown(&self) -> String {
-        let ((met, gates), (done, tasks)) = (self.gates_met(), self.tasks_done());
-        let place = self.place.as_ref().map(|place| format!(" at {}", Prose::from(place).markdown()));
+        let mut blocks = vec![format!("## {}", self.name.markdown())];
+        blocks.extend(self.change_blocks());
+        blocks.push("### Evidence".into());
+        blocks.extend(self.evidence_blocks());
+        blocks.join("\n\n")
+    }
+
+    fn change_blocks(&self) -> impl Iterator<Item = String> {
+        let Change { goal, tasks, files, withdrawn, remarks, .. } = &self.change;
+        let task = |(is_done, text, proof): &(bool, Prose, Prose)| {
+            let proof = if proof.is_empty() { String::new() } else { format!(" — {}", proof.markdown()) };
+            format!("[{}] {}{proof}", if *is_done { 'x' } else { ' ' }, text.markdown())
+        };
+        let aside = (self.aside.iter())
+            .map(|(what, subject, why)| format!("**{what}** {} — {}", subject.markdown(), why.markdown()))
+            .chain(
+                withdrawn
+                    .iter()
+                    .map(|test| format!("**withdrawn** {} — it passed before, and no longer holds", test.markdown())),
+            );
+        let blocks = [
+            (!goal.is_empty()).then(|| goal.markdown()),
+            list("Tasks", tasks.iter().map(task).collect()),
+            list("Files", files.iter().map(Prose::markdown).collect()),
+            list("Set aside", aside.collect()),
+            list("The critic's remarks", remarks.iter().map(Prose::markdown).collect()),
+        ];
+        blocks.into_iter().flatten()
+    }
+
+    fn evidence_blocks(&self) -> Vec<String> {
+        // The approval of the merge is no gap in the work.
+        let steps = &self.steps[..self.steps.len() - usize::from(self.awaits_merge)];
+        let ((met, gates), (done, tasks)) = (gates_met(steps), self.tasks_done());
         let mut facts = vec![format!("{met} of {} met", count(gates, "gate"))];
         facts.extend((tasks > 0).then(|| format!("{done} of {} done", count(tasks, "task"))));
-        let mut blocks = vec![
-            format!("## {}", self.name.markdown()),
-            format!("**{}**{}: {}.", self.state.word, place.unwrap_or_default(), facts.join(", ")),
-        ];
+        let state = match &self.place {
+            _ if self.awaits_merge => "**done**, and ready to merge".into(),
+            Some(place) => format!("**{}** at {}", self.state.word, Prose::from(place).markdown()),
+            None => format!("**{}**", self.state.word),
+        };
+        let mut blocks = vec![format!("{state}: {}.", facts.join(", "))];
         let mut table = vec!["| Step | Gate | Status | Evidence |\n|---|---|---|---|".to_owned()];
-        for step in &self.steps {
+        for step in steps {
             for gate in &step.gates {
                 let status = match gate.fresh {
                     Some(true) => "met, fresh".into(),
@@ -35,13 +72,9 @@ impl RunReport {
         }
         blocks.extend((gates > 0).then(|| table.join("\n")));
         blocks.extend(super::unattended::markdown(&self.work));
-        let aside = self
-            .aside
-            .iter()
-            .map(|(what, subject, why)| format!("**{what}** {} — {}", subject.markdown(), why.markdown()));
-        blocks.extend(list("Set aside", aside.collect()));
-        let proof = self.proof.iter().map(|(verdict, what)| format!("**{}** {}", verdict.word, what.markdown()));
-        blocks.extend(list("Proof", proof.collect()));
+        let rest = self.proof.iter().skip(self.change.claims).filter(|(verdict, _)| verdict.word != "withdrawn");
+        let rest = rest.map(|(verdict, what)| format!("**{}** {}", verdict.word, what.markdown()));
+        blocks.extend(list("Proof", rest.collect()));
         let findings =
             self.findings.iter().map(|(standing, _, what)| format!("**{}** {}", standing.word, what.markdown()));
         blocks.extend(list("Findings of the scan", findings.collect()));
@@ -54,7 +87,7 @@ impl RunReport {
             times => format!("The agent was held {} ({}).", count(times, "time"), causes.join(", ")),
         };
         blocks.push(format!("{held} From lockgate's ledger; workflow {}.", self.workflow.markdown()));
-        blocks.join("\n\n")
+        blocks
     }
 }
 

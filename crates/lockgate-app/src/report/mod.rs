@@ -1,5 +1,6 @@
 //! What was proved, for people to read and for other tools to take.
 
+pub(crate) mod change;
 mod graph;
 pub mod history;
 mod holds;

@@ -6,7 +6,6 @@ use anyhow::Result;
 use askama::Template;
 use lockgate_core::entry::Entry;
 use lockgate_core::entry::EntryKind;
-use lockgate_core::facts::Facts;
 use lockgate_core::finding::Kind;
 use lockgate_core::id::RunId;
 use lockgate_core::parse::slices::{self, Slice};
@@ -78,7 +77,7 @@ impl ProjectReport {
 
         let (mut causes, mut held) = (BTreeMap::<String, usize>::new(), BTreeMap::<Option<RunId>, usize>::new());
         for record in of_kind(EntryKind::Held)? {
-            if let Entry::Held { cause, .. } = record.entry {
+            if let Entry::Held { cause, hand_off: false, .. } = record.entry {
                 *causes.entry(cause).or_default() += 1;
                 *held.entry(record.run).or_default() += 1;
             }
@@ -134,10 +133,9 @@ fn state(run: &Run) -> Badge {
     if run.parked && run.state != State::Abandoned { Badge::quiet("parked") } else { badge(run.state) }
 }
 
-/// The slices that `lockgate next` chooses from.
+/// The slices of the first plan that is not finished, or else of the last.
 fn slices_of(world: &World) -> Result<Vec<Slice>> {
-    let paths = world.workflow("slice")?.slices.map(|pattern| world.list(&pattern)).unwrap_or_default();
-    let read =
-        |path: &String| Ok(slices::parse(path, &lockgate_system::files::named_document(&world.repo.root.join(path))?));
-    paths.iter().map(read).collect()
+    let mut plans = world.look(|engine| engine.plans())?;
+    let open = plans.iter().position(|plan| plan.slices.iter().any(|slice| !slice.done));
+    Ok(open.map(|at| plans.remove(at)).or(plans.pop()).map(|plan| plan.slices).unwrap_or_default())
 }

@@ -4,15 +4,18 @@ use anyhow::Result;
 use askama::Template;
 use lockgate_core::command::Actor;
 use lockgate_core::entry::{Entry, Record};
+use lockgate_core::facts::Effort;
 use lockgate_core::finding::{Finding, Level};
 use lockgate_core::gate::documents;
+use lockgate_core::gate::{Need, step};
 use lockgate_core::parse::tasks::Mark;
 use lockgate_core::run::{Outcome, Run, State};
-use lockgate_core::workflow::{Binds, Gate, GateId};
+use lockgate_core::workflow::{Action, Binds, Gate, GateId};
 use lockgate_core::{message, text};
 use lockgate_engine::view::{GateStatus, RunView, StepStatus};
 use lockgate_system::env;
 
+use super::change::Change;
 use super::holds::{self, Hold};
 use super::prose::Prose;
 use super::timeline::Timeline;
@@ -29,6 +32,9 @@ pub struct RunReport {
     pub(super) state: Badge,
     /// Where it stands, until it is done.
     pub(super) place: Option<String>,
+    /// It is at its last step, and all that is left is a person's yes and the merge.
+    pub(super) awaits_merge: bool,
+    pub(super) change: Change,
     next: Prose,
     lasted: String,
     pub(super) steps: Vec<StepRow>,
@@ -79,7 +85,7 @@ pub(super) fn badge(state: State) -> Badge {
 impl RunReport {
     pub fn of(world: &World, run: &Run) -> Result<Self> {
         let records = history::of(world, run)?;
-        let has_ended = records.iter().any(|record| matches!(record.entry, Entry::Ended { .. }));
+        let has_ended = history::has_ended(&records);
         // What an ended run compared with may have been pruned. Then its freshness is not known.
         let now = if has_ended { as_files_stand(world, run).ok().flatten() } else { as_files_stand(world, run)? };
         let view = now.clone().filter(|_| !has_ended).unwrap_or_else(|| RunView::recorded(run));
@@ -114,6 +120,8 @@ impl RunReport {
             branch: run.branch.as_deref().unwrap_or_default().into(),
             state: if run.parked && !has_ended { Badge::quiet("parked") } else { badge(view.state) },
             place: (run.state != State::Done).then(|| message::place(run)),
+            awaits_merge: !has_ended && awaits_merge(world, run)?,
+            change: Change::of(world, run, &tasks, has_ended),
             next: next.into(),
             lasted: lasted(run.started_at, end),
             steps: steps(run, &view, now.as_ref(), &records, has_ended),
@@ -131,8 +139,7 @@ impl RunReport {
 
     /// How many gates are met, and how many the steps that were not skipped have.
     pub(super) fn gates_met(&self) -> (usize, usize) {
-        let gates = || self.steps.iter().flat_map(|step| &step.gates);
-        (gates().filter(|gate| gate.status == MET).count(), gates().count())
+        gates_met(&self.steps)
     }
 
     /// How many tasks are done, and how many are not optional.
@@ -148,6 +155,20 @@ impl RunReport {
     pub(super) fn has_gone_stale(&self) -> bool {
         self.steps.iter().flat_map(|step| &step.gates).any(|gate| gate.fresh == Some(false))
     }
+}
+
+pub(super) fn gates_met(steps: &[StepRow]) -> (usize, usize) {
+    let gates = || steps.iter().flat_map(|step| &step.gates);
+    (gates().filter(|gate| gate.status == MET).count(), gates().count())
+}
+
+fn awaits_merge(world: &World, run: &Run) -> Result<bool> {
+    let closes_a_slice = run.current().on_close.contains(&Action::MarkSliceDone);
+    if !closes_a_slice || run.step + 1 < run.workflow().steps.len() || run.worktree != world.repo.worktree() {
+        return Ok(false);
+    }
+    let unmet = step::judge(run, &world.store.board()?, world, Effort::Look)?.unmet;
+    Ok(unmet.is_none_or(|unmet| matches!(unmet.need, Need::Approval { .. } | Need::Advance { .. })))
 }
 
 /// The run as if it were open and asked now. None in another worktree, or on a branch where it rests.

@@ -53,7 +53,7 @@ impl Timeline {
             since = until;
         };
         for record in records {
-            close(step, waits || parked, record.at, matches!(record.entry, Entry::Held { .. }));
+            close(step, waits || parked, record.at, matches!(record.entry, Entry::Held { hand_off: false, .. }));
             match record.entry {
                 Entry::Reached { step: next, .. } | Entry::SentBack { step: next, .. } => step = next,
                 Entry::State { state, .. } => waits = state != State::Working,

@@ -5,8 +5,9 @@ use crate::report::{ProjectReport, RunReport};
 use crate::world::World;
 use anyhow::{Context, Result, ensure};
 use askama::Template;
+use lockgate_core::facts::Facts;
 use lockgate_core::redacted::Redacted;
-use lockgate_core::run::Run;
+use lockgate_core::run::{Run, State};
 use lockgate_core::unattended::is_unattended;
 use lockgate_engine::Engine;
 use lockgate_system::files;
@@ -47,7 +48,7 @@ pub fn make(call: &Call, name: Option<&str>, as_markdown: bool, output: Option<&
     files::write_text(&path, &text).map(|()| Made::File(path))
 }
 
-/// The run in hand; or else the last that ended on this branch.
+/// The run in hand; or else the last that ended on this branch, or whose work has come to it.
 fn of_this_branch(world: &World) -> Result<Run> {
     let (worktree, branch) = (world.repo.worktree(), world.repo.head().branch);
     let is_here =
@@ -55,7 +56,20 @@ fn of_this_branch(world: &World) -> Result<Run> {
     let run = match world.run_in_hand()?.filter(|run| !run.start.pipeline) {
         Some(run) if is_here(&run) => Some(run),
         // An open run follows to a new branch only at its next event.
-        open => world.finished_runs(None)?.into_iter().find(is_here).or(open),
+        open => {
+            let mut finished = world.finished_runs(None)?;
+            finished.retain(|run| !run.start.pipeline);
+            let on_branch = world.branch_change(0)?.map(|change| change.paths).unwrap_or_default();
+            let has_come = |run: &Run| {
+                let has_its_files = run.files.iter().any(|path| on_branch.contains(path));
+                let has_its_list = run.pinned.is_none() || world.exists(&run.start.tasks);
+                run.state == State::Done
+                    && has_its_list
+                    && (has_its_files || on_branch.is_empty() && run.pinned.is_some())
+            };
+            let ended_here = finished.iter().find(|run| is_here(run)).cloned();
+            ended_here.or(open).or_else(|| finished.into_iter().find(has_come))
+        }
     };
     run.context("This branch has no run. Name one; `lockgate status` lists them.")
 }

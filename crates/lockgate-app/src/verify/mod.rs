@@ -38,6 +38,15 @@ pub struct Request<'a> {
     pub with_logs: bool,
 }
 
+/// The base of a change that names none. Outside a repository there is none, and [`run`] says why.
+pub fn default_base(call: &Call) -> Result<Option<String>> {
+    let Some(repo) = &call.repo else { return Ok(None) };
+    let of_request =
+        ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"].into_iter().find_map(lockgate_system::env::variable);
+    let base = of_request.map(|branch| format!("origin/{branch}")).or_else(|| repo.default_base());
+    base.context("No default branch was found. Give --base the branch that this change goes into.").map(Some)
+}
+
 pub fn run(request: &Request, call: &Call) -> Result<Verdict> {
     let repo = call.repo.as_ref().context("This is not a git repository, so there is no change to verify.")?;
     let mut accepted: Vec<Acceptance> = request.accept.iter().map(|id| Acceptance::by_flag(id)).collect();

@@ -19,6 +19,8 @@ impl World {
                 .and_then(|()| self.call.library()?.record_review(message, key, run).map(drop)),
             Effect::Status { path, status } => edit(&root.join(path), |bytes| Ok(tasks::with_status(bytes, status))),
             Effect::Bring { from, patterns } => crate::places::bring(Path::new(from.as_str()), root, patterns),
+            Effect::Create { path, .. } if root.join(path).exists() => Ok(()),
+            Effect::Create { path, text } => files::write_text(&root.join(path), &Redacted::new(text)),
             Effect::MarkSliceDone { path } => mark_slice_done(&root.join(path)),
         };
         self.warnings.borrow_mut().extend(result.err().map(|error| format!("{error:#}")));

@@ -7,11 +7,12 @@ use lockgate_core::board::Episode;
 use lockgate_core::check::CheckResult;
 use lockgate_core::config::{self, Check};
 use lockgate_core::entry::Entry;
-use lockgate_core::facts::{Answer, Effort, Error, Facts, Head, Policy, Result};
+use lockgate_core::facts::{Answer, BranchChange, Effort, Error, Facts, Head, Policy, Result};
 use lockgate_core::finding::Finding;
-use lockgate_core::id::{RunId, TreeId, WorktreeId};
+use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::Agent;
 use lockgate_core::proof::{Proof, Question};
+use lockgate_core::run::Run;
 use lockgate_core::run::ScanState;
 use lockgate_core::text;
 use lockgate_core::workflow::Workflow;
@@ -74,6 +75,18 @@ impl Facts for World {
 
     fn diff(&self, since: &TreeId, budget: usize) -> Result<String> {
         fact(|| self.trees()?.patch(&self.changes_outside_own_folder(since)?, budget))
+    }
+
+    fn branch_change(&self, budget: usize) -> Result<Option<BranchChange>> {
+        let Some(base) = self.repo.default_base() else { return Ok(None) };
+        let Ok((_, fork)) = self.repo.fork_point(&base) else { return Ok(None) };
+        fact(|| {
+            let trees = self.trees()?;
+            let mut changes = trees.changes(&trees.load(&self.tree_of(Some(&fork))?)?, &*self.snapshot()?)?;
+            changes.retain(|path, _| !config::is_own(path));
+            let patch = if budget == 0 { String::new() } else { trees.patch(&changes, budget)? };
+            Ok(Some(BranchChange { base, paths: changes.into_keys().collect(), patch }))
+        })
     }
 
     fn committed(&self) -> Result<TreeId> {
@@ -149,6 +162,14 @@ impl Facts for World {
 
     fn lint(&self, spec: &str) -> Vec<String> {
         lockgate_rules::lint_spec(spec).iter().map(ToString::to_string).collect()
+    }
+
+    fn ended_runs(&self) -> Result<Vec<Run>> {
+        fact(|| self.finished_runs(None))
+    }
+
+    fn request(&self, conversation: &ConversationId) -> Vec<String> {
+        self.call.library().map(|library| library.conversation(conversation).request().into()).unwrap_or_default()
     }
 
     fn approved_text(&self, run: RunId, path: &str) -> Result<Option<String>> {

@@ -11,7 +11,7 @@ mod scan;
 mod trees;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -182,7 +182,9 @@ impl World {
     pub fn finished_runs(&self, last: Option<u32>) -> Result<Vec<Run>> {
         let ended =
             Query { kind: Some(EntryKind::Ended), key: Some(""), last: last.or(Some(u32::MAX)), ..Query::default() };
-        let ids = self.store.records(&ended)?.into_iter().filter_map(|record| record.run);
+        // A run that was reopened has ended several times, or is open now.
+        let mut seen: HashSet<RunId> = self.store.board()?.runs.iter().map(|run| run.id).collect();
+        let ids = self.store.records(&ended)?.into_iter().filter_map(|record| record.run).filter(|id| seen.insert(*id));
         ids.filter_map(|id| self.records_of(id).map(|records| Run::replay(&records)).transpose()).collect()
     }
 

@@ -162,6 +162,8 @@ pub struct Judge {
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Plan {
+    /// Accepting a plan of several steps in the host's plan mode starts a run at `build`.
+    pub start: bool,
     /// A long plan needs the gater's pass before plan mode is left.
     pub review: bool,
     /// A plan of more lines than this is long.
@@ -221,7 +223,7 @@ impl Default for Judge {
 
 impl Default for Plan {
     fn default() -> Self {
-        Self { review: false, lines: 20 }
+        Self { start: true, review: false, lines: 20 }
     }
 }
 

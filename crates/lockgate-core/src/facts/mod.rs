@@ -10,9 +10,10 @@ use crate::board::Episode;
 use crate::check::CheckResult;
 use crate::config::{Check, Config};
 use crate::finding::Finding;
-use crate::id::{RunId, TreeId, WorktreeId};
+use crate::id::{ConversationId, RunId, TreeId, WorktreeId};
 use crate::parse::agent::Agent;
 use crate::proof::{Proof, Question};
+use crate::run::Run;
 use crate::run::ScanState;
 use crate::workflow::Workflow;
 
@@ -79,6 +80,15 @@ pub struct Head {
     pub busy: bool,
 }
 
+/// All that a branch has changed since it left its base, committed or not.
+#[derive(Debug, Clone, PartialEq)]
+pub struct BranchChange {
+    /// The name of the base.
+    pub base: String,
+    pub paths: Vec<String>,
+    pub patch: String,
+}
+
 /// What the judge said.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Answer {
@@ -109,6 +119,8 @@ pub trait Facts: History {
     fn changed(&self, since: &TreeId) -> Result<Vec<String>>;
     /// That change as a patch of about `budget` bytes at most.
     fn diff(&self, since: &TreeId, budget: usize) -> Result<String>;
+    /// The branch's change, with a patch of about `budget` bytes at most, if its base can be told.
+    fn branch_change(&self, budget: usize) -> Result<Option<BranchChange>>;
     /// The tree of the last commit.
     fn committed(&self) -> Result<TreeId>;
 
@@ -134,6 +146,10 @@ pub trait Facts: History {
     fn rules(&self, domains: &[String]) -> String;
     /// A line for each requirement in `spec` that would fit any product.
     fn lint(&self, spec: &str) -> Vec<String>;
+    /// The runs that have ended, newest first.
+    fn ended_runs(&self) -> Result<Vec<Run>>;
+    /// The person's prompts that ask for the work in hand, oldest first, as far as they may be kept.
+    fn request(&self, conversation: &ConversationId) -> Vec<String>;
     /// The text of `path` as it was last approved in `run`.
     fn approved_text(&self, run: RunId, path: &str) -> Result<Option<String>>;
 

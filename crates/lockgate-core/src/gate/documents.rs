@@ -89,7 +89,7 @@ pub fn fingerprint(run: &Run, facts: &dyn Facts) -> Result<Fingerprint> {
 
 /// What is needed because a person sent the work back, while nothing has changed since.
 pub fn rejection_need(run: &Run, facts: &dyn Facts, effort: Effort) -> Result<Option<Need>> {
-    let Some(Rejection { why, tree, documents }) = &run.rejection else { return Ok(None) };
+    let Some(Rejection { why, tree, documents, .. }) = &run.rejection else { return Ok(None) };
     let stands = effort != Effort::Glance && is_untouched(tree, documents, run, facts)?;
     Ok(stands.then(|| Need::Rework { why: why.clone() }))
 }

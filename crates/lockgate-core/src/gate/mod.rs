@@ -8,6 +8,7 @@ mod approval;
 mod checks;
 mod command;
 mod compact;
+mod criteria;
 pub mod documents;
 mod file;
 mod model;

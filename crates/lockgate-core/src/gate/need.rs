@@ -39,6 +39,11 @@ pub enum Need {
         problems: Vec<Problem>,
         format: Format,
     },
+    /// These acceptance criteria, in the file of the run's slice, are open.
+    Criteria {
+        path: String,
+        open: Vec<Task>,
+    },
     Deferrals {
         deferred: usize,
         /// Ticked with an `unproved` note that was not agreed.

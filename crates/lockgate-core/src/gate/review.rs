@@ -48,6 +48,7 @@ pub fn standing_verdict<'r>(binds: Binds, id: GateId, run: &'r Run, facts: &dyn 
     let Some(evidence) = run.evidence_of(id) else { return Ok(None) };
     let stands = match (evidence.outcome, binds) {
         (Outcome::Pass, Binds::Artifact) => id.step < run.step || evidence.fingerprint == run.artifact_fingerprint(),
+        (Outcome::Fail, _) if run.is_verdict_answered => false,
         (Outcome::Fail, Binds::Artifact) => evidence.fingerprint == run.artifact_fingerprint(),
         (Outcome::Pass, Binds::Tree) => !documents::code_changed(&evidence.fingerprint.tree(), facts)?,
         (Outcome::Fail, Binds::Tree) => {
@@ -105,7 +106,8 @@ pub(super) fn not_asked(id: GateId, run: &Run) -> Need {
 /// All that the critic is told. None of it is the builder's prompt.
 pub fn critic_brief(id: GateId, run: &Run, facts: &dyn Facts) -> Result<String> {
     let list = documents::task_list(run, facts)?;
-    let mut paths: Vec<&String> = run.start.spec.iter().chain(run.approved.keys()).chain([&run.start.tasks]).collect();
+    let mut paths: Vec<&String> =
+        run.start.spec.iter().chain(run.slice()).chain(run.approved.keys()).chain([&run.start.tasks]).collect();
     paths.extend(list.tasks.iter().filter_map(|task| task.file.as_ref()));
     paths.sort_by_key(|path| (**path == run.start.tasks, *path));
     paths.dedup();
@@ -117,8 +119,13 @@ pub fn critic_brief(id: GateId, run: &Run, facts: &dyn Facts) -> Result<String> 
     changed.retain(|path| !config::is_own(path));
     let earlier = run.evidence_of(id).filter(|evidence| evidence.outcome != Outcome::Unanswered);
     let since = earlier.map(|evidence| facts.diff(&evidence.fingerprint.tree(), brief::DIFF_BUDGET / 2)).transpose()?;
+    let mut checks = Vec::new();
+    for check in &facts.policy()?.config.checks {
+        checks.push((check.clone(), facts.check(check, Effort::Look)?));
+    }
     Ok(brief::critic(&brief::Critic {
         run,
+        checks,
         documents: texts,
         changed,
         diff: facts.diff(&run.start.base, brief::DIFF_BUDGET)?,

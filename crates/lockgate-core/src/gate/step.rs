@@ -37,6 +37,7 @@ pub fn judge(run: &Run, board: &Board, facts: &dyn Facts, effort: Effort) -> Res
         false => Some(Need::Confirm { step: step() }),
     };
     let need = if need.is_none() { documents::rejection_need(run, facts, effort)? } else { need };
+    let need = if need.is_none() { super::criteria::need(run, facts)? } else { need };
     if let Some(need) = need {
         return Ok(StepJudgement { gates: Vec::new(), unmet: of_the_run(need) });
     }

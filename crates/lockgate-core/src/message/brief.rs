@@ -2,6 +2,8 @@
 
 use super::lines;
 use crate::board::Role;
+use crate::check::CheckResult;
+use crate::config::Check;
 use crate::parse::tasks::TaskList;
 use crate::run::{Evidence, Outcome, Run};
 use crate::text;
@@ -22,6 +24,8 @@ pub struct Critic<'a> {
     /// Path and text of the spec and the tasks.
     pub documents: Vec<(String, String)>,
     pub list: TaskList,
+    /// Each check of the project, with its result on the code as it is.
+    pub checks: Vec<(Check, Option<CheckResult>)>,
     pub changed: Vec<String>,
     pub diff: String,
     /// The last verdict, and the patch since.
@@ -35,7 +39,7 @@ pub fn data(tag: &str, text: &str) -> String {
 }
 
 /// The most bytes that each text of these `sizes` may have, for all to fit in `budget`. The short ones stay whole.
-fn share_of(mut budget: usize, mut sizes: Vec<usize>) -> usize {
+pub(super) fn share_of(mut budget: usize, mut sizes: Vec<usize>) -> usize {
     sizes.sort_unstable();
     for (index, size) in sizes.iter().enumerate() {
         let share = budget / (sizes.len() - index);
@@ -62,11 +66,12 @@ fn excerpt(tag: &str, text: &str, budget: usize, path: &str) -> String {
     )
 }
 
-pub fn critic(Critic { run, documents, list, changed, diff, earlier, rules }: &Critic) -> String {
+pub fn critic(Critic { run, documents, checks, list, changed, diff, earlier, rules }: &Critic) -> String {
     let mut parts = vec![
         format!("Review the work on \"{}\". This brief is from lockgate, not from the builder.", run.name()),
         RUBRIC.trim().into(),
     ];
+    parts.extend(super::words::for_the_critic(run));
     let share = share_of(DOCUMENT_BUDGET, documents.iter().map(|(_, text)| text.len()).collect());
     for (path, text) in documents {
         parts.push(format!("## {path}\n{}", excerpt("document", text, share, path)));
@@ -85,6 +90,7 @@ pub fn critic(Critic { run, documents, list, changed, diff, earlier, rules }: &C
             super::findings::with_code(&run.scan.nudged, 4000)
         ));
     }
+    parts.push(format!("## Checks\n{}", checks_run(run, checks)));
     parts.extend(run.proof.iter().map(|proved| super::proof::for_the_critic(&proved.proof)));
     if let Some((last, since)) = earlier {
         let (verdict, ask) = match last.outcome {
@@ -101,10 +107,30 @@ pub fn critic(Critic { run, documents, list, changed, diff, earlier, rules }: &C
     parts.join("\n\n")
 }
 
-/// The brief of a review with no run, whose verdict gates nothing.
-pub fn advice(request: &str, changed: &[String], diff: &str, rules: &str) -> String {
+fn checks_run(run: &Run, checks: &[(Check, Option<CheckResult>)]) -> String {
+    let line = |(check, result): &(Check, Option<CheckResult>)| {
+        let outcome = match result {
+            Some(result) => {
+                let tests = result.reading.tests.map(|tests| format!(" ({})", text::count(tests as usize, "test")));
+                super::check_outcome(check, result) + &tests.unwrap_or_default()
+            }
+            None => format!("check `{}` has not run on this code", text::line(&check.name, 40)),
+        };
+        let is_waived = [&*check.name, "checks"].iter().any(|name| run.waiver(name, run.step).is_some());
+        let waived = if is_waived { ", and the user waived it" } else { "" };
+        format!("{outcome}{waived}: `{}`", text::line(&crate::secrets::redact(&check.run), 120))
+    };
+    match checks {
+        [] => "The project has none, so nothing was run.".into(),
+        _ => format!("lockgate runs these itself.\n{}", lines(checks.iter().map(line), 2000)),
+    }
+}
+
+/// The brief of a review with no run, whose verdict gates nothing. With no `base`, it is of what is not committed.
+pub fn advice(base: Option<&str>, request: &str, changed: &[String], diff: &str, rules: &str) -> String {
     format!(
-        "Review the uncommitted change. There is no spec; the request was:\n{}\n\n{}\n\n{}",
+        "Review {}. There is no spec; the request was:\n{}\n\n{}\n\n{}",
+        base.map_or("the uncommitted change".into(), |base| format!("this branch against {}", text::line(base, 80))),
         data("request", request),
         RUBRIC.trim(),
         change(changed, diff, rules)

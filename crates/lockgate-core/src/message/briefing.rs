@@ -51,6 +51,9 @@ fn one(Part { run, need, owned, open, approved, gist }: &Part, budget: usize) ->
         None => Some(next::STEP_IS_MET.into()),
     };
     text.extend(next.map(|next| format!("\nNext: {}", clip(&next, 300))));
+    if let Some(rejection) = run.rejection.as_ref().filter(|_| !matches!(need, Some(Need::Rework { .. }))) {
+        text += &format!("\nThe user sent it back: {}", line(&rejection.why, 140));
+    }
     if !approved.is_empty() {
         text += &format!("\nApproved: {}", names(approved, 130));
     }

@@ -30,6 +30,44 @@ pub fn already_open(run: &Run) -> String {
     format!("{0} is already open, at {1}. `lockgate resume {0}` goes on with it.", run.name(), place(run))
 }
 
+pub fn already_done(name: &str, free: &str) -> String {
+    format!(
+        "{name} is done. To add to it, the user types /lockgate:reject --run {name} <why>, which reopens it. For other work, \
+         take another name, such as {free}."
+    )
+}
+
+pub fn started_from_plan(run: &Run, steps: usize) -> String {
+    format!(
+        "lockgate: your plan is now the run {}, with {} in {}. `[plan] start = false` turns this off.",
+        run.name(),
+        count(steps, "task"),
+        run.start.tasks
+    )
+}
+
+pub fn plan_joins(run: &Run) -> String {
+    format!(
+        "lockgate: {} is still open, so this plan starts no run. Its steps count once they are in {}.",
+        run.name(),
+        run.start.tasks
+    )
+}
+
+pub fn reopened(run: &Run) -> String {
+    format!("Reopened {}.", run.name())
+}
+
+pub fn reopened_for(run: &Run, why: &str) -> String {
+    let has_list = run.current().gates.contains(&crate::workflow::Gate::Tasks {});
+    let how = if has_list { "Add a task for it, and deal with it" } else { "Deal with it" };
+    format!("lockgate: the user reopened {} with an open point. {how}: {why}", run.name())
+}
+
+pub fn answered_the_critic(run: &Run) -> String {
+    format!("The agent and the next review of {} get your answer.", run.name())
+}
+
 pub fn only_a_person_skips(step: &str) -> String {
     let step = line(step, 40);
     format!(
@@ -54,7 +92,8 @@ pub fn no_groundwork(step: &str, path: &str) -> String {
 }
 
 pub fn started(run: &Run) -> String {
-    format!("Started {} ({} workflow).", run.name(), run.start.workflow_name)
+    let docs = run.start.docs.as_ref().map(|docs| format!(" Its documents go into {docs}/.")).unwrap_or_default();
+    format!("Started {} ({} workflow).{docs}", run.name(), run.start.workflow_name)
 }
 
 pub fn with_existing(guide: String, found: &[String]) -> String {
@@ -254,7 +293,7 @@ pub fn reviewed(run: &Run, problem: Option<String>) -> String {
 
 pub fn spawn_critic(agent: &str, run: Option<&Run>, follows_subagents: bool) -> String {
     let how = match run {
-        None if !follows_subagents => "Have a fresh subagent review what is not committed.".into(),
+        None if !follows_subagents => "Have a fresh subagent review what this branch has changed.".into(),
         _ => next::how_to_spawn(agent, &format!("Review {}", run.map_or("the change", Run::name)), follows_subagents),
     };
     format!("{how} Then tell the user its findings.")

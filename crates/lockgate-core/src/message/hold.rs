@@ -16,6 +16,9 @@ pub fn need(run: Option<&Run>, need: &Need) -> String {
     }
     let place = run.map(|run| format!(" ({})", place(run))).unwrap_or_default();
     let head = format!("lockgate: {} is not done{place}.", subject(run));
+    if let Some(instruction) = run.and_then(|run| next::at_its_pace(run, need)) {
+        return format!("{head}\n{instruction}\n{WAY_OUT}");
+    }
     format!("{head}\n{}\n{WAY_OUT}", next::instruction(need, BUDGET - head.len() - WAY_OUT.len() - 2))
 }
 

@@ -11,11 +11,13 @@ mod need;
 pub mod next;
 mod outcome;
 pub mod owed;
+pub mod pace;
 pub mod proof;
 mod wording;
+pub mod words;
 
 pub use self::need::{check_outcome, gap, short};
-pub use self::outcome::{evidence, summary};
+pub use self::outcome::{critics_remarks, evidence, summary};
 pub use self::wording::Wording;
 use crate::config::{self};
 use crate::finding::Finding;

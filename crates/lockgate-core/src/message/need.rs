@@ -28,6 +28,7 @@ pub fn short(need: &Need) -> String {
                 text::clip(first, 80)
             )
         }
+        Need::Criteria { path, open } => format!("{path} has open acceptance criteria: {}", open.len()),
         Need::Deferrals { deferred, declared: 0, total } => format!("{deferred} of {total} tasks are deferred"),
         Need::Deferrals { deferred, declared, total } => {
             format!("{} of {total} tasks are deferred, or ticked as unproved", deferred + declared)

@@ -6,14 +6,14 @@ use crate::check::{CheckResult, Exit};
 use crate::command::Actor;
 use crate::config;
 use crate::finding::Finding;
-use crate::gate::{Need, SpawnNeed};
+use crate::gate::{FileProblem, Need, SpawnNeed};
 use crate::parse::tasks::{Format, Task};
 use crate::run::Run;
 use crate::text::{self, clip, line};
 use crate::workflow::REVIEWER;
 
 pub const END_THE_TURN: &str = "Every gate is met. End your turn, and lockgate closes the run.";
-pub const STEP_IS_MET: &str = "the step's gates are met; it closes when the turn ends, or on `lockgate advance`";
+pub const STEP_IS_MET: &str = "end the turn or run `lockgate advance`, since the step's gates are met";
 pub const NO_RESULT: &str = "its agent ended with no result";
 pub const CONVERSATION_GONE: &str = "its conversation is long gone";
 
@@ -60,6 +60,11 @@ pub fn instruction(need: &Need, budget: usize) -> String {
             };
             around(head, gone.chain(flaws).chain(open).collect(), &advice)
         }
+        Need::Criteria { path, open } => around(
+            format!("The slice's acceptance criteria are open, in {}:", line(path, 100)),
+            open.iter().map(|task| format!("line {}  {}", task.line, line(&task.text, 100))).collect(),
+            "Meet each one and tick it there. Only the user can let one go.",
+        ),
         Need::NotRun(what) => format!("When you end your turn, lockgate runs {what}."),
         Need::Check { result } => return check(need, result, budget),
         Need::Findings(findings) => found(
@@ -183,16 +188,52 @@ pub fn action(need: &Need) -> String {
             )
         }
         Need::Compaction => "type /compact (or /clear) to make room, or /lockgate:waive compact <why>".into(),
-        _ => short(need),
+        Need::Upgrade { .. } => short(need),
+        _ => agents_action(need),
     };
     line(&text, 300)
+}
+
+fn agents_action(need: &Need) -> String {
+    match need {
+        Need::Rework { why } => format!("deal with what the user sent back: {why}"),
+        Need::File { path, problem: FileProblem::Missing | FileProblem::Empty } => format!("write {path}"),
+        Need::File { path, problem } => format!("finish {path}, which {problem}"),
+        Need::Tasks { open, vanished, .. } => match (vanished.first(), open.first()) {
+            (None, Some(task)) => {
+                format!("finish \"{}\" ({} open)", clip(&task.text, 120), text::count(open.len(), "task"))
+            }
+            (gone, _) => format!("put back, or defer, the approved task \"{}\"", clip(gone.map_or("", |it| it), 120)),
+        },
+        Need::Criteria { path, .. } => format!("meet and tick the acceptance criteria in {path}"),
+        Need::NotRun(what) => format!("end the turn or run `lockgate advance`, which runs {what}"),
+        Need::NoChange { .. } => "do the work: no file of the project has changed".into(),
+        Need::Proof(_) => format!("add the tests that are missing: {}", short(need)),
+        Need::Tests => "write a test of the new behaviour".into(),
+        Need::Spawn(SpawnNeed { agent, is_running: true, .. }) => format!("wait for {agent}"),
+        Need::Spawn(SpawnNeed { can_be_followed: false, agent, .. }) if agent == REVIEWER => {
+            "run `lockgate advance`, which has the critic review it".into()
+        }
+        Need::Spawn(SpawnNeed { agent, .. }) => format!("spawn {agent} ({})", short(need)),
+        Need::Revision { file: Some(file), .. } => format!("fix the findings in {file}, and have it reviewed again"),
+        Need::Command { command, invoked: false, .. } => format!("run /{command}"),
+        Need::Command { command, .. } => format!("report on /{command} with `lockgate verdict`"),
+        Need::Advance { step, .. } => format!("finish {step}, then run `lockgate advance`"),
+        _ => format!("fix this: {}", short(need)),
+    }
+}
+
+/// What the agent is to do about open tasks in a run that goes at one task a turn.
+pub(super) fn at_its_pace(run: &Run, need: &Need) -> Option<String> {
+    let Need::Tasks { path, open, vanished, .. } = need else { return None };
+    open.first().filter(|_| run.pace.is_some() && vanished.is_empty()).map(|task| super::pace::finish_one(path, task))
 }
 
 /// The need, with the run and the step that have it.
 pub fn step_need(run: &Run, need: &Need) -> String {
     let head = format!("lockgate: {} ({}). ", run.name(), place(run));
     let budget = super::denial::BUDGET - head.len();
-    head + &instruction(need, budget)
+    head + &at_its_pace(run, need).unwrap_or_else(|| instruction(need, budget))
 }
 
 /// Where a run stands after a command.
@@ -238,7 +279,12 @@ pub fn ready(name: &str) -> String {
 
 pub fn waits(run: &Run, need: &Need) -> String {
     match need.actor() {
-        Actor::Person => format!("lockgate: {} waits for you: {}.", run.name(), action(need)),
+        Actor::Person => {
+            let is_on_review = run.evidence.iter().any(|it| it.gate.step == run.step && it.gate_kind == "review");
+            let remarks = super::outcome::remarks_for_the_person(run).filter(|_| is_on_review);
+            let remarks = remarks.map(|remarks| format!("\n{remarks}")).unwrap_or_default();
+            format!("lockgate: {} waits for you: {}.{remarks}", run.name(), action(need))
+        }
         Actor::Agent => format!("lockgate: {} is not ready for your approval: {}.", run.name(), short(need)),
     }
 }
@@ -251,6 +297,8 @@ pub fn not_done(subject: &str, what: &str) -> String {
 /// What is missing from work that is let through, and how the person accepts it where it may be what they asked for.
 pub fn unfinished(need: &Need) -> String {
     let way = match need {
+        Need::Revision { file: Some(_), .. } => "; if the critic is wrong, type /lockgate:reject <why>",
+        Need::Criteria { .. } => "; if they no longer apply, type /lockgate:waive tasks <why>",
         Need::Findings(_) => "; if that is meant, type /lockgate:waive scan <why>",
         Need::Proof(_) | Need::NoChange { .. } => "; if that is right, type /lockgate:waive proof <why>",
         Need::Tasks { vanished, .. } if !vanished.is_empty() => "; /lockgate:approve takes the list as it now stands",
@@ -267,12 +315,16 @@ pub fn blocked(why: &str) -> String {
     format!("the agent is blocked: {why}")
 }
 
+pub fn answer_the_agent(why: &str) -> String {
+    format!("answer the agent, which is blocked: {why}")
+}
+
 pub fn failed(run: &Run, why: &str) -> String {
     let kind = run.rounds_used.last().map_or("review", |id| run.workflow().gate(*id).kind());
     match run.start.pipeline {
         true => format!("{why}; spawning its agent again starts it afresh"),
         false => format!(
-            "{why}; type /lockgate:reject <why> for new rounds, /lockgate:waive {kind} <why>, or /lockgate:abandon"
+            "{why}; type /lockgate:reject <why> to answer the critic and get new rounds, /lockgate:waive {kind} <why>, or /lockgate:abandon"
         ),
     }
 }

@@ -21,6 +21,28 @@ pub fn evidence(evidence: &Evidence) -> String {
     }
 }
 
+/// The findings of the reviews that passed: worth fixing, and not enough to fail.
+pub fn critics_remarks(run: &Run) -> Vec<String> {
+    let passed = run.evidence.iter().filter(|it| it.gate_kind == "review" && it.outcome == Outcome::Pass);
+    let is_finding = |line: &&str| {
+        let rest = line.trim_start_matches(|c: char| !c.is_alphabetic()).to_lowercase().replace(['*', '_', '`'], "");
+        let after =
+            rest.strip_prefix("medium").filter(|after| after.starts_with([']', ':', ')']) || after.starts_with(" —"));
+        after
+            .map(|after| after.trim_matches(|c: char| !c.is_alphanumeric()))
+            .is_some_and(|it| !["", "none"].contains(&it))
+    };
+    let lines = passed.flat_map(|review| review.detail.lines()).filter(is_finding);
+    lines.map(|line| text::line(crate::parse::markdown::past_markers(line).unwrap_or(line), 400)).collect()
+}
+
+/// The same for the person, with where the rest is.
+pub(super) fn remarks_for_the_person(run: &Run) -> Option<String> {
+    let remarks = critics_remarks(run);
+    (!remarks.is_empty())
+        .then(|| format!("The critic passed it, with remarks ({}):\n{}", run.review_file(), super::lines(remarks, 900)))
+}
+
 /// What the person reads once a run is done: its proof, and all that was left out of it.
 pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
     let mut proof: Vec<&Evidence> = run.evidence.iter().filter(|it| it.outcome == Outcome::Pass).collect();
@@ -40,6 +62,7 @@ pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
     )];
     lines.extend(deferred.iter().map(|Deferred { task, why }| format!("Deferred: {task} — {why}")));
     lines.extend(run.proof.iter().flat_map(|proved| super::proof::for_the_person(&proved.proof)));
+    lines.extend(remarks_for_the_person(run));
     lines.extend(run.waivers.iter().map(|waiver| format!("Waived: {} — {}", waiver.gate, waiver.why)));
     lines
         .extend(run.skipped.iter().map(|(step, why)| format!("Skipped: {} — {why}", run.workflow().steps[*step].name)));

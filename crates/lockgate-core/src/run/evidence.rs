@@ -111,6 +111,9 @@ pub struct Rejection {
     pub why: String,
     pub tree: TreeId,
     pub documents: Fingerprint,
+    /// It was given on a failing verdict, which it may overrule with nothing changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub answers_critic: bool,
 }
 
 /// What the scan remembers between Stops.

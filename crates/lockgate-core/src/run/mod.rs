@@ -1,6 +1,8 @@
 //! One named pass through a workflow, as its ledger entries add up.
 
 mod evidence;
+mod reopen;
+mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -10,6 +12,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::evidence::{Deferred, Evidence, Outcome, Pinned, Rejection, ScanState, Waiver};
+pub use self::reopen::Kept;
+pub use self::words::{Occasion, Words};
 use crate::config::FOLDER;
 use crate::entry::{Entry, Record};
 use crate::id::{ConversationId, Fingerprint, RunId, SubagentId, TreeId, WorktreeId};
@@ -51,6 +55,12 @@ pub struct Start {
     pub spec: Vec<String>,
     pub tasks: String,
     pub source: Option<String>,
+    /// Its source is a slice of a project's plan.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_slice: bool,
+    /// The folder of a project plan's documents. Default: `docs`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub docs: Option<String>,
     /// The step it begins at. Any but the first needs a person's confirmation.
     pub step: usize,
 }
@@ -68,6 +78,8 @@ impl Start {
             spec: Vec::new(),
             tasks: String::new(),
             source: None,
+            is_slice: false,
+            docs: None,
             step: 0,
         }
     }
@@ -93,6 +105,16 @@ pub struct Run {
     /// The reason for each skipped step.
     pub skipped: BTreeMap<usize, String>,
     pub rejection: Option<Rejection>,
+    /// What a person has said about it, oldest first.
+    pub words: Vec<Words>,
+    /// What they said with a command, until the agent has heard it.
+    pub unheard: Option<Words>,
+    /// A person has answered the critic's failing verdict, so the same code may be reviewed again.
+    pub is_verdict_answered: bool,
+    /// Where it goes at one task a turn: how many tasks were closed when a turn last ended.
+    pub pace: Option<usize>,
+    /// The paths that it had changed when it was last done.
+    pub files: Vec<String>,
     /// The latest verdict or result of each gate.
     pub evidence: Vec<Evidence>,
     /// A gate for each round that was spent on it.
@@ -139,6 +161,11 @@ impl Run {
             guided: BTreeSet::new(),
             skipped: BTreeMap::new(),
             rejection: None,
+            words: Vec::new(),
+            unheard: None,
+            is_verdict_answered: false,
+            pace: None,
+            files: Vec::new(),
             evidence: Vec::new(),
             rounds_used: Vec::new(),
             void_results: Vec::new(),
@@ -168,6 +195,7 @@ impl Run {
     pub fn replay<'a>(records: impl IntoIterator<Item = &'a Record>) -> Option<Self> {
         records.into_iter().fold(None, |run: Option<Self>, record| match (&record.entry, run) {
             (Entry::Started { start }, _) => record.run.map(|id| Self::new(id, (**start).clone(), record)),
+            (Entry::Reopened { kept }, _) => record.run.map(|id| kept.run(id, record)),
             (_, Some(mut run)) => {
                 run.apply(record);
                 Some(run)
@@ -209,12 +237,14 @@ impl Run {
                 self.skipped.retain(|skipped, _| skipped < step);
                 self.pinned.take_if(|pinned| pinned.step >= *step);
             }
-            Entry::Rejected { rejection } => {
-                self.rejection = Some(rejection.clone());
-                self.rounds_used.clear();
-                self.void_results.clear();
+            Entry::Rejected { rejection } => self.reject(rejection),
+            Entry::Said { words } => self.hear(words.clone()),
+            Entry::Paced { closed } => self.pace = *closed,
+            Entry::Changed { paths } => self.files.clone_from(paths),
+            Entry::Guided { step } => {
+                self.guided.insert(*step);
+                self.unheard = None;
             }
-            Entry::Guided { step } => drop(self.guided.insert(*step)),
             Entry::Evidence { evidence } => self.weigh(evidence),
             Entry::Approved { step, documents } => self.approve(*step, documents),
             Entry::Pinned { pinned } => self.pinned = Some(pinned.clone()),
@@ -241,6 +271,23 @@ impl Run {
         (self.step, self.step_tree, self.invoked) = (step, tree.clone(), false);
     }
 
+    fn reject(&mut self, rejection: &Rejection) {
+        let occasion = if rejection.answers_critic { Occasion::Answer } else { Occasion::Rejection };
+        self.hear(Words { occasion, text: rejection.why.clone() });
+        // An answer to the critic may need no change to the code.
+        self.rejection = (!rejection.answers_critic).then(|| rejection.clone());
+        self.is_verdict_answered = rejection.answers_critic;
+        self.rounds_used.clear();
+        self.void_results.clear();
+    }
+
+    fn hear(&mut self, words: Words) {
+        if matches!(words.occasion, Occasion::Approval | Occasion::Answer) {
+            self.unheard = Some(words.clone());
+        }
+        self.words.push(words);
+    }
+
     fn weigh(&mut self, evidence: &Evidence) {
         match evidence.outcome {
             Outcome::Void => self.void_results.push(evidence.detail.clone()),
@@ -252,6 +299,7 @@ impl Run {
                 if evidence.uses_round {
                     self.rounds_used.push(evidence.gate);
                 }
+                self.is_verdict_answered &= evidence.gate_kind != "review";
                 self.invoked &= evidence.gate_kind != "command";
                 self.evidence.retain(|old| old.gate != evidence.gate);
                 self.evidence.push(evidence.clone());
@@ -318,6 +366,11 @@ impl Run {
         self.confirmed && !self.guided.contains(&self.step) && !self.current().guide.is_empty()
     }
 
+    /// The slice that it builds, if it builds one.
+    pub fn slice(&self) -> Option<&String> {
+        self.start.source.as_ref().filter(|_| self.start.is_slice)
+    }
+
     /// Whether `step` is one that writes the task list.
     pub fn writes_tasks(&self, step: usize) -> bool {
         let is_list = |gate: &Gate| matches!(gate, Gate::File { path, .. } if self.fill(path) == self.start.tasks);
@@ -333,6 +386,7 @@ impl Run {
     pub fn fill(&self, text: &str) -> String {
         text.replace("{run}", self.name())
             .replace("{dir}", &self.dir())
+            .replace("{docs}", self.start.docs.as_deref().unwrap_or("docs"))
             .replace("{spec}", &self.start.spec.join(", "))
             .replace("{tasks}", &self.start.tasks)
             .replace("{source}", self.start.source.as_deref().unwrap_or("the user's request"))

@@ -34,8 +34,9 @@ pub fn built_in(name: &str) -> Option<&'static str> {
 }
 
 /// Ordered steps. In paths and guides, `{run}` is the run's name, `{dir}` its folder, `{spec}` its spec, `{tasks}` its
-/// task list and `{source}` the file it was started from. In a guide, `{review}` says how to have the critic review,
-/// and a line that is `{proof}` says how to name each task's test, where `[proof]` is set.
+/// task list, `{source}` the file it was started from and `{docs}` the folder of a project plan.
+/// In a guide, `{review}` says how to have the critic review, and a line that is `{proof}` says how to name each
+/// task's test, where `[proof]` is set.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Workflow {
@@ -158,6 +159,12 @@ impl Workflow {
     pub fn revised_at(&self, id: GateId) -> Option<usize> {
         let named = self.steps[id.step].back_to.as_ref().and_then(|name| self.step_named(name));
         named.or_else(|| self.source().filter(|_| self.gate(id).judges_artifact()).map(|source| source.step))
+    }
+
+    /// The step in which the work is built: the first that closes tasks, or else the first that runs checks.
+    pub fn build_step(&self) -> Option<usize> {
+        let first = |kind: &str| self.gates().find(|(_, gate)| gate.kind() == kind).map(|(id, _)| id.step);
+        first("tasks").or_else(|| first("checks"))
     }
 
     /// The gate whose agent makes the artifact.

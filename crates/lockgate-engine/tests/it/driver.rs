@@ -169,6 +169,7 @@ impl Shop {
             match effect {
                 Effect::Bring { .. } => unreachable!("there is one worktree"),
                 Effect::Review { path, message, .. } => self.put(&path, &message),
+                Effect::Create { path, text } => self.put(&path, &text),
                 Effect::MarkSliceDone { path } => self.put(&path, &slices::mark_done(&self.world.files[&path])),
                 Effect::Status { path, status } => {
                     let new = format!("status: {status}");

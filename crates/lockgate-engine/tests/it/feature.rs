@@ -51,7 +51,7 @@ fn an_unfinished_document_is_not_approved() {
 #[test]
 fn a_missing_heading_only_warns() {
     let mut shop = Shop::new().drafted();
-    has(shop.approve().unwrap().text, "no section on: Actors");
+    has(shop.approve().unwrap().text, "no section on: Failure");
     assert_eq!(shop.step(), "build");
 }
 

@@ -10,13 +10,14 @@ use lockgate_core::board::Episode;
 use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::Check;
 use lockgate_core::facts::History;
-use lockgate_core::facts::{Answer, Effort, Error, Facts, Head, Policy, Result};
+use lockgate_core::facts::{Answer, BranchChange, Effort, Error, Facts, Head, Policy, Result};
 use lockgate_core::finding::{Finding, Kind};
 use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::{self, Agent};
 use lockgate_core::parse::output::Reading;
 use lockgate_core::proof::notes::Claim;
 use lockgate_core::proof::{Gap, MutantProof, MutantVerdict, Proof, Question, TaskProof, Verdict};
+use lockgate_core::run::Run;
 use lockgate_core::run::ScanState;
 use lockgate_core::workflow::{BUILT_IN, Workflow};
 use lockgate_core::writes::Writes;
@@ -157,6 +158,18 @@ impl Facts for World {
 
     fn diff(&self, since: &TreeId, _: usize) -> Result<String> {
         Ok(self.changed(since)?.iter().map(|path| format!("+++ {path}\n")).collect())
+    }
+
+    fn branch_change(&self, _: usize) -> Result<Option<BranchChange>> {
+        Ok(None)
+    }
+
+    fn ended_runs(&self) -> Result<Vec<Run>> {
+        Ok(Vec::new())
+    }
+
+    fn request(&self, _: &ConversationId) -> Vec<String> {
+        Vec::new()
     }
 
     fn committed(&self) -> Result<TreeId> {

@@ -51,6 +51,11 @@ pub fn read(event: &Value) -> Result<Delivery> {
             Some(id) => Event::Launched { call: field("tool_use_id").into(), agent_id: id.into() },
             None => Event::SpawnFailed { call: field("tool_use_id").into() },
         }),
+        // It is sent only once the person has accepted the plan, with the plan as they left it.
+        "PostToolUse" if event["tool_name"] == "ExitPlanMode" && !event["agent_id"].is_string() => {
+            let response = Some(&event["tool_response"]).filter(|response| response["isAgent"] != true);
+            response.and_then(|it| it["plan"].as_str()).map(|plan| Event::PlanAccepted { plan: plan.into() })
+        }
         "PostToolUseFailure" if is_spawn => Some(Event::SpawnFailed { call: field("tool_use_id").into() }),
         "PostToolUse" | "PostToolUseFailure"
             if !runs_on(event) && matches!(tool(event), Tool::Shell { .. } | Tool::Other) =>

@@ -44,7 +44,17 @@ impl Host for Claude {
     }
 
     fn write(&self, event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
-        events::write(event, reply)
+        // A block would be shown as an error. Only the terminal interface is known to show this kind of answer.
+        let is_terminal = || variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|it| it == "cli") && !self.is_nested();
+        match &reply.refusal {
+            Some(answer) if event["hook_event_name"] == "UserPromptExpansion" && is_terminal() => {
+                let texts: Vec<&str> = [answer].into_iter().chain(&reply.to_person).map(|text| &**text).collect();
+                Some(
+                    serde_json::json!({"continue": false, "stopReason": "lockgate answers", "systemMessage": texts.join("\n")}),
+                )
+            }
+            _ => events::write(event, reply),
+        }
     }
 
     // `CLAUDECODE` would not do: an IDE's own terminal has it too.

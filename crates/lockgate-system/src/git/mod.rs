@@ -1,6 +1,7 @@
 //! The repository. git is called as a program, in `command` alone, and never writes to the user's index or refs.
 //! Only `worktree` makes a commit.
 
+mod base;
 mod change;
 mod command;
 mod history;

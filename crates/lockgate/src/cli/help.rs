@@ -6,7 +6,10 @@ use super::output::{BOLD, paint};
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["demo", "setup", "init", "status", "approve", "reject", "run"]),
-    ("When it is in your way", &["waive", "pause", "unpause", "park", "resume", "abandon", "doctor", "recover"]),
+    (
+        "When it is in your way",
+        &["waive", "pace", "pause", "unpause", "park", "resume", "abandon", "doctor", "recover"],
+    ),
     ("Checks and evidence", &["check", "prove", "trust", "review", "verify", "report", "tasks", "log"]),
     (
         "Mostly for the agent",

@@ -15,12 +15,12 @@ pub enum Command {
     /// Say yes to what the run waits for (a person)
     #[command(visible_alias = "complete")]
     Approve {
-        /// The step that is meant. Any other than the current one is refused
-        step: Option<String>,
+        /// What the agent should know. A step's name alone is refused unless it is the current one
+        words: Vec<String>,
         #[command(flatten)]
         which: Which,
     },
-    /// Send the current step back, with the reason (a person)
+    /// Send the step back, answer the critic, or reopen a finished run (a person)
     Reject(Reason),
     /// Let a gate, one check or a step pass without its evidence (a person)
     Waive {
@@ -51,12 +51,15 @@ pub enum Command {
     Project {
         /// The spec
         spec: Option<PathBuf>,
+        /// Keep its documents in docs/NAME/. Default, beside an earlier plan: the spec's name
+        #[arg(long)]
+        name: Option<String>,
         #[command(flatten)]
         from: From,
     },
     /// Begin the first unfinished slice whose dependencies are done
     Next {
-        /// The workflow
+        /// The workflow. A small slice can take `feature`
         #[arg(long, default_value = "slice")]
         workflow: String,
         #[command(flatten)]
@@ -91,6 +94,14 @@ pub enum Command {
     },
     /// Ask for a review now, which spends no round (a person)
     Review,
+    /// Have each turn end after one task, or no longer (a person)
+    Pace {
+        /// How much a turn does
+        #[arg(default_value = "task")]
+        pace: Pace,
+        #[command(flatten)]
+        which: Which,
+    },
     /// Set a run aside for other work (a person)
     Park(Named),
     /// End a run unfinished, and leave its files as they are (a person)
@@ -171,6 +182,12 @@ pub enum Switch {
     Status,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Pace {
+    Task,
+    All,
+}
+
 impl Command {
     /// Where it acts: here, or in the worktree of the unattended run that it means.
     pub fn world(&self, call: &lockgate_app::call::Call) -> Result<World> {
@@ -211,13 +228,9 @@ pub fn run(command: &Command, world: &World) -> Result<Output> {
             skip: skip.steps(),
             ..Request::default()
         }),
-        Command::Project { spec, from } => start(Request {
-            name: runs::plan_name(world),
-            workflow: "project".into(),
-            source: in_worktree(spec)?,
-            from: from.from.clone(),
-            ..Request::default()
-        }),
+        Command::Project { spec, name, from } => {
+            start(runs::plan_request(world, in_worktree(spec)?, name.as_deref(), from.from.clone())?)
+        }
         Command::Next { workflow, skip } => world.transact(|engine| engine.next(workflow, &skip.steps())),
         Command::Resume(named) => world.transact(|engine| engine.resume(named.name())),
         Command::Guide(which) => world.transact(|engine| engine.guide(which.run.as_deref())),
@@ -228,8 +241,11 @@ pub fn run(command: &Command, world: &World) -> Result<Output> {
         Command::Verdict { verdict, why, which } => world
             .transact(|engine| engine.report_verdict(which.run.as_deref(), *verdict == Verdict::Pass, &why.join(" "))),
         Command::Review => world.transact(|engine| engine.request_review()),
-        Command::Approve { step, which } => {
-            world.transact(|engine| engine.approve(which.run.as_deref(), step.as_deref()))
+        Command::Approve { words, which } => {
+            world.transact(|engine| engine.approve(which.run.as_deref(), Some(&words.join(" "))))
+        }
+        Command::Pace { pace, which } => {
+            world.transact(|engine| engine.set_pace(which.run.as_deref(), *pace == Pace::Task))
         }
         Command::Reject(Reason { why, which }) => {
             world.transact(|engine| engine.reject(which.run.as_deref(), &why.join(" ")))

@@ -61,6 +61,11 @@ fn render(status: &Status, worktree: &WorktreeId, in_full: bool) -> String {
         lines.push(format!("{} {}", paint(BAD, format!("Not checked{place}:")), text::line(&owed.why, 400)));
     }
     lines.extend(status.unlisted.iter().map(|line| paint(NOTE, line)));
+    if let Some(slices) = &status.slices {
+        let next = slices.next.as_ref().filter(|_| open.is_empty());
+        let next = next.map(|name| format!(" /lockgate:next begins {name}.")).unwrap_or_default();
+        lines.push(text::printable(&format!("Slices: {} of {} done.{next}", slices.done, slices.total)));
+    }
     if status.paused {
         lines.push(paint(NOTE, "Paused: nothing is checked or held. /lockgate:unpause ends the pause."));
     }

@@ -11,7 +11,11 @@ use lockgate_hosts::Typed;
 
 /// Runs `typed`. The reply is a refusal, which ends the prompt there, unless the agent has something to do.
 pub fn answer(typed: &Typed, call: &Call, reply: &mut Reply) -> Result<()> {
-    let words = words(typed);
+    let mut words = words(typed);
+    // A sentence may have a word that looks like a flag.
+    if ["approve", "complete"].contains(&typed.name.as_str()) && !words.iter().any(|word| word.starts_with("--run")) {
+        words.insert(0, "--".into());
+    }
     let matches =
         match Cli::command().try_get_matches_from(["lockgate".into(), typed.name.clone()].into_iter().chain(words)) {
             Ok(matches) => matches,
@@ -47,7 +51,7 @@ pub fn answer(typed: &Typed, call: &Call, reply: &mut Reply) -> Result<()> {
 /// a word or a flag's value, and is closed at the end of a word, means anything.
 fn words(typed: &Typed) -> Vec<String> {
     // A reason is prose, with quotes of its own.
-    let is_prose = ["reject", "waive"].contains(&typed.name.as_str());
+    let is_prose = ["approve", "complete", "reject", "waive"].contains(&typed.name.as_str());
     let (mut words, mut rest) = (Vec::<String>::new(), typed.arguments.trim());
     while !rest.is_empty() {
         let mut end = rest.find(char::is_whitespace).unwrap_or(rest.len());

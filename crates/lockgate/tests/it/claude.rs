@@ -105,7 +105,8 @@ fn in_the_tui_the_critic_runs_in_the_background() {
         tui.type_line("Build refunds");
         tui.wait_for("waits for you");
         tui.type_line("/lockgate:status");
-        tui.wait_for("Next, you:");
+        let screen = tui.wait_for("Next, you:");
+        assert!(!screen.contains("blocked by hook"), "{screen}");
 
         sandbox.model().subagent(RUBRIC, [say("VERDICT: PASS").once_shown("Async agent launched")]);
         sandbox.model().main([

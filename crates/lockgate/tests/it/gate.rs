@@ -32,7 +32,7 @@ fn status_shows_evidence_what_is_stale_and_who_acts() {
     chat.released();
     shop.sh("lockgate status --require-done").ok();
     assert_has(&shop.read(TASKS_FILE), "status: done");
-    assert_has(&shop.sh("lockgate log refunds").ok(), "held (review): the work changed after its review");
+    assert_has(&shop.sh("lockgate log refunds").ok(), "handed on (review): the work changed after its review");
 }
 
 #[test]

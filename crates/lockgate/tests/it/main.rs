@@ -8,6 +8,7 @@ mod claude;
 mod continuity;
 mod fairness;
 mod faults;
+mod flow;
 mod frozen;
 mod gate;
 mod hosts;

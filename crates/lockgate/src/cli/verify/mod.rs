@@ -14,8 +14,9 @@ use super::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The branch or commit that the change goes into. Its lockgate.toml applies
-    #[arg(long, value_name = "REF", required_unless_present = "staged")]
+    /// The branch or commit that the change goes into. Its lockgate.toml applies. Default: the pull request's base, the
+    /// remote's default branch, or a local main or master
+    #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Only scan what is staged, against HEAD, as before a commit
     #[arg(long, conflicts_with_all = ["base", "tasks", "logs"])]
@@ -42,6 +43,7 @@ pub struct Args {
 
 pub fn run(args: &Args, call: &Call) -> Result<Output> {
     let Args { base, tasks, accept, reviews, logs, .. } = args;
+    let base = if base.is_some() || args.staged { base.clone() } else { verify::default_base(call)? };
     let verdict = verify::run(
         &Request { base: base.as_deref(), tasks, accept, reviews: reviews.as_deref(), with_logs: *logs },
         call,

@@ -129,7 +129,8 @@ fn only_a_whole_prompt_of_the_persons_is_a_command() {
         talk.draft();
         talk.stop();
         for text in ["Should I type lockgate approve", "lockgate approve\nis what it says", "lockgate approves"] {
-            assert_eq!(talk.prompt(text), Value::Null);
+            let reply = talk.prompt(text);
+            assert_eq!((&reply["decision"], shop.state("refunds")), (&Value::Null, "waiting spec".into()), "{reply}");
         }
         talk.send("UserPromptSubmit", json!({"prompt": "lockgate approve", "agent_id": "child"}));
         talk.shell("l=lockgate; $l approve").exits(15);

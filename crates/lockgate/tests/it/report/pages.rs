@@ -43,7 +43,7 @@ fn a_page_tells_what_followed_each_hold_and_what_was_set_aside() {
     let page = page(&shop, "refunds");
     let sections = ["aside", "holds", "findings", "verdicts"].map(|id| section(&page, id));
     insta::assert_snapshot!(sections.join("\n").replace(" 4 Jan, 12:00", "\n "));
-    assert_eq!(page.matches("class=\"held\" style").count(), 5);
+    assert_eq!(page.matches("class=\"held\" style").count(), 4);
 }
 
 #[test]
@@ -99,8 +99,6 @@ fn the_summary_for_a_pull_request() {
     // What was deferred is in the ledger, whatever becomes of the list.
     shop.put(TASKS_FILE, &shop.read(TASKS_FILE).replace("receipt — ", "receipt — no longer "));
     insta::assert_snapshot!(chat.shell("lockgate report --markdown").ok());
-    shop.sh("git switch -qc other").ok();
-    assert_has(&shop.sh("lockgate report --markdown").exits(1), "This branch has no run");
 }
 
 #[test]
@@ -120,7 +118,7 @@ fn the_project_has_its_slices_causes_and_rules() {
         assert_has(&section(&page, "slices"), part);
     }
     assert_eq!(page.matches("class=\"edge").count(), 3);
-    assert_eq!(section(&page, "holds"), "Holds by cause checks 2 review 1 scan 1 tasks 1");
+    assert_eq!(section(&page, "holds"), "Holds by cause checks 2 scan 1 tasks 1");
     assert_has(&section(&page, "findings"), "skipped test 1");
     assert_has(&section(&page, "rules"), "A refund sends a receipt 1");
 }

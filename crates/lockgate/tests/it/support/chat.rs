@@ -73,10 +73,12 @@ impl<'a> Chat<'a> {
         let (text, specific) = (|value: &Value| value.as_str().map(String::from), &json["hookSpecificOutput"]);
         let mut context = text(&specific["additionalContext"]);
         let hold = context.take_if(|_| name == "Stop");
+        let mut told = text(&json["systemMessage"]);
+        let answer = told.take_if(|_| json["continue"] == false);
         Answer {
-            refusal: hold.or(text(&json["reason"])).or(text(&specific["permissionDecisionReason"])),
+            refusal: hold.or(answer).or(text(&json["reason"])).or(text(&specific["permissionDecisionReason"])),
             to_agent: context.unwrap_or_default(),
-            to_person: text(&json["systemMessage"]).unwrap_or_default(),
+            to_person: told.unwrap_or_default(),
             json,
         }
     }
