@@ -15,9 +15,9 @@ use lockgate_core::gate::Need;
 use lockgate_core::gate::documents;
 use lockgate_core::id::{RunId, TreeId};
 use lockgate_core::message::{self, hold, next};
-use lockgate_core::run::{Run, State};
+use lockgate_core::run::{Outcome, Run, State};
 use lockgate_core::text;
-use lockgate_core::workflow::Gate;
+use lockgate_core::workflow::{Binds, Gate, GateId};
 
 /// A turn is released after this many holds in a row with no progress,
 const STREAK: u32 = 3;
@@ -156,7 +156,7 @@ impl Engine<'_> {
             return Ok(self.release_unfinished(Some(&run), &next::unfinished(&unmet.need)));
         }
         let text = match self.answer_for(&run, &unmet.need)? {
-            Ok(text) => text,
+            Ok(text) => text + &self.why_stale(&run, unmet.gate)?,
             Err(why) => return Ok(self.release_unfinished(Some(&run), &why)),
         };
         let text = match guide {
@@ -198,6 +198,17 @@ impl Engine<'_> {
             }
             _ => Ok(hold::need(Some(run), need)),
         })
+    }
+
+    /// A line that names what has voided the review that `gate` had passed, if that is why it is unmet.
+    fn why_stale(&self, run: &Run, gate: Option<GateId>) -> Result<String> {
+        let review = gate.filter(|id| matches!(run.workflow().gate(*id), Gate::Review { binds: Binds::Tree, .. }));
+        let Some(pass) = review.and_then(|id| run.evidence_of(id)).filter(|it| it.outcome == Outcome::Pass) else {
+            return Ok(String::new());
+        };
+        let (policy, mut changed) = (self.facts.policy()?, self.facts.changed_in_substance(&pass.fingerprint.tree())?);
+        changed.retain(|path| policy.config.is_code(path));
+        Ok(if changed.is_empty() { String::new() } else { format!("\n{}", message::owed::stale_review(&changed)) })
     }
 
     fn only_talked(&self) -> Result<bool> {

@@ -54,12 +54,21 @@ impl CheckResult {
         self.reading.gap.filter(|_| self.exit == Exit::Failed && only_known)
     }
 
-    /// The result for a message, with an excerpt that begins by saying why known failures are no excuse, if they are not.
+    /// The result for a message. It names only the failures that count, and its excerpt begins with what the known
+    /// ones mean for it.
     pub fn explained(&self, check: &Check) -> Self {
         let mut result = self.clone();
+        let (known, new): (Vec<_>, Vec<_>) =
+            self.reading.failed.iter().cloned().partition(|test| self.is_known(check, test));
         if let Some(gap) = self.unexcused_because(check) {
             let why = format!("Only known failures are named, but others may be hidden: {}.\n", message::gap(gap));
             result.reading.excerpt.insert_str(0, &why);
+        } else if !known.is_empty() && !new.is_empty() {
+            result
+                .reading
+                .excerpt
+                .insert_str(0, &format!("Known failures, which do not count: {}.\n", message::names(&known, 200)));
+            result.reading.failed = new;
         }
         result
     }

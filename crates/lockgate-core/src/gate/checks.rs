@@ -55,6 +55,9 @@ fn judge_once(fast: bool, id: GateId, subject: &Subject, facts: &dyn Facts, effo
     let mut reports = Vec::new();
     for check in config.checks.iter().filter(is_asked) {
         let Some(result) = facts.check(check, effort)? else {
+            if check.advisory {
+                continue;
+            }
             return Ok(
                 Judgement::unmet(Need::NotRun(NotRun::Check(check.name.clone()))).reporting(Report::Checks(reports))
             );

@@ -116,3 +116,8 @@ pub fn followed(run: &Run) -> String {
         line(&run.start.tasks, 100)
     )
 }
+
+/// Why a review that passed is asked for again.
+pub fn stale_review(changed: &[String]) -> String {
+    format!("The last review passed, but this has changed since it began: {}.", names(changed, 160))
+}

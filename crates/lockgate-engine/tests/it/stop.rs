@@ -171,3 +171,10 @@ fn a_fault_never_makes_a_run_done() {
     assert!(matches!(shop.decide(Actor::Agent, |engine| engine.handle(&stop)), Err(Error::Fault(_))));
     assert_eq!(shop.runs()[0].state, State::Working);
 }
+
+#[test]
+fn a_review_that_is_asked_for_again_says_what_changed() {
+    let mut shop = Shop::new().reviewed("VERDICT: PASS");
+    shop.put("src/other.py", "saved in an editor");
+    shop.held("changed since it began: src/other.py");
+}

@@ -171,6 +171,9 @@ fn a_known_failure_holds_only_the_turn_that_was_asked_to_fix_it() {
     chat.held("test_total");
     chat.write("src/app.py", "BROKEN_other = 1\n");
     chat.released();
+    chat.prompt("Raise the limit");
+    chat.write("src/limit.py", "BROKEN_limit = 3\n");
+    chat.held("do not count: tests/test_a.py::test_other.");
 }
 
 #[test]

@@ -50,7 +50,7 @@ impl Day<'_> {
     fn stop(&mut self, who: usize) -> bool {
         let is_silent = self.chats[who].stop().text().is_empty();
         let (passed, mut was_owed) = (self.shop.read("../home/passed"), false);
-        for place in 0..2 {
+        for (place, name) in PLACES.iter().enumerate() {
             if passed.lines().any(|line| line == self.content(place)) {
                 self.changed_by[place].clear();
             }
@@ -58,12 +58,7 @@ impl Day<'_> {
             // While the other conversation is at work there, it answers for what they have both changed.
             let answers =
                 !by.contains(&Some(1 - who)) && (by.contains(&Some(who)) || (place == 0 && by.contains(&None)));
-            assert!(
-                !(answers && is_silent),
-                "{} is unchecked, in silence, after:\n{}",
-                PLACES[place],
-                self.log.join("\n")
-            );
+            assert!(!(answers && is_silent), "{name} is unchecked, in silence, after:\n{}", self.log.join("\n"));
             was_owed |= answers;
         }
         was_owed
