@@ -108,8 +108,11 @@ impl<'a> Lab<'a> {
 
     pub fn health(&self, test: &Test) -> Health {
         let known = &self.suites[test.suite].check.known_failures;
+        // A known failure that now passes may be the very bug that a fix is for.
+        let is_mended =
+            self.request.needs_a_test && self.records.get(test).is_some_and(|it| it.passes > 0 && !it.has_failed);
         match self.records.get(test) {
-            _ if known.iter().any(|known| names::is_known_failure(known, test)) => Health::Unreliable,
+            _ if !is_mended && known.iter().any(|known| names::is_known_failure(known, test)) => Health::Unreliable,
             Some(Record { is_flaky: true, .. } | Record { passes: 0, has_failed: false, .. }) => Health::Unreliable,
             Some(Record { has_failed: true, .. }) => Health::Failing,
             Some(Record { passes: 2.., .. }) => Health::Steady,

@@ -169,6 +169,16 @@ fn a_fix_needs_a_test_that_fails_without_it() {
 }
 
 #[test]
+fn a_known_failure_that_a_fix_mends_proves_it() {
+    let tests = [("test_total", "assert shop.total([4, 6]) == 10"), ("test_none", "assert shop.total(None) == 0")];
+    let mut project = Project::quick(&[("shop.py", TOTAL), ("test_old.py", &unittests("import shop", &tests))]);
+    project.write(&[("shop.py", &TOTAL.replace("sum(lines)", "sum(lines or [])"))]);
+    project.check.known_failures = vec!["test_none (test_old.Shop.test_none)".into()];
+    project.needs_a_test = true;
+    expect(&project.prove(&[]), "total proved", "proved");
+}
+
+#[test]
 fn a_later_edit_proves_only_what_it_touched() {
     let code = |fee: &str| format!("{TOTAL}def cap(n):\n    return min(n, 10)\ndef fee(n):\n    return {fee}\n");
     let mut project = shop(&code("abs(n)"), &[CHECKS_CAP, ("test_fee", "assert shop.fee(1) == 1")]);
