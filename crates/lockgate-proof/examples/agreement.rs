@@ -1,6 +1,6 @@
 //! Replays real commits through the proof, and compares it with the slow, plain reading of its rule.
 //!
-//!     cargo run -p lockgate-proof --example replay -- CLONE COMMAND COUNT [NEWEST]
+//!     cargo run -p lockgate-proof --example agreement -- CLONE COMMAND COUNT [NEWEST]
 //!
 //! `CLONE` is a throwaway clone with its dependencies installed: commits are checked out in it, and its files are edited.
 //! `COMMAND` runs its tests. The newest `COUNT` commits that change a function, and whose tests pass, are replayed.
