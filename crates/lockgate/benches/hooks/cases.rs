@@ -49,7 +49,8 @@ pub fn calls(other: Option<&str>) {
     let mut cases = vec![
         Case::new("/bin/true", chat.command("/bin/true"), ""),
         hook("tool call (Edit), run open", &chat, "PreToolUse", edit(&chat)),
-        hook("tool call (Bash), run open", &chat, "PreToolUse", bash),
+        hook("tool call (Bash), run open", &chat, "PreToolUse", bash.clone()),
+        hook("end of a command, run open", &chat, "PostToolUse", bash),
         // A turn that has worked, so that the prompt has something to reset.
         hook("prompt, run open", &idle, "UserPromptSubmit", prompt())
             .after(|| drop(idle.prompt("<task-notification>"))),
@@ -96,11 +97,28 @@ fn stop<'a>(label: &str, chat: &'a Chat) -> Case<'a> {
 }
 
 fn baseline<'a>(label: &str, chat: &'a Chat) -> Case<'a> {
-    hook(label, chat, "PreToolUse", edit(chat)).after(|| drop(chat.prompt("Go on")))
+    hook(label, chat, "PreToolUse", edit(chat)).after(|| {
+        chat.prompt("Go on");
+        chat.released();
+        chat.prompt("Go on");
+    })
+}
+
+/// A Stop in the quick lane. The edits go to and fro, so that the check's result is known.
+fn small_edit(shop: &Shop, files: usize) {
+    let (chat, is_odd) = (shop.trusted(), std::cell::Cell::new(false));
+    let stop = hook("Stop after a small edit, less the checks", &chat, "Stop", json!({})).after(|| {
+        chat.prompt("Go on");
+        chat.write("src/limit.py", &format!("LIMIT = {}\n", u8::from(is_odd.replace(!is_odd.get()))));
+    });
+    let status = Case::new("git status", with(chat.command("git"), &["status", "--porcelain"]), "");
+    compare(&format!("{files} files, no run"), 30, vec![status, stop]);
+    chat.end();
 }
 
 pub fn trees(files: usize) {
     let shop = large_shop(files);
+    small_edit(&shop, files);
     let chat = shop.built();
     let status = with(chat.command("git"), &["status", "--porcelain"]);
     let cases = vec![
