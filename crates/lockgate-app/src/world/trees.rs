@@ -30,6 +30,10 @@ impl Known {
 
 impl World {
     pub fn trees(&self) -> Result<Trees> {
+        if self.keeps_things() && !self.call.by_hook && !self.store.takes_trees() {
+            // A host's sandbox may keep the store read-only, and `status` must answer there too.
+            return Ok(self.trees.in_memory.get_or_init(|| Trees::read_only(&self.repo, self.store.trees())).clone());
+        }
         if self.keeps_things() {
             return Ok(Trees::new(&self.repo, self.store.trees()));
         }

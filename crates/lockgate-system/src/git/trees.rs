@@ -20,6 +20,8 @@ pub struct Trees {
     pub(super) repo: Repo,
     /// With none, nothing is written: no copy of any file is made, and the rest is kept in `memory`.
     folder: Option<PathBuf>,
+    /// The folder is only read, and what is new is kept in `memory` as well.
+    is_read_only: bool,
     memory: Rc<RefCell<HashMap<String, Vec<u8>>>>,
 }
 
@@ -28,8 +30,12 @@ impl Trees {
         Self { folder: Some(folder), ..Self::in_memory(repo) }
     }
 
+    pub fn read_only(repo: &Repo, folder: PathBuf) -> Self {
+        Self { is_read_only: true, ..Self::new(repo, folder) }
+    }
+
     pub fn in_memory(repo: &Repo) -> Self {
-        Self { repo: repo.clone(), folder: None, memory: Rc::default() }
+        Self { repo: repo.clone(), folder: None, is_read_only: false, memory: Rc::default() }
     }
 
     /// The same place, for a repository inside this one.
@@ -71,15 +77,15 @@ impl Trees {
     }
 
     fn read<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        match &self.folder {
-            Some(folder) => serde_json::from_slice(&fs::read(folder.join(name)).ok()?).ok(),
-            None => serde_json::from_slice(self.memory.borrow().get(name)?).ok(),
+        match self.memory.borrow().get(name) {
+            Some(bytes) => serde_json::from_slice(bytes).ok(),
+            None => serde_json::from_slice(&fs::read(self.folder.as_ref()?.join(name)).ok()?).ok(),
         }
     }
 
     fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let bytes = serde_json::to_vec(value)?;
-        match &self.folder {
+        match self.folder.as_ref().filter(|_| !self.is_read_only) {
             Some(folder) => return files::replace(&folder.join(name), bytes),
             None => self.memory.borrow_mut().insert(name.into(), bytes),
         };
@@ -99,7 +105,7 @@ impl Trees {
     pub(super) fn hash_object(&self, how: &str, keeps: bool, input: &[u8]) -> Result<String> {
         // A project's `core.safecrlf` is about what is committed, and must not refuse this.
         let mut git = self.git_without_filters(&["-c", "core.safecrlf=false", "hash-object", how])?.input(input);
-        if let Some(objects) = self.objects().filter(|_| keeps) {
+        if let Some(objects) = self.objects().filter(|_| keeps && !self.is_read_only) {
             fs::create_dir_all(&objects)?;
             git = git.arg("-w").env("GIT_OBJECT_DIRECTORY", objects);
         }

@@ -53,6 +53,11 @@ impl Store {
         self.path("trees")
     }
 
+    /// Whether a snapshot can be added.
+    pub fn takes_trees(&self) -> bool {
+        self.trees.get().is_some() || self.trees_lock().is_ok()
+    }
+
     fn trees_lock(&self) -> std::io::Result<File> {
         File::options().create(true).append(true).read(true).open(self.path("trees.lock"))
     }

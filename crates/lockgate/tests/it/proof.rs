@@ -42,7 +42,7 @@ fn a_run_is_held_until_it_is_proved_and_then_shows_its_map() {
     assert_has(&chat.released(), "1 of 2 tasks proved, 1 declared");
     assert_eq!(shop.json("status")["runs"][0]["proof"]["functions"][1]["verdict"], "unproved");
     assert_has(&shop.sh("lockgate status refunds").ok(), "declared  Show the status");
-    assert_has(&shop.sh("lockgate report --markdown").ok(), "### Proof\n\n- **proved** Add the");
+    assert_has(&shop.sh("lockgate report --markdown").ok(), "- [x] Add the endpoint — proved by `caps`");
     shop.sh("lockgate report refunds --output page.html").ok();
     assert!(shop.read("page.html").contains("id=\"proof\"") && !shop.read("page.html").contains("<later>"));
 }

@@ -40,6 +40,17 @@ fn a_read_only_store_lets_the_turn_end_and_says_so() {
 }
 
 #[test]
+fn status_answers_from_a_read_only_store() {
+    let shop = Shop::new();
+    if shop.sh("unshare -rm mount -t tmpfs none /mnt").code != 0 {
+        return lockgate_testkit::skip_for_want_of("a mount namespace");
+    }
+    shop.building().write("src/new.py", "x = 1\n");
+    let script = "mount --bind .git .git && mount -o remount,ro,bind .git && lockgate status";
+    assert_has(&shop.sh(&format!("unshare -rm sh -c '{script}'")).ok(), "refunds");
+}
+
+#[test]
 fn with_git_missing_the_person_is_told_each_time_and_nothing_is_done() {
     let shop = Shop::new();
     let chat = shop.reviewed();
