@@ -42,7 +42,7 @@ impl<'a> Tui<'a> {
         self.wait_for(choice);
         self.wait(&format!("{choice:?} taken"), |screen| {
             let Some(line) = screen.lines().find(|line| line.contains(choice)) else { return true };
-            self.press(if line.trim_start().starts_with('›') { "Enter" } else { "Down" });
+            self.press(if line.trim_start().starts_with(['›', '❯']) { "Enter" } else { "Down" });
             std::thread::sleep(std::time::Duration::from_secs(1));
             false
         });

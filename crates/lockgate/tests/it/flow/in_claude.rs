@@ -56,7 +56,7 @@ fn a_plan_becomes_a_reopened_and_finished_run_with_no_command_but_reject() {
             spawn(CRITIC, "Review refunds"),
             say("The critic is at it."),
         ]);
-        tui.press("Enter");
+        tui.choose("Yes, auto-accept edits");
         let screen = tui.wait_for("refunds is done");
         for part in ["your plan is now the run refunds", "Open tasks, 2 of 2", "2 of 2 tasks proved"] {
             assert_has(&screen, part);

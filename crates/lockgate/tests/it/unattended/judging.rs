@@ -83,10 +83,11 @@ fn the_critics_findings_get_bounded_rounds_of_fixes() {
     assert_eq!(conversations(&shop), ["cap", "", "", ""]);
     assert_has(&brief(&shop, 2), "Nothing is rounded.");
 
-    shop.sh("lockgate reject round it down").ok();
+    // The person answers the critic, who is asked again about the same code.
+    shop.sh("lockgate reject nothing needs rounding").ok();
     stand_in(&shop, agent);
     run(&shop, "").ok();
-    assert_has(&brief(&shop, 5), "round it down");
+    assert_eq!(conversations(&shop).len(), 4);
     assert_eq!(files_changed(&shop), "plans/refunds/tasks.md src/cap.py src/fix.py");
 }
 

@@ -236,5 +236,5 @@ fn a_shallow_clone_and_an_unknown_base_get_a_fix_that_works() {
     assert_has(&shop.sh(VERIFY).exits(1), "share no history");
     assert_has(&shop.sh("lockgate verify --base=--all").exits(1), "no commit");
     assert_has(&shop.sh(&format!("cd .. && {VERIFY}")).exits(1), "not a git repository");
-    assert_has(&shop.sh("lockgate verify").exits(2), "--base");
+    assert_has(&shop.sh("lockgate verify").exits(1), "--base");
 }
