@@ -134,6 +134,10 @@ pub fn ledger() {
     full.reviewed().released();
     full.sh("rm -r .lifecycle src/refund.py").ok();
     let ledger = rusqlite::Connection::open(full.root.join(".git/lockgate/ledger.db")).unwrap();
+    // A finished run keeps its name, which the timed one needs.
+    let rename =
+        "UPDATE entries SET key = replace(key, 'refunds', 'older'), entry = replace(entry, 'refunds', 'older')";
+    ledger.execute(rename, []).unwrap();
     // That run a thousand times over, and then the commonest entries that belong to no run.
     let copy = |upto: &str, run: &str, key: &str, filter: &str| {
         let sql = format!(
