@@ -32,10 +32,13 @@ pub enum Author {
 }
 
 impl Writes {
-    /// A tool is about to edit `path`. No event is needed for its end: the span lasts as long as the turn.
+    /// A tool is about to edit `path`. No event is needed for its end: the span lasts as long as the turn. The first
+    /// edit of a path has one, and so has the latest.
     pub fn edit(&mut self, path: &str, now: i64) {
-        if !self.spans.iter().any(|Span(_, end, of)| end.is_none() && of.as_deref() == Some(path)) {
-            self.add(Span(now - CLOCK_TICK, None, Some(path.into())));
+        let is_open = |Span(_, end, of): &&mut Span| end.is_none() && of.as_deref() == Some(path);
+        match self.spans.iter_mut().filter(is_open).nth(1) {
+            Some(latest) => latest.0 = now - CLOCK_TICK,
+            None => self.add(Span(now - CLOCK_TICK, None, Some(path.into()))),
         }
     }
 
@@ -74,9 +77,7 @@ impl Writes {
         // Of two calls that could have written it, the one that began later is the likelier.
         match (own, others.iter().filter_map(|other| other.covers(path, written)).max()) {
             _ if self.known_since.is_none_or(|since| written < since) => Author::ThisConversation,
-            (Some(own), other) if own.0 || other.is_none_or(|other| !other.0 && other.1 <= own.1) => {
-                Author::ThisConversation
-            }
+            (Some(own), other) if own.0 || other.is_none_or(|other| other.1 <= own.1) => Author::ThisConversation,
             (_, Some(_)) => Author::AnotherConversation,
             (_, None) => Author::SomeoneElse,
         }
@@ -126,6 +127,16 @@ mod tests {
             [author("b", 160), author("c", 250), author("c", 900)],
             [AnotherConversation, SomeoneElse, SomeoneElse]
         );
+    }
+
+    #[test]
+    fn of_an_edit_and_a_command_the_later_one_wrote_the_file() {
+        let (mut own, mut other) = (Writes::default(), Writes::default());
+        other.edit("a", 100);
+        own.begin_command(200);
+        assert_eq!(own.author("a", 250, std::slice::from_ref(&other)), ThisConversation);
+        other.edit("a", 300);
+        assert_eq!(own.author("a", 350, &[other]), AnotherConversation);
     }
 
     #[test]

@@ -69,7 +69,8 @@ impl Day<'_> {
 fn no_day_ends_unchecked_in_silence() {
     let days = std::env::var("LOCKGATE_MODEL_DAYS").map_or(4, |days| days.parse().unwrap());
     let mut owed_stops = 0;
-    for seed in 0..days {
+    // On day 54, a command writes over a file that the other conversation is editing.
+    for seed in [54].into_iter().chain(0..days) {
         let (shop, mut random) = (Shop::new(), fastrand::Rng::with_seed(seed));
         let pass = format!("echo \"$(test -f .git && echo 1 || echo 0) $({CONTENT})\" >> \"$HOME/passed\"");
         shop.put("check.sh", &format!("if grep -rq BROKEN src; then echo 'FAILED test_total'; exit 1; fi\n{pass}\n"));
