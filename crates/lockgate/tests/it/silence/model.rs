@@ -74,7 +74,8 @@ fn no_day_ends_unchecked_in_silence() {
         let (shop, mut random) = (Shop::new(), fastrand::Rng::with_seed(seed));
         let pass = format!("echo \"$(test -f .git && echo 1 || echo 0) $({CONTENT})\" >> \"$HOME/passed\"");
         shop.put("check.sh", &format!("if grep -rq BROKEN src; then echo 'FAILED test_total'; exit 1; fi\n{pass}\n"));
-        shop.commit();
+        // Every commit has this check, however far back a day goes.
+        shop.sh("git commit -qa --amend --no-edit").ok();
         let base = "git checkout -qb base && echo 'c = 1' > src/c.py && git add -A && git commit -qm base && git checkout -q main";
         shop.sh(&format!("git commit -q --allow-empty -m more && {base} && git worktree add -q ../side -b side")).ok();
         shop.sh("sh check.sh && cd ../side && sh check.sh").ok();
