@@ -1,23 +1,20 @@
 //! A hook's part in the gates: giving each event to the engine, in every worktree that it is about.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use lockgate_core::command::Actor;
 use lockgate_core::event::{Event, Reply, Tool};
 use lockgate_core::facts::Facts;
-use lockgate_core::parse::shell;
+
 use lockgate_core::{config, message, paths, text};
-use lockgate_system::git::Repo;
 
 use super::Hook;
+use super::named::Named;
 use crate::call::Call;
 use crate::places;
 use crate::world::World;
 
-/// How many of a command's words are tried as paths into other worktrees.
-const PATHS_TRIED: usize = 12;
 /// A worktree that is younger than this when a command ends, and that lockgate has not seen, was made by that command.
 const JUST_MADE: Duration = Duration::from_secs(60 * 60);
 
@@ -37,13 +34,15 @@ pub(super) fn answer(hook: &Hook, reply: &mut Reply) -> Result<()> {
         );
         let moved = is_spawn.then(|| places::with_its_run(hook.call.clone()).world().ok()).flatten();
         let home = moved.as_ref().or(hook.world);
-        let others = elsewhere(hook, event).into_iter().map(|call| call.world()).collect::<Result<Vec<World>>>()?;
+        let named = Named::by(event, hook);
+        let others =
+            elsewhere(hook, event, &named).into_iter().map(|call| call.world()).collect::<Result<Vec<World>>>()?;
         // A run follows an edit into another worktree before this one is asked about that edit.
         let (first, last) =
             if let Event::Tool { .. } = event { (&others[..], &[][..]) } else { (&[][..], &others[..]) };
         for world in first.iter().chain(home).chain(last) {
             let is_home = home.is_some_and(|home| std::ptr::eq(home, world));
-            let mut more = handle(hook, world, event, is_home)?;
+            let mut more = handle(hook, world, event, &named, is_home)?;
             if !is_home && matches!(event, Event::Stop { .. }) {
                 let place = text::line(&world.repo.worktree(), 160);
                 [&mut more.refusal, &mut more.to_person]
@@ -63,20 +62,16 @@ pub(super) fn answer(hook: &Hook, reply: &mut Reply) -> Result<()> {
     Ok(())
 }
 
-fn handle(hook: &Hook, world: &World, event: &Event, is_home: bool) -> Result<Reply> {
+fn handle(hook: &Hook, world: &World, event: &Event, named: &Named, is_home: bool) -> Result<Reply> {
     let (has_store, mut event) = (world.store.exists(), event.clone());
     match &mut event {
         Event::Start { .. } | Event::Stop { .. } if has_store => world.store.verify_board()?,
         Event::Tool { tool: Tool::Edit { paths }, .. } if has_store => {
-            let is_here = |path: &&String| is_judged_in(&hook.call.cwd.join(path), world, hook);
-            *paths =
-                paths.iter().filter(is_here).filter_map(|path| world.repo.relative(&hook.call.cwd, path)).collect();
+            *paths = named.written_in(world, hook);
             world.trees()?.watch(paths)?;
         }
-        Event::Tool { tool: Tool::Shell { line }, .. } if has_store && line.contains('>') => {
-            let written: Vec<String> =
-                redirected(line).filter_map(|path| world.repo.relative(&hook.call.cwd, path)).collect();
-            world.trees()?.watch(&written)?;
+        Event::Tool { tool: Tool::Shell { .. }, .. } if has_store && !named.written.is_empty() => {
+            world.trees()?.watch(&named.written_in(world, hook))?;
         }
         Event::ToolEnded { .. } if !is_home && is_just_made(world) => {
             drop(world.transact(|engine| engine.handle(&Event::WorktreeMade))?)
@@ -112,48 +107,13 @@ fn untrusted(world: &World) -> Result<Reply> {
 }
 
 /// The call as it stands in each other worktree that `event` is about.
-fn elsewhere(hook: &Hook, event: &Event) -> Vec<Call> {
-    let named: Vec<PathBuf> = match event {
-        Event::Prompt { .. } | Event::Stop { .. } | Event::End { .. } => return places::others(hook.call),
-        Event::Tool { tool: Tool::Edit { paths }, .. } => paths.iter().map(|path| hook.call.cwd.join(path)).collect(),
-        Event::Tool { tool: Tool::Shell { line }, .. } | Event::ToolEnded { tool: Tool::Shell { line } } => {
-            let commands = shell::commands(line);
-            let words = commands.iter().flat_map(|command| {
-                command.words.iter().skip(1).filter(|word| word.contains('/') || command.is("cd") || command.is("git"))
-            });
-            words
-                .map(String::as_str)
-                .chain(redirected(line))
-                .take(PATHS_TRIED)
-                .map(|word| hook.call.cwd.join(word))
-                .collect()
+fn elsewhere(hook: &Hook, event: &Event, named: &Named) -> Vec<Call> {
+    match event {
+        Event::Prompt { .. } | Event::Stop { .. } | Event::End { .. } => places::others(hook.call),
+        _ => {
+            named.other_worktrees(hook).into_iter().map(|repo| Call { repo: Some(repo), ..hook.call.clone() }).collect()
         }
-        _ => Vec::new(),
-    };
-    let mut repos: Vec<Repo> = named.iter().filter_map(|path| judged_with(path, hook)).collect();
-    repos.retain(|repo| hook.call.repo.as_ref().is_none_or(|home| home.root != repo.root));
-    repos.sort_by(|one, other| one.root.cmp(&other.root));
-    repos.dedup_by(|one, other| one.root == other.root);
-    repos.into_iter().map(|repo| Call { repo: Some(repo), ..hook.call.clone() }).collect()
-}
-
-fn judged_with(path: &std::path::Path, hook: &Hook) -> Option<Repo> {
-    // `..` and links lead elsewhere than the path's own ancestors.
-    let real = path.ancestors().find_map(|part| part.canonicalize().ok())?;
-    places::judged_with(&real, hook.call.repo.as_ref())
-}
-
-fn is_judged_in(path: &std::path::Path, world: &World, hook: &Hook) -> bool {
-    judged_with(path, hook).is_none_or(|repo| repo.root == world.repo.root)
-}
-
-/// The source files that a shell line plainly writes with `>`.
-fn redirected(line: &str) -> impl Iterator<Item = &str> {
-    let targets = line
-        .split('>')
-        .skip(1)
-        .filter_map(|rest| rest.split([' ', '\n', ';', '&', '|', ')']).find(|word| !word.is_empty()));
-    targets.map(|word| word.trim_matches(['"', '\''])).filter(|word| paths::is_source(word)).take(PATHS_TRIED)
+    }
 }
 
 fn is_just_made(world: &World) -> bool {

@@ -2,6 +2,7 @@
 
 mod continuity;
 mod gates;
+mod named;
 mod rescue;
 mod rules;
 mod words;

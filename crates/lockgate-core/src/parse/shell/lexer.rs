@@ -3,16 +3,18 @@
 /// How deep substitutions are followed. Deeper ones are read as text.
 const DEPTH: usize = 32;
 
-/// The words of each command in `line`. A substitution's commands come before the command that holds it.
-pub fn split(line: &str) -> Vec<Vec<String>> {
-    let mut lexer = Lexer { rest: line, commands: Vec::new(), depth: 0 };
+pub fn split(line: &str) -> Lexer<'_> {
+    let mut lexer = Lexer { rest: line, commands: Vec::new(), written: Vec::new(), depth: 0 };
     lexer.list(None);
-    lexer.commands
+    lexer
 }
 
-struct Lexer<'a> {
+pub struct Lexer<'a> {
     rest: &'a str,
-    commands: Vec<Vec<String>>,
+    /// The words of each command. A substitution's commands come before the command that holds it.
+    pub commands: Vec<Vec<String>>,
+    /// The files that output is redirected to.
+    pub written: Vec<String>,
     depth: usize,
 }
 
@@ -52,7 +54,7 @@ impl Lexer<'_> {
                 '#' => self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..],
                 '<' | '>' if self.eat("<(") || self.eat(">(") => words.push(self.substitution(')').to_owned()),
                 '<' | '>' => here_documents.extend(self.redirection(closer)),
-                '&' if self.eat("&>") => here_documents.extend(self.redirection(closer)),
+                '&' if self.rest.starts_with("&>") => self.rest = &self.rest[1..],
                 '(' if self.eat("((") => self.arithmetic(),
                 ';' | '&' | '|' | '\n' | '(' | ')' => {
                     self.next();
@@ -80,12 +82,19 @@ impl Lexer<'_> {
         }
     }
 
-    /// Drops a redirection and its target. Gives the word that ends a here-document.
+    /// Reads a redirection and its target. Gives the word that ends a here-document.
     fn redirection(&mut self, closer: Option<char>) -> Option<String> {
+        let is_output = self.rest.starts_with('>');
         let here_document = !self.eat("<<<") && (self.eat("<<-") || self.eat("<<"));
         self.rest = self.rest.trim_start_matches(['<', '>']);
+        let is_to_a_file = is_output && !self.rest.starts_with('&');
         self.rest = self.rest.strip_prefix(['&', '|']).unwrap_or(self.rest).trim_start_matches([' ', '\t']);
-        Some(self.word(closer)).filter(|_| here_document)
+        let target = self.word(closer);
+        if is_to_a_file {
+            self.written.push(target);
+            return None;
+        }
+        here_document.then_some(target)
     }
 
     fn skip_body(&mut self, end: &str) {

@@ -105,20 +105,35 @@ fn is_assignment(word: &str) -> bool {
 /// The commands that `line` runs, those in substitutions and in `sh -c '…'` included, with wrappers such as `env` and
 /// `sudo` peeled off. Redirections and here-documents are dropped.
 pub fn commands(line: &str) -> Vec<Simple> {
-    let mut found = Vec::new();
+    read(line).commands
+}
+
+/// What a shell line plainly does.
+#[derive(Debug, Default)]
+pub struct Line {
+    /// As [`commands`] gives them.
+    pub commands: Vec<Simple>,
+    /// The files that it writes with `>` or `>>`.
+    pub written: Vec<String>,
+}
+
+pub fn read(line: &str) -> Line {
+    let mut found = Line::default();
     collect(line, 0, &mut found);
     found
 }
 
-fn collect(line: &str, depth: usize, found: &mut Vec<Simple>) {
-    for words in lexer::split(line) {
+fn collect(line: &str, depth: usize, found: &mut Line) {
+    let split = lexer::split(line);
+    found.written.extend(split.written);
+    for words in split.commands {
         let mut simple = peel(&words);
         let script = script(&simple.words).filter(|_| depth < SCRIPT_DEPTH);
         if script.is_some() {
             simple.words.clear();
         }
         if simple != Simple::default() {
-            found.push(simple);
+            found.commands.push(simple);
         }
         if let Some(script) = script {
             collect(&script, depth + 1, found);

@@ -89,7 +89,18 @@ fn both_readers_agree_on_a_sole_command() {
     crate::parse::for_any_text(PIECES, |line| {
         assert!(!commands(line).iter().any(|simple| simple.is("git push")));
         if let Some(words) = sole(line) {
-            assert_eq!(lexer::split(line), [words]);
+            assert_eq!(lexer::split(line).commands, [words]);
         }
     });
+}
+
+#[test]
+fn the_files_that_a_line_writes_are_its_redirections_and_no_quoted_text() {
+    for (line, written) in [
+        ("echo a > 'my file.py' 2>&1; echo b>>b.py < in.py", &["my file.py", "b.py"][..]),
+        ("make &> log.txt; sh -c 'echo >| c.py'", &["log.txt", "c.py"]),
+        ("cat > a.py <<EOF\nif x > b.py:\nEOF\ngit commit -m 'a -> c.py'", &["a.py"]),
+    ] {
+        assert_eq!(read(line).written, written, "{line}");
+    }
 }
