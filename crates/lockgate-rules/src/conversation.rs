@@ -105,7 +105,8 @@ impl Library {
     }
 
     pub fn update_conversation<T>(&self, id: &str, change: impl Fn(&mut Conversation) -> T) -> Result<T> {
-        let (before, mut after) = (self.conversation(id), self.conversation(id));
+        let before = self.conversation(id);
+        let mut after = before.clone();
         let result = change(&mut after);
         if after == before {
             return Ok(result);

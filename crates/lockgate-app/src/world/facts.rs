@@ -46,7 +46,7 @@ impl Facts for World {
     }
 
     fn head(&self) -> Head {
-        self.repo.head()
+        self.known_head()
     }
 
     fn has_worktree(&self, worktree: &WorktreeId) -> bool {

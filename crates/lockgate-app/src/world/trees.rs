@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::Result;
+use lockgate_core::facts::Head;
 use lockgate_core::id::TreeId;
 use lockgate_system::git::{Pair, Watched};
 
@@ -16,6 +17,7 @@ pub(super) struct Known {
     /// Where snapshots go while nothing is kept.
     in_memory: OnceCell<Trees>,
     now: RefCell<Option<Rc<Snapshot>>>,
+    head: RefCell<Option<Head>>,
     /// By the id of the earlier snapshot: all that has changed, and that less what came from upstream.
     changes: RefCell<HashMap<TreeId, [Rc<Changes>; 2]>>,
 }
@@ -24,6 +26,7 @@ impl Known {
     /// After something has run that may have changed the files.
     pub(super) fn forget(&self) {
         self.now.take();
+        self.head.take();
         self.changes.take();
     }
 }
@@ -38,6 +41,10 @@ impl World {
             return Ok(Trees::new(&self.repo, self.store.trees()));
         }
         Ok(self.trees.in_memory.get_or_init(|| Trees::in_memory(&self.repo)).clone())
+    }
+
+    pub(super) fn known_head(&self) -> Head {
+        self.trees.head.borrow_mut().get_or_insert_with(|| self.repo.head()).clone()
     }
 
     /// The worktree as it is.

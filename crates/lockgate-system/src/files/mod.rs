@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use lockgate_core::parse::as_saved;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::text;
@@ -103,9 +103,8 @@ fn cannot(verb: &str, path: &Path) -> String {
 
 pub fn read(path: &Path) -> Result<Option<String>> {
     let Some(file) = open(path)? else { return Ok(None) };
-    let mut bytes = Vec::new();
-    file.take(WHOLE_FILE_LIMIT + 1).read_to_end(&mut bytes).with_context(|| cannot("read", path))?;
-    ensure!(bytes.len() as u64 <= WHOLE_FILE_LIMIT, "{} is over the limit of 16 MB; split it", path.display());
+    let bytes = read_up_to(file, WHOLE_FILE_LIMIT).with_context(|| cannot("read", path))?;
+    let bytes = bytes.with_context(|| format!("{} is over the limit of 16 MB; split it", path.display()))?;
     Ok(Some(text::decode(&bytes)))
 }
 

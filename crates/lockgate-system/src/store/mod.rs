@@ -5,7 +5,7 @@ mod ledger;
 pub mod receipts;
 mod upkeep;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,8 @@ pub use self::ledger::{Ledger, Query};
 
 pub struct Store {
     folder: PathBuf,
+    /// The folder has been seen.
+    is_there: Cell<bool>,
     ledger: OnceCell<Ledger>,
     /// Held from the first use of the trees.
     trees: OnceCell<File>,
@@ -22,12 +24,18 @@ pub struct Store {
 
 impl Store {
     pub fn of(common_dir: &Path) -> Self {
-        Self { folder: common_dir.join("lockgate"), ledger: OnceCell::new(), trees: OnceCell::new() }
+        Self {
+            folder: common_dir.join("lockgate"),
+            is_there: Cell::new(false),
+            ledger: OnceCell::new(),
+            trees: OnceCell::new(),
+        }
     }
 
     /// A repository has no store until it uses lockgate.
     pub fn exists(&self) -> bool {
-        self.folder.is_dir()
+        self.is_there.set(self.is_there.get() || self.folder.is_dir());
+        self.is_there.get()
     }
 
     pub fn create(&self) -> Result<()> {
