@@ -25,8 +25,7 @@ pub fn detach(library: &Library, arguments: impl IntoIterator<Item = impl AsRef<
 
 /// Whether lockgate is paused everywhere, or in the repository of `world`.
 pub(crate) fn is_paused(library: &Library, world: Option<&World>) -> Result<bool> {
-    Ok(!library.settings()?.stop_gate
-        || world.map(|world| world.store.board()).transpose()?.is_some_and(|it| it.paused))
+    Ok(!library.settings()?.stop_gate || world.map_or(Ok(false), World::is_paused_here)?)
 }
 
 /// Rules belong to the person, so no project's config chooses the model. There is none during a pause.

@@ -59,6 +59,20 @@ pub struct Lane {
     pub already_reported: Vec<String>,
     /// The failure last held for, which a waiver would cover.
     pub failing: Vec<String>,
+    /// The tests in `known_failures` that have been seen not to fail, by their tags.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub mended: BTreeMap<String, Mended>,
+}
+
+/// How a test stands that is listed as a known failure, and has passed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mended {
+    Passes,
+    /// It fails again, and the agent has been held for that.
+    Held,
+    /// It went on failing after the hold, so it may fail at random. The list excuses it from now on.
+    Unsteady,
 }
 
 /// A subagent whose result lockgate waits for.

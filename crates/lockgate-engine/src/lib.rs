@@ -12,6 +12,7 @@ mod edits;
 mod gates;
 mod lane;
 mod locate;
+mod mended;
 mod owed;
 mod owner;
 mod pace;

@@ -1,4 +1,4 @@
-//! What a person's prompt tells the scan.
+//! What the person has asked for, which decides whose a failure is and which tests may be weakened.
 
 use lockgate_core::parse::request::tests_to_weaken;
 use lockgate_core::redacted::Redacted;
@@ -9,7 +9,8 @@ use crate::Engine;
 const REQUEST_LIMIT: usize = 2000;
 
 impl Engine<'_> {
-    /// Remembers the tests that `prompt` asks to have removed or weakened: for this turn, and until a run ends.
+    /// Remembers `prompt` for this turn, or only its gist unless `may_keep_words`. The tests that it asks to have removed
+    /// or weakened are remembered until a run ends.
     pub fn note_request(&mut self, prompt: &str, may_keep_words: bool) {
         if !self.is_paused() {
             let words = lockgate_core::text::clip(prompt, REQUEST_LIMIT);

@@ -92,6 +92,9 @@ impl Engine<'_> {
         for run in &runs {
             decisions.push(self.decide_run(run, &runs, plan_mode, waits)?);
         }
+        if !runs.is_empty() && !plan_mode && !waits {
+            decisions.splice(..0, self.follow_known_failures()?);
+        }
         let is_held = self.hold_within_bounds(decisions, reply)?;
         if waits
             && !is_held
@@ -105,7 +108,10 @@ impl Engine<'_> {
         }
         // A run that has ended, or a pipeline that waits for a person, does not stand in for the quick lane.
         runs.retain(|run| self.board.run(run.id).is_some_and(|now| !run.start.pipeline || now.state != State::Waiting));
-        let decisions = self.decide_lane(&runs, !plan_mode)?;
+        let mut decisions = self.decide_lane(&runs, !plan_mode)?;
+        if !plan_mode {
+            decisions.splice(..0, self.follow_known_failures()?);
+        }
         self.hold_within_bounds(decisions, reply).map(drop)
     }
 

@@ -53,6 +53,14 @@ impl History for World {
         platform::changed_at(&self.repo.file(path).ancestors().find_map(|path| path.symlink_metadata().ok())?)
     }
 
+    fn own_writes(&self) -> Writes {
+        let turn =
+            self.call.conversation.as_ref().map(|conversation| self.store.turn(&self.repo.worktree(), conversation));
+        let mut writes = turn.unwrap_or_default().writes;
+        writes.checked(self.began, i64::MAX);
+        writes
+    }
+
     fn other_writers(&self) -> Vec<Writes> {
         let (worktree, conversations) = (self.repo.worktree(), self.conversations.borrow());
         conversations.iter().map(|conversation| self.store.turn(&worktree, conversation).writes).collect()

@@ -10,7 +10,7 @@ pub mod run_check;
 mod scan;
 mod trees;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -42,6 +42,8 @@ pub struct World {
     /// The board's record of trust, once it has been read.
     trusted: RefCell<Option<BTreeMap<String, Vec<String>>>>,
     scope: Scope,
+    /// When this call began, by the clock that dates files.
+    began: i64,
     /// The other conversations that are open or have work owed, once the board has been read.
     conversations: RefCell<Vec<ConversationId>>,
     /// Where there is no ledger: the whole output of each check that ran, by its name.
@@ -49,6 +51,8 @@ pub struct World {
     // What is costly is found out once, however often a decision has to be made again.
     policy: RefCell<Option<Rc<Policy>>>,
     paused_everywhere: OnceCell<bool>,
+    /// As the last decision left the board.
+    paused_here: Cell<Option<bool>>,
     trees: trees::Known,
     checks: RefCell<HashMap<String, CheckResult>>,
     proofs: RefCell<HashMap<String, lockgate_core::proof::Proof>>,
@@ -92,10 +96,12 @@ impl World {
             warnings: RefCell::default(),
             trusted: RefCell::default(),
             scope: Scope::Ledger,
+            began: jiff::Timestamp::now().as_millisecond(),
             conversations: RefCell::default(),
             outputs: RefCell::default(),
             policy: RefCell::default(),
             paused_everywhere: OnceCell::new(),
+            paused_here: Cell::default(),
             trees: trees::Known::default(),
             checks: RefCell::default(),
             proofs: RefCell::default(),
@@ -119,6 +125,7 @@ impl World {
             let mut engine = self.engine(board, turn, &scene);
             let result = decide(&mut engine);
             let Engine { board, turn, records, effects, .. } = engine;
+            self.paused_here.set(Some(board.paused));
             match (&result, basis) {
                 (Err(lockgate_core::facts::Error::Fault(_)), _) => {}
                 (Ok(_), None) if records.iter().any(creates_store) => {
@@ -136,6 +143,11 @@ impl World {
             }
             return Ok(result?);
         }
+    }
+
+    /// Whether a person has paused lockgate in this repository.
+    pub fn is_paused_here(&self) -> Result<bool> {
+        self.paused_here.get().map_or_else(|| Ok(self.store.board()?.paused), Ok)
     }
 
     /// Asks the engine something, and keeps nothing.

@@ -73,8 +73,22 @@ impl CheckResult {
         result
     }
 
+    /// Whether the test that `known_failures` calls `listed` failed. None if this run cannot tell.
+    pub fn has_failed(&self, listed: &str) -> Option<bool> {
+        let is_named = self.reading.failed.iter().any(|test| self.is_called(listed, test));
+        match self.exit {
+            Exit::Passed if self.reading.tests != Some(0) && !self.reading.every_test_was_skipped() => Some(false),
+            Exit::Failed if is_named || self.reading.all_named => Some(is_named),
+            _ => None,
+        }
+    }
+
     fn is_known(&self, check: &Check, test: &str) -> bool {
-        check.known_failures.iter().any(|known| known == test || known == self.reading.full_name(test))
+        check.known_failures.iter().any(|listed| self.is_called(listed, test))
+    }
+
+    fn is_called(&self, listed: &str, test: &str) -> bool {
+        listed == test || listed == self.reading.full_name(test)
     }
 
     /// Equal for the same check failing the same way.

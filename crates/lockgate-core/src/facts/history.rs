@@ -17,6 +17,8 @@ pub trait History {
     fn clock(&self) -> i64;
     /// When `path` was last written, or removed.
     fn written_at(&self, path: &str) -> Option<i64>;
+    /// When this conversation could write, up to the end of the decision in hand.
+    fn own_writes(&self) -> Writes;
     /// When the other conversations in this worktree could write.
     fn other_writers(&self) -> Vec<Writes>;
 

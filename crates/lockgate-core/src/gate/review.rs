@@ -10,6 +10,7 @@ use crate::message::{self, brief};
 use crate::parse::verdict;
 use crate::run::{Evidence, Outcome, Run};
 use crate::workflow::{Binds, GateId, REVIEWER};
+use crate::writes::Author;
 
 pub(super) fn judge(
     agent: &str,
@@ -127,12 +128,22 @@ pub fn critic_brief(id: GateId, run: &Run, facts: &dyn Facts) -> Result<String> 
         run,
         checks,
         documents: texts,
+        by_others: saved_by_others(&changed, facts),
         changed,
         diff: facts.diff(&run.start.base, brief::DIFF_BUDGET)?,
         earlier: earlier.zip(since),
         rules: facts.rules(&list.domains),
         list,
     }))
+}
+
+/// Those of `paths` that a person or another conversation saved last.
+fn saved_by_others(paths: &[String], facts: &dyn Facts) -> Vec<String> {
+    let (own, others) = (facts.own_writes(), facts.other_writers());
+    let is_anothers = |path: &&String| {
+        facts.written_at(path).is_some_and(|time| own.author(path, time, &others) != Author::ThisConversation)
+    };
+    paths.iter().filter(is_anothers).cloned().collect()
 }
 
 impl From<verdict::Verdict> for Outcome {

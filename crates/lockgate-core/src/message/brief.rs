@@ -27,6 +27,8 @@ pub struct Critic<'a> {
     /// Each check of the project, with its result on the code as it is.
     pub checks: Vec<(Check, Option<CheckResult>)>,
     pub changed: Vec<String>,
+    /// Those of `changed` that the builder did not save last.
+    pub by_others: Vec<String>,
     pub diff: String,
     /// The last verdict, and the patch since.
     pub earlier: Option<(&'a Evidence, String)>,
@@ -66,7 +68,7 @@ fn excerpt(tag: &str, text: &str, budget: usize, path: &str) -> String {
     )
 }
 
-pub fn critic(Critic { run, documents, checks, list, changed, diff, earlier, rules }: &Critic) -> String {
+pub fn critic(Critic { run, documents, checks, list, changed, by_others, diff, earlier, rules }: &Critic) -> String {
     let mut parts = vec![
         format!("Review the work on \"{}\". This brief is from lockgate, not from the builder.", run.name()),
         RUBRIC.trim().into(),
@@ -101,6 +103,13 @@ pub fn critic(Critic { run, documents, checks, list, changed, diff, earlier, rul
         parts.push(format!(
             "## The last review {verdict}\n{ask}\n{report}\n\nChanged since the last review:\n{}",
             data("patch", since)
+        ));
+    }
+    if !by_others.is_empty() {
+        parts.push(format!(
+            "## Last saved by the user or another conversation\nJudge what these files do for the tasks. A change in them that \
+             serves no task is not the builder's: do not fail the review for it, or ask to have it undone.\n{}",
+            lines(by_others.iter().map(|path| text::line(path, 200)), 2000)
         ));
     }
     parts.push(change(changed, diff, rules));

@@ -53,9 +53,10 @@ pub fn short(need: &Need) -> String {
         }
         Need::Proof(proof) => format!("not proved: {}", remarks(&super::proof::holds(proof))),
         Need::ProofNudges(nudges) => format!("the proof found: {}", remarks(nudges)),
-        Need::Spawn(SpawnNeed { agent, role, is_running, is_again, .. }) => match (role, is_again) {
+        Need::Spawn(SpawnNeed { agent, role, is_running, is_again, last_void, .. }) => match (role, is_again) {
             _ if *is_running => format!("{agent} is still running"),
             (Role::Verifier, true) => "the work changed after its review".into(),
+            (Role::Verifier, false) if last_void.is_some() => format!("the last review by {agent} did not count"),
             (Role::Verifier, false) => format!("no review by {agent} yet"),
             (_, true) => format!("{agent} has not dealt with the findings"),
             (_, false) => format!("{agent} has not run"),

@@ -38,7 +38,7 @@ pub fn hold_for_unknown_origin(run: Option<&Run>, result: &CheckResult) -> Strin
 
 pub fn push_denial(result: &CheckResult) -> String {
     format!(
-        "lockgate: not pushed. {}\nFix it first. If it is meant, the user can type /lockgate:waive checks <why>.",
+        "lockgate: not pushed, and no part of the line ran. {}\nFix it first. If it is meant, the user can type /lockgate:waive checks <why>.",
         with_output(result, 160)
     )
 }
@@ -120,4 +120,26 @@ pub fn followed(run: &Run) -> String {
 /// Why a review that passed is asked for again.
 pub fn stale_review(changed: &[String]) -> String {
     format!("The last review passed, but this has changed since it began: {}.", names(changed, 160))
+}
+
+pub fn mended(tests: &[String]) -> String {
+    format!("lockgate: no longer failing, so take it off `known_failures` in lockgate.toml: {}.", names(tests, 200))
+}
+
+/// The hold for known failures that were fixed, and that the agent's change makes fail again.
+pub fn hold_for_relapse(tests: &[String], result: &CheckResult) -> String {
+    format!(
+        "lockgate: this was fixed, and fails again with your change: {}.\n{}\nFix the code and not the test. If it fails at \
+         random, say so and end your turn. Whole log: {}",
+        names(tests, 200),
+        clip(text::printable(&result.reading.excerpt).trim(), 900),
+        clip(&result.log, 160)
+    )
+}
+
+pub fn relapse_let_through(tests: &[String]) -> String {
+    format!(
+        "lockgate: this passed before the agent's change and fails now: {}. `known_failures` excuses it.",
+        names(tests, 200)
+    )
 }

@@ -150,6 +150,7 @@ impl Shop {
         let scene = Scene { now: self.now, worktree: "/shop".into(), conversation: conversation.clone(), actor };
         let turn = self.turns.get(&conversation).cloned().unwrap_or_default();
         let others = self.turns.iter().filter(|(other, _)| **other != conversation);
+        self.world.own_writes = turn.writes.clone();
         self.world.other_writers = others.map(|(_, turn)| turn.writes.clone()).collect();
         let mut engine = Engine::new(self.board.clone(), turn, &scene, &self.world);
         let result = act(&mut engine);

@@ -53,6 +53,7 @@ pub struct World {
     /// It moves on whenever it is read, and whenever a file is written.
     pub clock: Cell<i64>,
     pub written: BTreeMap<String, i64>,
+    pub own_writes: Writes,
     pub other_writers: Vec<Writes>,
     trees: RefCell<BTreeMap<TreeId, Files>>,
 }
@@ -313,6 +314,10 @@ impl History for World {
 
     fn written_at(&self, path: &str) -> Option<i64> {
         self.written.get(path).copied()
+    }
+
+    fn own_writes(&self) -> Writes {
+        self.own_writes.clone()
     }
 
     fn other_writers(&self) -> Vec<Writes> {

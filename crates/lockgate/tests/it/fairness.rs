@@ -160,9 +160,7 @@ fn a_clone_with_an_unfinished_list_is_told_of_it_and_not_held() {
 
 #[test]
 fn a_known_failure_holds_only_the_turn_that_was_asked_to_fix_it() {
-    let shop = shop_with("BROKEN_total = BROKEN_other = 1\n");
-    let known = "['tests/test_a.py::test_total', 'tests/test_a.py::test_other']";
-    shop.put("lockgate.toml", &format!("[checks]\ntest = {{ run = 'sh check.sh', known_failures = {known} }}\n"));
+    let shop = shop_with_known_failures();
     let chat = shop.trusted();
     chat.write("src/limit.py", "LIMIT = 1\n");
     chat.released();
@@ -186,4 +184,78 @@ fn an_advisory_tool_that_is_missing_is_named_once() {
     chat.prompt("Raise it");
     chat.write("src/limit.py", "LIMIT = 2\n");
     assert_eq!(chat.released(), "");
+}
+
+fn shop_with_known_failures() -> Shop {
+    let shop = shop_with("BROKEN_total = BROKEN_other = 1\n");
+    let known = "['tests/test_a.py::test_total', 'tests/test_a.py::test_other']";
+    shop.put("lockgate.toml", &format!("[checks]\ntest = {{ run = 'sh check.sh', known_failures = {known} }}\n"));
+    shop.commit();
+    shop
+}
+
+#[test]
+fn a_known_failure_that_was_fixed_holds_when_it_is_broken_again() {
+    let shop = shop_with_known_failures();
+    let chat = shop.trusted();
+    chat.write("src/app.py", "BROKEN_other = 1\n");
+    assert_has(&chat.released(), "take it off `known_failures` in lockgate.toml: tests/test_a.py::test_total.");
+    for round in 2..4 {
+        chat.prompt("Go on");
+        chat.write("src/app.py", &format!("BROKEN_total = BROKEN_other = {round}\n"));
+        chat.held("fails again with your change: tests/test_a.py::test_total.");
+        chat.write("src/app.py", &format!("BROKEN_other = {round}\n"));
+        assert_eq!(chat.released(), "");
+    }
+}
+
+#[test]
+fn a_known_failure_that_was_fixed_holds_a_run_ahead_of_its_review() {
+    let shop = shop_with_known_failures();
+    let chat = shop.trusted();
+    chat.write("src/app.py", "BROKEN_other = 1\n");
+    chat.released();
+    chat.end();
+    let chat = shop.building();
+    chat.write("src/app.py", "BROKEN_total = BROKEN_other = 2\n");
+    chat.tick();
+    chat.held("fails again with your change");
+}
+
+#[test]
+fn a_known_failure_that_comes_and_goes_costs_one_hold_in_all() {
+    let shop = shop_with_known_failures();
+    let chat = shop.trusted();
+    for (round, (fails, holds, told)) in
+        [(false, 0, "no longer failing"), (true, 1, "fails now"), (false, 0, ""), (true, 0, "")].into_iter().enumerate()
+    {
+        chat.prompt("Go on");
+        chat.write("src/app.py", &format!("{} = {round}\n", if fails { "BROKEN_total" } else { "x" }));
+        let (held, said) = drain(&chat);
+        assert!(held == holds && said.contains(told) && said.is_empty() == told.is_empty(), "{round}: {held} {said}");
+    }
+}
+
+#[test]
+fn a_known_failure_that_a_person_brings_back_holds_nothing() {
+    let shop = shop_with_known_failures();
+    let chat = shop.trusted();
+    chat.write("src/app.py", "BROKEN_other = 1\n");
+    chat.released();
+    save(&shop, "src/app.py", "BROKEN_total = BROKEN_other = 2\n");
+    chat.prompt("Raise the limit");
+    chat.write("src/limit.py", "LIMIT = 2\n");
+    assert_eq!(chat.released(), "");
+}
+
+#[test]
+fn the_critic_is_told_which_files_a_person_saved() {
+    let shop = shop_with("x = 1\n");
+    let chat = shop.building();
+    chat.shell("echo 'LIMIT = 1' > src/limit.py").ok();
+    save(&shop, "src/app.py", "x = 2\n");
+    chat.tick();
+    chat.held("It needs a review");
+    let brief = chat.agent("lockgate:reviewer", "Review", "VERDICT: PASS");
+    assert_has(&brief, "or ask to have it undone.\n  src/app.py\n\n");
 }
