@@ -16,7 +16,7 @@ use lockgate_core::workflow::{Gate, GateId, QUICK};
 
 use crate::Engine;
 use crate::blame::{Authors, Blame};
-use crate::stop::{Decision, Hold};
+use crate::bounds::{Decision, Hold};
 
 /// How many failures the lane remembers having reported.
 const REPORTED: usize = 500;

@@ -7,6 +7,7 @@ mod accepted_plan;
 mod agent_commands;
 mod approve;
 mod blame;
+mod bounds;
 mod conversation;
 mod edits;
 mod gates;

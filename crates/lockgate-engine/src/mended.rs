@@ -10,7 +10,7 @@ use lockgate_core::id::TreeId;
 use lockgate_core::message::owed;
 
 use crate::Engine;
-use crate::stop::{Decision, Hold};
+use crate::bounds::{Decision, Hold};
 
 impl Engine<'_> {
     /// Follows the listed tests in the results that this turn already has.

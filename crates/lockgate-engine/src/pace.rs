@@ -11,7 +11,7 @@ use lockgate_core::parse::tasks::{Mark, TaskList};
 use lockgate_core::run::Run;
 use lockgate_core::workflow::Gate;
 
-use crate::stop::Decision;
+use crate::bounds::Decision;
 use crate::{Engine, Said};
 
 /// The kinds of gate that a finished task has to meet, in order.
