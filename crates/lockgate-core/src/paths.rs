@@ -1,9 +1,10 @@
 //! What a path alone says about a file.
 
 const SOURCE: &[&str] = &[
-    "astro", "bash", "c", "cc", "cjs", "clj", "cpp", "cs", "cts", "dart", "erl", "ex", "exs", "go", "h", "hpp", "hs",
-    "java", "js", "jsx", "kt", "kts", "lua", "m", "mjs", "ml", "mts", "php", "pl", "py", "r", "rb", "rs", "scala",
-    "sh", "sql", "svelte", "swift", "ts", "tsx", "vue", "zig",
+    "astro", "bash", "bats", "c", "cc", "cjs", "clj", "cpp", "cs", "cts", "cxx", "dart", "erl", "ex", "exs", "feature",
+    "fs", "go", "groovy", "h", "hpp", "hs", "java", "jl", "js", "jsx", "kt", "kts", "lua", "m", "mjs", "ml", "mts",
+    "nim", "php", "pl", "ps1", "py", "R", "r", "rb", "rs", "scala", "sh", "sol", "sql", "svelte", "swift", "t", "ts",
+    "tsx", "vue", "zig",
 ];
 const OUTPUT_ENDINGS: &[&str] = &[".log", ".lcov", ".pid", ".profraw", ".profdata", ".pyc", ".swp", ".tsbuildinfo"];
 const OUTPUT_NAMES: &[&str] = &[

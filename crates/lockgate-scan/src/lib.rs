@@ -87,7 +87,8 @@ pub fn touches_a_test(changes: &[FileChange]) -> bool {
     files.filter(|file| file.after.exists && !paths::is_config(file.path)).any(|file| {
         if file.language.is_none() {
             let mut words = paths::name(file.path).split(['.', '_', '-']);
-            let named = paths::is_source(file.path) && words.any(|word| matches!(word, "test" | "tests" | "spec"));
+            let named = lockgate_core::paths::is_source(file.path)
+                && words.any(|word| matches!(word, "test" | "tests" | "spec"));
             return (named || file.is_test_support()) && !paths::is_prose(file.path);
         }
         if !file.is_test_support() && !file.may_hold_tests() {

@@ -108,16 +108,6 @@ pub fn is_prose(path: &str) -> bool {
     matches!(extension(path), "md" | "mdx" | "rst" | "txt" | "adoc")
 }
 
-/// Whether the file is source code, also in a language that the scan cannot parse.
-pub fn is_source(path: &str) -> bool {
-    const OTHERS: &[&str] = &[
-        "bash", "bats", "c", "cc", "clj", "cpp", "cxx", "dart", "erl", "ex", "exs", "feature", "fs", "groovy", "h",
-        "hpp", "hs", "jl", "lua", "m", "ml", "nim", "pl", "ps1", "R", "scala", "sh", "sol", "sql", "svelte", "swift",
-        "t", "vue", "zig",
-    ];
-    Language::of(path).is_some() || OTHERS.contains(&extension(path))
-}
-
 /// Whether the file sets up a tool or CI, wherever it stands and whatever its name says of tests.
 pub fn is_config(path: &str) -> bool {
     let name = name(path);

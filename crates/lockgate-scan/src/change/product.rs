@@ -87,7 +87,7 @@ impl<'a> Product<'a> {
             product.changes_a_dependency |= paths::is_manifest(file.path) && gone.iter().take(50).any(is_pinned);
             product.gone.extend(gone.iter().flat_map(split));
             product.new.extend(new.iter().flat_map(split));
-            if paths::is_source(file.path) && gone.len() + new.len() > 0 {
+            if lockgate_core::paths::is_source(file.path) && gone.len() + new.len() > 0 {
                 product.lines_gone += gone.len();
                 product.lines_new += new.len();
                 product.files.insert(plain(paths::stem(file.path)));
