@@ -1,7 +1,7 @@
 //! Installing lockgate into hosts, and removing it.
 
 use anyhow::{Result, ensure};
-use lockgate_hosts::Host;
+use lockgate_hosts::{Host, kept};
 use lockgate_system::env;
 
 const LEARNING: &str = "\
@@ -28,6 +28,9 @@ pub fn run(args: &Request) -> Result<(Vec<String>, bool)> {
         has_status_bar || !args.status_line,
         "The status line is for Claude Code: `lockgate setup claude --statusline`."
     );
+    if !args.remove {
+        kept::renew()?;
+    }
     let (mut lines, mut installed, mut failures) = (Vec::new(), 0, 0);
     for host in &hosts {
         let result = if args.remove { host.remove() } else { host.install() };
@@ -42,6 +45,9 @@ pub fn run(args: &Request) -> Result<(Vec<String>, bool)> {
             failures += usize::from(result.is_err());
             lines.push(result.unwrap_or_else(|error| format!("Setup failed for {}: {error:#}", host.name())));
         }
+    }
+    if installed == 0 {
+        kept::remove_if_unused()?;
     }
     if installed > 0 {
         lines.push(format!("{LEARNING} {}", env::data_folder()?.join("config.json").display()));

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
-use lockgate_system::env;
 use serde_json::{Value, json};
 
-use super::Host;
+use super::{Host, kept};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -33,14 +32,37 @@ impl Text {
     }
 }
 
-/// A group of hooks that calls this program, by its full name: an IDE's `PATH` may lack it.
-pub fn hook(host: &dyn Host, matcher: Option<&str>, timeout: u64) -> Result<Value> {
-    let program = env::program()?;
-    let program = program.to_str().context("the path of lockgate is not UTF-8")?;
-    let command = match cfg!(windows) {
-        true => format!("& '{}' hook {}", program.replace('\'', "''"), host.name()),
-        false => format!("{} hook {}", shlex::try_quote(program)?, host.name()),
-    };
+const MISSING: &str = "lockgate: NOTHING IS CHECKED, because the program that its hooks call is gone. Install lockgate, \
+                       and run `lockgate setup` in a terminal.";
+
+/// A hook's command, for each kind of shell.
+pub struct Lines {
+    /// fish reads it too.
+    pub posix: String,
+    pub powershell: String,
+}
+
+/// The command for `event`. It names the kept program in full, since an IDE's `PATH` may lack it. If that program is
+/// gone it exits 0, since a host may take a failure for a refusal, and says so only as a conversation starts.
+pub fn lines(host: &dyn Host, event: &str) -> Result<Lines> {
+    let program = kept::program()?;
+    let program = program.to_str().context("the path of lockgate's data folder is not UTF-8")?;
+    let (posix, powershell) = (shlex::try_quote(program)?, format!("'{}'", program.replace('\'', "''")));
+    let (name, notice) = (host.name(), json!({"systemMessage": MISSING}));
+    let say = if event == "SessionStart" { format!("echo '{notice}'; ") } else { String::new() };
+    let leave = if say.is_empty() { "exit 0".into() } else { format!("exec echo '{notice}'") };
+    Ok(Lines {
+        posix: format!("test -x {posix} || {leave}; exec {posix} hook {name}"),
+        powershell: format!(
+            "if (!(Test-Path -LiteralPath {powershell})) {{ {say}exit 0 }}; & {powershell} hook {name}"
+        ),
+    })
+}
+
+/// A group of hooks that calls lockgate on `event`.
+pub fn hook(host: &dyn Host, event: &str, matcher: Option<&str>, timeout: u64) -> Result<Value> {
+    let Lines { posix, powershell } = lines(host, event)?;
+    let command = if cfg!(windows) { powershell } else { posix };
     let hooks = json!([{"type": "command", "command": command, "timeout": timeout}]);
     Ok(matcher.map_or_else(|| json!({"hooks": hooks}), |matcher| json!({"matcher": matcher, "hooks": hooks})))
 }
@@ -57,9 +79,16 @@ pub fn remove(path: &Path) -> Result<bool> {
 
 /// What a person does once the host runs the hooks.
 pub fn next_step() -> String {
-    let lacks_it = "`lockgate` is not on PATH, where the agent's shell needs it: add its folder. ";
-    format!(
-        "{}In a project, type `lockgate init` as a prompt.",
-        if which::which("lockgate").is_ok() { "" } else { lacks_it }
-    )
+    let advice = kept::folder()
+        .ok()
+        .filter(|_| !stays_on_path())
+        .map(|folder| format!("The agent's shell needs `lockgate` on PATH: add {} to it. ", folder.display()));
+    format!("{}In a project, type `lockgate init` as a prompt.", advice.unwrap_or_default())
+}
+
+/// Whether another shell finds lockgate too. npx, uvx and a virtual environment put it on `PATH` only for a while.
+fn stays_on_path() -> bool {
+    let is_passing =
+        |folder: &Path| folder.ends_with("node_modules/.bin") || folder.with_file_name("pyvenv.cfg").exists();
+    which::which_all("lockgate").into_iter().flatten().any(|found| !found.parent().is_some_and(is_passing))
 }

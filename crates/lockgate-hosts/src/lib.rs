@@ -9,6 +9,7 @@ pub mod conversation;
 mod gemini;
 pub mod headless;
 mod install;
+pub mod kept;
 mod replacement;
 mod splice;
 

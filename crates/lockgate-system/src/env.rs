@@ -26,7 +26,7 @@ pub fn home() -> Result<PathBuf> {
     env::home_dir().context("there is no home folder; set HOME")
 }
 
-/// The user's own folder: rules, prompt logs and the installed plugin.
+/// The user's own folder: rules, prompt logs, the installed plugin and the program that hooks call.
 pub fn data_folder() -> Result<PathBuf> {
     if let Some(folder) = variable("LOCKGATE_HOME") {
         return Ok(folder.into());
@@ -40,6 +40,11 @@ pub fn data_folder() -> Result<PathBuf> {
 /// This program, by the name on `PATH` where that leads here: a package manager's link outlives an upgrade.
 pub fn program() -> Result<PathBuf> {
     let own = env::current_exe().context("lockgate cannot find its own file")?;
-    let is_own = |path: &Path| dunce::canonicalize(path).ok() == dunce::canonicalize(&own).ok();
-    Ok(which::which("lockgate").ok().filter(|found| found.is_absolute() && is_own(found)).unwrap_or(own))
+    Ok(which::which("lockgate").ok().filter(|found| found.is_absolute() && is_program(found)).unwrap_or(own))
+}
+
+/// Whether `path` leads to this program's own file.
+pub fn is_program(path: &Path) -> bool {
+    let own = env::current_exe().and_then(dunce::canonicalize);
+    own.is_ok_and(|own| dunce::canonicalize(path).is_ok_and(|path| path == own))
 }

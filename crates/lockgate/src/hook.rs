@@ -1,15 +1,41 @@
 //! `lockgate hook HOST`: one event in, at most one JSON object out, and exit 0 whatever happens.
 
-use std::io::{self, Write};
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
 
 use lockgate_hosts::Host;
+use serde_json::{Value, json};
 
-pub fn run(host: &'static dyn Host) -> u8 {
+pub fn main(arguments: &[OsString]) -> u8 {
     panic::set_hook(Box::new(|_| {}));
-    let answer = || lockgate_app::hook::answer(host, io::stdin().lock(), crate::cli::typed::answer);
+    let host: Option<&dyn Host> = match arguments {
+        [name] => name.to_str().and_then(lockgate_hosts::named),
+        _ => None,
+    };
+    let answer = || match host {
+        Some(host) => lockgate_app::hook::answer(host, io::stdin().lock(), crate::cli::typed::answer),
+        None => not_understood(arguments),
+    };
     if let Ok(Some(answer)) = panic::catch_unwind(AssertUnwindSafe(answer)) {
         _ = io::stdout().write_all(format!("{answer}\n").as_bytes());
     }
     0
+}
+
+/// A later release may have written the hook. A usage error would block the prompt, and a message on every event
+/// would drown the conversation, so the person is told as it starts.
+fn not_understood(arguments: &[OsString]) -> Option<Value> {
+    let input = Some(io::stdin().lock()).filter(|input| !input.is_terminal());
+    let event: Option<Value> = input.and_then(|input| serde_json::from_reader(input).ok());
+    let is_told = event.is_none_or(|event| event["hook_event_name"] == "SessionStart");
+    let words: Vec<_> =
+        ["hook".into()].into_iter().chain(arguments.iter().map(|word| word.to_string_lossy())).collect();
+    let message = format!(
+        "lockgate: NOTHING IS CHECKED, because version {} does not know `{}`. Upgrade lockgate, and run `lockgate setup` in a \
+         terminal.",
+        env!("CARGO_PKG_VERSION"),
+        lockgate_core::text::line(&words.join(" "), 100)
+    );
+    is_told.then(|| json!({"systemMessage": message}))
 }

@@ -10,9 +10,8 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     // What a host calls on every event does not wait for the command-line parser to be built.
     let code = match &arguments[..] {
-        [command, name] if command == "hook" => {
-            name.to_str().and_then(lockgate_hosts::named).map_or_else(cli::main, hook::run)
-        }
+        [command, word] if command == "hook" && (word == "--help" || word == "-h") => cli::main(),
+        [command, rest @ ..] if command == "hook" => hook::main(rest),
         [command] if command == "statusline" => cli::statusline::main(),
         _ => cli::main(),
     };

@@ -130,8 +130,14 @@ fn outcome(reply: &Reply) -> &'static str {
     }
 }
 
-fn prepare(hook: &Hook, _: &mut Reply) -> Result<()> {
-    if hook.has(|event| matches!(event, Event::Start { .. })) { hook.host.mark_shell() } else { Ok(()) }
+fn prepare(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    if !hook.has(|event| matches!(event, Event::Start { .. })) {
+        return Ok(());
+    }
+    if let Some(notice) = lockgate_hosts::kept::upgrade_notice() {
+        hook.tell_once(&notice, reply);
+    }
+    hook.host.mark_shell()
 }
 
 impl Hook<'_> {

@@ -20,6 +20,7 @@ use lockgate_system::env;
 use lockgate_system::process::AGENT_MARKER;
 use serde_json::Value;
 
+pub(crate) use self::plugin::is_unpacked;
 use self::plugin::plugins;
 use super::{ALL, Delivery, Host, Shell};
 use crate::StatusLine;
@@ -71,9 +72,7 @@ impl Host for Claude {
     fn mark_shell(&self) -> Result<()> {
         let Some(path) = variable("CLAUDE_ENV_FILE") else { return Ok(()) };
         let mut lines = format!("export {AGENT_MARKER}=1\n");
-        if let Some(folder) = std::env::current_exe()?.parent().and_then(Path::to_str) {
-            lines += &format!("export PATH=\"$PATH\":{}\n", shlex::try_quote(folder)?);
-        }
+        lines += &plugin::path_line()?;
         if fs::read_to_string(&path).is_ok_and(|old| old.contains(&lines)) {
             return Ok(());
         }

@@ -12,7 +12,7 @@ use lockgate_system::process::Program;
 use lockgate_system::progress::Progress;
 use serde_json::{Value, json};
 
-use crate::string;
+use crate::{kept, string};
 use lockgate_system::files;
 
 static PLUGIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/plugin");
@@ -50,7 +50,7 @@ pub fn installed() -> Option<String> {
 
 pub fn install() -> Result<String> {
     let (claude, folder) = (program()?, marketplace()?);
-    unpack(&folder, &env::program()?)?;
+    unpack(&folder, &kept::program()?)?;
     // Two copies would each answer every event.
     for other in plugins().iter().filter(|plugin| plugin.name == "lockgate" && plugin.id != ID) {
         plugin_command(&claude, &["uninstall", &other.id])?;
@@ -81,6 +81,23 @@ pub fn remove() -> Result<String> {
         fs::remove_dir_all(&folder).with_context(|| format!("{} cannot be removed", folder.display()))?;
     }
     Ok(format!("Claude Code: the plugin {}.", if ours.is_empty() { "was not installed" } else { "is removed" }))
+}
+
+/// Whether `setup` has written the plugin, and has not removed it since.
+pub fn is_unpacked() -> bool {
+    marketplace().is_ok_and(|folder| folder.exists())
+}
+
+/// The line that lets the agent's shell find this program. It comes before any other lockgate, so that the agent and the
+/// hooks have one version, unless its folder is a shared one, whose other programs must not come first.
+pub fn path_line() -> Result<String> {
+    let own = std::env::current_exe()?;
+    let Some(folder) = own.parent().and_then(Path::to_str) else { return Ok(String::new()) };
+    let is_alone = env::is_program(&kept::program()?) || own.iter().any(|part| part == "node_modules");
+    let folder = shlex::try_quote(folder)?;
+    // Git Bash would take the colon of a drive for the end of a folder.
+    let folder = if cfg!(windows) { format!("\"$(cygpath {folder})\"") } else { folder.into() };
+    Ok(if is_alone { format!("export PATH={folder}:\"$PATH\"\n") } else { format!("export PATH=\"$PATH\":{folder}\n") })
 }
 
 fn marketplace() -> Result<PathBuf> {

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use lockgate_system::env;
 use serde_json::{Value, json};
 
-use crate::claude;
 use crate::splice::{self, Span};
+use crate::{claude, kept};
 use lockgate_system::files;
 
 const KEY: &str = "statusLine";
@@ -30,7 +29,7 @@ impl crate::StatusLine for Line {
     fn add(&self) -> Result<String> {
         let mut settings = Settings::read()?;
         let (root, line) = settings.places()?;
-        let program = env::program()?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let program = kept::program()?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let command = json!(format!("{} statusline", shlex::try_quote(&program)?));
         match (&line, line.as_ref().and_then(|line| settings.own_command(line))) {
             // The program may have moved.

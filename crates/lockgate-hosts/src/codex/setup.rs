@@ -30,7 +30,7 @@ const STAMP: &str = "# Written by `lockgate setup`, version ";
 
 pub fn install() -> Result<String> {
     let (folder, was_there) = (folder()?, installed().is_some());
-    let group = |(event, matcher, timeout)| Ok((event, install::hook(&Codex, matcher, timeout)?));
+    let group = |(event, matcher, timeout)| Ok((event, install::hook(&Codex, event, matcher, timeout)?));
     let groups = HOOKS.into_iter().map(group).collect::<Result<Vec<_>>>()?;
     let changed = edit_hooks(&folder, |text| hooks_file::with(text, &groups))?;
     let alone = "- Run each `lockgate` command alone, with no `&&`, pipe, `$` or backtick: only then may it leave the sandbox.\n";

@@ -32,7 +32,7 @@ pub fn install() -> Result<String> {
     let (folder, was_there) = (folder()?, installed().is_some());
     let mut hooks = json!({});
     for (event, matcher, seconds) in HOOKS {
-        hooks[event] = json!([install::hook(&Gemini, matcher, seconds * 1000)?]);
+        hooks[event] = json!([install::hook(&Gemini, event, matcher, seconds * 1000)?]);
         hooks[event][0]["hooks"][0]["name"] = json!("lockgate");
     }
     let manifest = json!({"name": "lockgate", "version": VERSION, "description": "Stops a coding agent from calling work done before it is"});

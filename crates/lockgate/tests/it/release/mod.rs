@@ -1,5 +1,7 @@
 //! The ways in which lockgate reaches a user. `.ci/install` runs the first test again on installed binaries.
 
+mod kept;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
