@@ -42,14 +42,16 @@ impl Timeline {
         let mut lanes = vec![Lane::default(); run.workflow().steps.len()];
         let (mut step, mut waits, mut parked, mut since) = (run.start.step, false, false, run.started_at);
         let mut close = |step: usize, waits: bool, until: Timestamp, is_hold: bool| {
+            // A decision bears the time at which it began, and follows the entries of the checks that it ran.
+            let until = until.max(since);
             let (lane, left) = (&mut lanes[step], place(since));
-            let width = (place(until) - left).max(0.0);
+            let width = place(until) - left;
             match lane.bars.last_mut().filter(|bar| bar.waits == waits && left - bar.left - bar.width < 0.01) {
                 Some(bar) => bar.width += width,
                 None => lane.bars.push(Bar { left, width, waits }),
             }
             lane.holds.extend(is_hold.then(|| place(until)));
-            lane.spent += until.duration_since(since).max(SignedDuration::ZERO);
+            lane.spent += until.duration_since(since);
             since = until;
         };
         for record in records {

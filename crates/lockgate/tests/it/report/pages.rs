@@ -69,6 +69,21 @@ fn the_timeline_places_each_step_and_hold() {
 }
 
 #[test]
+fn the_timeline_counts_no_time_twice_where_entries_are_out_of_order() {
+    let shop = Shop::new();
+    shop.set_day(1);
+    let chat = shop.drafted();
+    chat.typed("approve");
+    for day in [4, 2] {
+        shop.set_day(day);
+        chat.write("src/refund.py", &format!("x = {day}\n"));
+        chat.held("Open tasks");
+    }
+    shop.set_day(5);
+    assert_has(&section(&page(&shop, "refunds"), "timeline"), "build 4 d 0 h");
+}
+
+#[test]
 fn evidence_is_fresh_only_for_the_files_it_judged() {
     let shop = Shop::new();
     let chat = shop.reviewed();
