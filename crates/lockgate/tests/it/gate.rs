@@ -14,14 +14,6 @@ fn with_check(check: &str) -> Shop {
 }
 
 #[test]
-fn the_demo_plays_a_run_to_its_end() {
-    let played = Shop::new().sh("cd .. && lockgate demo").ok();
-    assert_eq!((played.matches("HELD").count(), played.matches("DENIED").count()), (6, 2), "{played}");
-    assert_has(&played, "`refund_is_capped` also passes without the change");
-    assert_has(&played, "refunds  done");
-}
-
-#[test]
 fn status_shows_evidence_what_is_stale_and_who_acts() {
     let shop = Shop::new();
     let chat = shop.reviewed();

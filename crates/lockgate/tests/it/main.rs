@@ -14,6 +14,7 @@ mod gate;
 mod hosts;
 mod later_release;
 mod layout;
+mod manual;
 mod one_judgement;
 mod privacy;
 mod proof;
