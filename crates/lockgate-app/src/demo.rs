@@ -21,6 +21,7 @@ pub enum Scene<'a> {
 
 /// Plays the demo, scene by scene. Gives the run's status at the end, and with `keep` the repository.
 pub fn play(keep: bool, show: fn(Scene)) -> Result<(String, Option<PathBuf>)> {
+    ensure!(lockgate_system::process::has_sh(), "The demo needs `sh`. Install Git for Windows, which has it.");
     let scratch = tempfile::Builder::new().prefix("lockgate-demo-").disable_cleanup(keep).tempdir()?;
     let stage = Stage { scratch: scratch.path().into(), shop: scratch.path().join("shop"), show };
     stage.prepare()?;
@@ -184,11 +185,13 @@ impl Stage {
 
     /// Nothing of the user's own is read or written: no git config, no rules, no host.
     fn isolated(&self, program: Program) -> Program {
-        let kept = ["PATH", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let needed = ["PATH", "TMPDIR", "DEVELOPER_DIR", "SYSTEMROOT", "PATHEXT", "COMSPEC", "TEMP", "TMP"];
+        let kept = needed.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         program
             .env_clear()
             .envs(kept)
-            .env("HOME", &self.scratch)
+            .envs(["HOME", "USERPROFILE"].map(|name| (name, &self.scratch)))
+            .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("LOCKGATE_HOME", self.scratch.join("data"))
             .current_dir(&self.shop)
     }

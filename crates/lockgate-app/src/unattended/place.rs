@@ -64,7 +64,7 @@ impl Place {
         sitting.say(&format!("Preparing the worktree: {setup}"));
         let _progress = Progress::show(setup);
         self.tree.stage()?;
-        let program = (Program::shell(&format!("exec 2>&1\n{setup}")).current_dir(self.root()))
+        let program = (Program::shell_after("exec 2>&1\n", setup).current_dir(self.root()))
             .env(RUN_VARIABLE, sitting.request.name)
             .env("LOCKGATE_CHECKOUT", &sitting.checkout);
         let ended = program.run(sitting.config.run.task_time.unsigned_abs()).context("`setup` cannot be started")?;
@@ -74,7 +74,7 @@ impl Place {
         }
         self.tree.remove_leftovers()?;
         let how = ended.status.map_or("timed out".into(), |status| format!("failed ({status})"));
-        let output = text::decode(&ended.stdout);
+        let output = text::decode(&[ended.stdout, ended.stderr].concat());
         let end = &output[output.ceil_char_boundary(output.len().saturating_sub(600))..];
         halt(State::Waiting, format!("the `setup` command {how}: {}", end.trim()))
     }

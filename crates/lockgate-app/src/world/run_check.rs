@@ -40,7 +40,7 @@ pub fn run_with(check: &Check, root: &Path, variables: &[(OsString, OsString)]) 
 
 fn attempt(check: &Check, root: &Path, more: &[(OsString, OsString)]) -> (CheckResult, String) {
     let old_reports = report_stamps(check, root);
-    let program = Program::shell(&script(&check.run)).current_dir(root).envs(more.iter().cloned());
+    let program = Program::shell_after(&preamble(&check.run), &check.run).current_dir(root).envs(more.iter().cloned());
     let own = environment(check, root)
         .into_iter()
         .filter(|(name, _)| *name == "PATH" || more.iter().all(|(given, _)| given != name));
@@ -89,14 +89,14 @@ fn attempt(check: &Check, root: &Path, more: &[(OsString, OsString)]) -> (CheckR
     (result, printed)
 }
 
-/// What the shell runs for the command `line`.
-fn script(line: &str) -> String {
+/// What `sh` runs before the command `line`.
+fn preamble(line: &str) -> String {
     if !command::pipe_would_hide_a_failure(line) {
-        return format!("exec 2>&1\n{line}");
+        return "exec 2>&1\n".into();
     }
     // Older versions of dash, the `sh` of Debian and Ubuntu, have no `pipefail`.
     let quoted = format!("'{}'", line.replace('\'', r"'\''"));
-    format!("exec 2>&1\n(set -o pipefail) 2>/dev/null || exec bash -o pipefail -c {quoted}\nset -o pipefail\n{line}")
+    format!("exec 2>&1\n(set -o pipefail) 2>/dev/null || exec bash -o pipefail -c {quoted}\nset -o pipefail\n")
 }
 
 /// The variables that `check` gets besides lockgate's own.

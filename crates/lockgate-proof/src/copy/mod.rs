@@ -148,9 +148,11 @@ fn link(target: &Path, path: &Path) -> io::Result<()> {
     remove(path)?;
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, path);
+    // Without Developer Mode, Windows lets only an administrator make a symbolic link.
     #[cfg(windows)]
-    match path.parent().is_some_and(|folder| folder.join(target).is_file()) {
-        true => std::os::windows::fs::symlink_file(target, path),
-        false => std::os::windows::fs::symlink_dir(target, path),
+    match path.parent().unwrap_or(path).join(target) {
+        folder if folder.is_dir() => junction::create(folder, path),
+        file if file.is_file() => fs::copy(file, path).map(drop),
+        _ => Ok(()),
     }
 }

@@ -97,6 +97,9 @@ impl<'a> Suite<'a> {
 
     /// Runs the tests in `picks`, or all, on what `copy` shows.
     pub fn run(&self, copy: &Copy, project: &Project, wanted: &Wanted, deadline: Duration) -> io::Result<Ran> {
+        if !lockgate_system::process::has_sh() {
+            return Err(io::Error::other("it needs the `sh` of Git for Windows"));
+        }
         let ask = Ask {
             picks: wanted.picks,
             stop_at_first: wanted.stop_at_first,
@@ -115,7 +118,7 @@ impl<'a> Suite<'a> {
         let mut script = vec!["exec 2>&1".to_owned()];
         script.extend(python::environment_for(&self.check.run, &copy.original).map(|venv| {
             let programs = copy.redirect(&venv.join(python::PROGRAMS).to_string_lossy());
-            format!("PATH={}:\"$PATH\"", line::quoted(&programs))
+            format!("PATH={}:\"$PATH\"", line::quoted(&lockgate_system::platform::in_sh_path(&programs)))
         }));
         script.extend(self.before.iter().map(|step| in_folder(&step.folder, &step.words) + " || exit"));
         script.push(in_folder(&self.folder, &[call.program, call.arguments].concat()));

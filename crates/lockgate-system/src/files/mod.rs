@@ -73,9 +73,22 @@ fn write_beside(path: &Path, content: &[u8], swap: impl FnOnce(&Path) -> bool) -
         if let Ok(old) = fs::metadata(path) {
             file.as_file().set_permissions(old.permissions())?;
         }
-        if swap(file.path()) { Ok(()) } else { file.persist(path).map(drop).map_err(|error| error.error) }
+        if swap(file.path()) { Ok(()) } else { put_in_place(file, path) }
     };
     write().with_context(|| format!("{} cannot be written", path.display()))
+}
+
+/// Renames `file` onto `path`. It is removed if that fails.
+fn put_in_place(file: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
+    let mut temporary = file.into_temp_path();
+    rename(&temporary, path)?;
+    temporary.disable_cleanup(true);
+    Ok(())
+}
+
+/// Renames a file, though another program may have it or the file at `to` open for a moment.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    crate::platform::once_closed(|| fs::rename(from, to))
 }
 
 /// As [`replace`], for a user's file, which may be a link to where they keep it.

@@ -24,13 +24,13 @@ fn make_parent(path: &Path) -> Result<&Path> {
 
 /// Replaces `path` in one step with what `fill` writes. A link, as into a dotfiles repository, stays a link.
 pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let failed = || cannot("write", &path);
-    let mut writer = BufWriter::new(tempfile::NamedTempFile::new_in(make_parent(&path)?).with_context(failed)?);
+    let file = tempfile::Builder::new().make_in(make_parent(&path)?, |path| options().create_new(true).open(path));
+    let mut writer = BufWriter::new(file.with_context(failed)?);
     fill(&mut writer).with_context(failed)?;
     let file = writer.into_inner().map_err(|error| error.into_error()).with_context(failed)?;
-    file.persist(&path).with_context(failed)?;
-    Ok(())
+    super::put_in_place(file, &path).with_context(failed)
 }
 
 pub fn write(path: &Path, text: &str) -> Result<()> {
@@ -41,16 +41,20 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write(path, &(serde_json::to_string_pretty(value)? + "\n"))
 }
 
-fn open_to_append(path: &Path) -> Result<File> {
+fn options() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.read(true).append(true).create(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    if let Ok(file) = options.open(path) {
+    options
+}
+
+fn open_to_append(path: &Path) -> Result<File> {
+    if let Ok(file) = options().open(path) {
         return Ok(file);
     }
     make_parent(path)?;
-    options.open(path).with_context(|| cannot("write", path))
+    options().open(path).with_context(|| cannot("write", path))
 }
 
 /// Appends whole lines in one write, on a line of their own even after one that a crash cut short.

@@ -55,7 +55,7 @@ impl Trees {
 
     /// What is staged, against `commit`. None is the empty tree.
     pub fn staged(&self, commit: Option<&str>) -> Result<Changes> {
-        let options = ["diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative"];
+        let options = ["diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames"];
         let git = self.repo.git(&[&options, commit.as_slice(), &["--"]].concat());
         // `git commit -a` gives its hooks an index of its own.
         Ok(pairs(&output(git.envs(std::env::var_os("GIT_INDEX_FILE").map(|index| ("GIT_INDEX_FILE", index))))?))

@@ -1,7 +1,7 @@
 //! Running git. Only this folder's modules can, so each use of git has a name.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -51,6 +51,12 @@ pub(super) fn read<T: Send + 'static>(
 /// The parts of what git prints under `-z`.
 pub(super) fn fields(output: &[u8]) -> impl Iterator<Item = String> {
     output.split(|byte| *byte == 0).filter(|field| !field.is_empty()).map(crate::platform::name_text)
+}
+
+/// The folder of git's own programs. The `git` on `PATH` may be a package manager's stand-in, far from them.
+pub(crate) fn programs_folder() -> Option<PathBuf> {
+    let printed = output(Program::new("git").arg("--exec-path").in_this_group()).ok()?;
+    Some(String::from_utf8(printed).ok()?.trim_end().into())
 }
 
 /// Makes the scratch `folder` a repository with one commit of all that is in it. `isolate` sets git's environment.

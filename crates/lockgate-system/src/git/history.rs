@@ -74,12 +74,21 @@ impl Repo {
     }
 
     pub fn is_ancestor_of_head(&self, commit: &str) -> bool {
-        self.run(&["merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD"]).is_ok()
+        !commit.starts_with('-') && self.run(&["merge-base", "--is-ancestor", commit, "HEAD"]).is_ok()
     }
 
     pub fn last_commit_of(&self, path: &str) -> Option<LastCommit> {
         let log = self
-            .text(&["--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%ct %cs, %h", "--", path])
+            .text(&[
+                "--literal-pathspecs",
+                "log",
+                "-1",
+                "--no-show-signature",
+                "--date=short",
+                "--format=%ct %cd, %h",
+                "--",
+                path,
+            ])
             .ok()?;
         let (time, label) = log.split_once(' ')?;
         Some(LastCommit { time: time.parse().ok()?, label: label.into() })

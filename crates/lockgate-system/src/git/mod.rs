@@ -26,6 +26,7 @@ use lockgate_core::id::WorktreeId;
 pub use self::change::Changes;
 pub use self::command::commit_new_repository;
 use self::command::fields;
+pub(crate) use self::command::programs_folder;
 pub use self::ignored::Watched;
 pub use self::snapshot::{Pair, Snapshot};
 pub use self::trees::Trees;
@@ -86,7 +87,8 @@ impl Repo {
 
     /// The id of the commit that `name` stands for, if there is one.
     pub fn commit(&self, name: &str) -> Option<String> {
-        self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]).ok()
+        let name = Some(name).filter(|name| !name.starts_with('-'))?;
+        self.text(&["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")]).ok()
     }
 
     /// `path`, absolute or from `cwd`, as a path in this worktree. Links are followed as far as the path exists.

@@ -55,9 +55,10 @@ impl Trees {
                 Ok(metadata) if !metadata.is_file() => None,
                 Ok(metadata) => {
                     let stamp = platform::stamp(&metadata);
+                    let key = format!("{stamp} {path}");
                     let own_mode = if platform::is_executable(&metadata) { "100755" } else { "100644" };
-                    let id = known.get(&stamp).cloned();
-                    settled.extend(id.clone().map(|id| (stamp.clone(), id)));
+                    let id = known.get(&key).cloned();
+                    settled.extend(id.clone().map(|id| (key, id)));
                     let blob = Blob::new(
                         mode.as_deref().filter(|mode| *mode != "000000").unwrap_or(own_mode),
                         id.as_ref().unwrap_or(&stamp),
@@ -76,7 +77,7 @@ impl Trees {
         }
         for (Unhashed { path, metadata, .. }, id) in self.hash(unknown)? {
             if metadata.modified()?.elapsed().is_ok_and(|age| age > SETTLED) {
-                settled.insert(platform::stamp(&metadata), id.clone());
+                settled.insert(format!("{} {path}", platform::stamp(&metadata)), id.clone());
             }
             dirty.entry(path).and_modify(|pair| pair.after.iter_mut().for_each(|blob| blob.id.clone_from(&id)));
         }

@@ -1,7 +1,9 @@
 //! The one way to start another program: with a deadline, a bound on its output, and nothing left running afterwards.
 
 mod capture;
+mod group;
 mod interrupt;
+mod shell;
 #[cfg(all(test, unix))]
 mod tests;
 mod tie;
@@ -12,10 +14,9 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use process_wrap::std::{ChildWrapper, CommandWrap};
-
 use self::capture::Capture;
 pub use self::interrupt::on_interrupt;
+pub use self::shell::has_sh;
 use self::tie::Tie;
 
 /// Set in the agent's shell and in all that lockgate starts. A process that has it does not speak for a person.
@@ -43,11 +44,6 @@ const CLEAN_UP: Duration = Duration::from_secs(10);
 const TIED_CLEAN_UP: Duration = Duration::from_secs(2);
 /// The same for what a program leaves behind when it ends by itself.
 const LEFTOVERS: Duration = Duration::from_millis(500);
-/// Runs `$1` with no input. The shell's own input is a lifeline: once that closes, as when lockgate is killed, the whole
-/// process group is stopped.
-const WATCHED: &str = r#"exec 3<&0 </dev/null
-( (trap '' TERM; read _ <&3; kill -s TERM 0; sleep 2; kill -s KILL 0) >/dev/null 2>&1 & )
-exec sh -c "$1" 3<&-"#;
 
 /// A program to start. It gets no terminal, and none of the variables that git gives its hooks.
 pub struct Program {
@@ -89,18 +85,6 @@ impl Program {
         }
         command.env(AGENT_MARKER, "1");
         Self { command, input: Input::Bytes(Vec::new()), has_own_group: true, is_tied: false }
-    }
-
-    /// A shell that runs `line` with no input. It ends with lockgate, even if lockgate is killed.
-    pub fn shell(line: &str) -> Self {
-        let program = match () {
-            () if cfg!(unix) => Self::new("sh").args(["-c", WATCHED, "sh", line]),
-            () if which::which("sh").is_ok() => {
-                Self::new("sh").args(["-c", "exec sh -c \"$1\" </dev/null", "sh", line])
-            }
-            () => Self::new("cmd").args(["/C", line]),
-        };
-        Self { input: Input::Lifeline, ..program }
     }
 
     pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
@@ -197,7 +181,8 @@ impl Program {
         self.command.stdin(if has_input { Stdio::piped() } else { Stdio::null() });
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut tie = if self.is_tied { Tie::of(&mut self)? } else { None };
-        let mut child = wrap(self.command, self.has_own_group).spawn()?;
+        let mut child =
+            if self.has_own_group { group::start(self.command)? } else { group::start_alone(self.command)? };
         tie.iter_mut().for_each(|tie| tie.follow(Some(child.id())));
         let stderr = Capture::default();
         let mut pipes = capture::Pipes::read(child.stdout().take(), read, child.stderr().take(), stderr.reader());
@@ -215,7 +200,7 @@ impl Program {
         let elapsed = started.elapsed();
         // A signal fails only where nothing is left to get it.
         if self.has_own_group || status.is_none() {
-            ask_to_end(&mut *child);
+            group::ask_to_end(&mut child);
             let patience = if self.is_tied { TIED_CLEAN_UP } else { CLEAN_UP };
             pipes.wait_until_closed(if status.is_some() { LEFTOVERS } else { patience });
             _ = child.start_kill();
@@ -236,34 +221,16 @@ impl Program {
     pub fn detach(mut self) -> io::Result<()> {
         log::debug!("{}: detached", self.name_for_log());
         self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        wrap(self.command, cfg!(unix)).spawn().map(drop)
+        group::start_detached(self.command)
     }
 
     fn name_for_log(&self) -> String {
         if !log::log_enabled!(log::Level::Debug) {
             return String::new();
         }
-        let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
-        let words: Vec<_> = words.filter(|word| *word != WATCHED).map(OsStr::to_string_lossy).collect();
+        let script = self.command.get_envs().find(|(name, _)| *name == shell::SCRIPT).and_then(|(_, script)| script);
+        let words = [self.command.get_program()].into_iter().chain(self.command.get_args()).chain(script);
+        let words: Vec<_> = words.filter(|word| *word != shell::WATCHED).map(OsStr::to_string_lossy).collect();
         lockgate_core::text::line(&words.join(" "), 300)
     }
-}
-
-/// With `has_own_group`, `command` and all that it starts can be ended as one, and have no terminal to wait on.
-fn wrap(command: Command, has_own_group: bool) -> CommandWrap {
-    let mut command = CommandWrap::from(command);
-    if has_own_group {
-        #[cfg(unix)]
-        command.wrap(process_wrap::std::ProcessSession);
-        #[cfg(windows)]
-        command.wrap(process_wrap::std::JobObject);
-    }
-    command
-}
-
-fn ask_to_end(child: &mut dyn ChildWrapper) {
-    #[cfg(unix)]
-    let _ = child.signal(rustix::process::Signal::TERM.as_raw());
-    #[cfg(not(unix))]
-    let _ = child.start_kill();
 }

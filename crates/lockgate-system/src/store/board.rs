@@ -80,7 +80,7 @@ impl Store {
             if files::bytes(&self.path(BOARD))?.as_ref() != Some(&basis.board) || !self.drop_false_copy(&basis.board)? {
                 return Ok(false);
             }
-            fs::rename(self.path(BOARD), self.path(SET_ASIDE))?;
+            files::rename(&self.path(BOARD), &self.path(SET_ASIDE))?;
             ledger.append(records)?;
             self.write(board)?;
         }

@@ -38,6 +38,8 @@ const WAL_LIMIT: u64 = 256 << 10;
 pub struct Ledger {
     pub(super) connection: Connection,
     path: PathBuf,
+    /// Without a write-ahead log, a reader keeps every writer waiting.
+    has_log: bool,
 }
 
 /// Which entries to read. The default is all of them, oldest first.
@@ -59,7 +61,17 @@ pub struct Query<'a> {
 impl Ledger {
     /// Unless it `may_be_new`, an empty ledger is one that has lost its entries.
     pub(super) fn open(path: &Path, may_be_new: bool) -> Result<Self> {
+        Self::open_on(path, may_be_new, path.parent().is_some_and(crate::platform::is_on_network))
+    }
+
+    /// A write-ahead log needs memory that all its users share, so a ledger on a network goes without. It then stays so,
+    /// since a machine that sees the same file as local must not go back.
+    fn open_on(path: &Path, may_be_new: bool, is_on_network: bool) -> Result<Self> {
         let open = || {
+            if is_on_network {
+                // It fails while another process has the log open, and the next one tries again.
+                _ = leave_log(path);
+            }
             let connection = Connection::open(path)?;
             connection.busy_timeout(Duration::from_secs(30))?;
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -68,9 +80,14 @@ impl Ledger {
             ensure!(may_be_new || version > 0, "it is missing or empty; `lockgate recover` begins a new one");
             if version != MIGRATIONS.len() {
                 let _lock = files::private::lock(&path.with_file_name("locks").join("schema"))?;
-                migrate(&connection)?;
+                migrate(&connection, if is_on_network { "DELETE" } else { "WAL" })?;
             }
-            anyhow::Ok(Self { connection, path: path.into() })
+            let has_log = has_log(path);
+            if !has_log {
+                // With a rollback journal, nothing less outlasts a power cut.
+                connection.execute_batch("PRAGMA synchronous = FULL")?;
+            }
+            anyhow::Ok(Self { connection, path: path.into(), has_log })
         };
         open().with_context(|| format!("the ledger {} cannot be opened", path.display()))
     }
@@ -117,6 +134,17 @@ impl Ledger {
 
     /// Gives `visit` each entry that `query` asks for, with its number.
     pub fn each(&self, query: &Query, mut visit: impl FnMut(i64, Record)) -> Result<()> {
+        if self.has_log {
+            return self.stream(query, &mut visit);
+        }
+        // `visit` may wait for a pager or a server.
+        let mut all = Vec::new();
+        let read = self.stream(query, &mut |seq, record| all.push((seq, record)));
+        all.into_iter().for_each(|(seq, record)| visit(seq, record));
+        read
+    }
+
+    fn stream(&self, query: &Query, visit: &mut dyn FnMut(i64, Record)) -> Result<()> {
         let text = |value: Option<&str>| value.map(|value| Value::Text(value.into()));
         let conditions = [
             ("kind =", text(query.kind.map(Into::into))),
@@ -170,13 +198,67 @@ fn version(connection: &Connection) -> Result<usize> {
     Ok(connection.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize)
 }
 
-fn migrate(connection: &Connection) -> Result<()> {
+/// Whether the ledger uses a write-ahead log. Once it has been read, the log's file is there.
+fn has_log(path: &Path) -> bool {
+    path.with_extension("db-wal").exists()
+}
+
+/// Moves what the write-ahead log has into the ledger, and changes to a rollback journal.
+fn leave_log(path: &Path) -> rusqlite::Result<()> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(Duration::ZERO)?;
+    // With the whole file locked, SQLite reads the log with no shared memory.
+    connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE")
+}
+
+fn migrate(connection: &Connection, journal: &str) -> Result<()> {
     let from = version(connection)?;
     ensure!(from <= MIGRATIONS.len(), "a later version of lockgate wrote it; upgrade this one");
-    connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")?;
+    if from == 0 {
+        connection.execute_batch(&format!("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = {journal}"))?;
+    }
     for (index, migration) in MIGRATIONS.iter().enumerate().skip(from) {
         connection
             .execute_batch(&format!("BEGIN IMMEDIATE; {migration} PRAGMA user_version = {}; COMMIT", index + 1))?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn journal(ledger: &Ledger) -> String {
+        ledger.connection.query_row("PRAGMA journal_mode", [], |row| row.get(0)).unwrap()
+    }
+
+    fn add(ledger: &Ledger) {
+        let entry = Entry::Paused { paused: true };
+        let (at, worktree) = (jiff::Timestamp::UNIX_EPOCH, String::from("shop").into());
+        ledger.append(&[Record { at, worktree, conversation: None, run: None, entry }]).unwrap();
+    }
+
+    #[test]
+    fn on_a_network_it_leaves_its_log_for_good_and_loses_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = |is_on_network| Ledger::open_on(&folder.path().join("ledger.db"), true, is_on_network).unwrap();
+        let local = open(false);
+        add(&local);
+        assert!(local.has_log && journal(&local) == "wal");
+        add(&open(true));
+        drop(local);
+        for is_on_network in [true, false] {
+            let ledger = open(is_on_network);
+            assert_eq!((&*journal(&ledger), ledger.has_log, ledger.position().unwrap().1), ("delete", false, 2));
+        }
+    }
+
+    #[test]
+    fn on_a_network_a_slow_reader_keeps_no_writer_waiting() {
+        let folder = tempfile::tempdir().unwrap();
+        let [reader, writer] = [(); 2].map(|()| Ledger::open_on(&folder.path().join("ledger.db"), true, true).unwrap());
+        add(&writer);
+        reader.each(&Query::default(), |_, _| add(&writer)).unwrap();
+        assert_eq!((&*journal(&reader), reader.position().unwrap().1), ("delete", 2));
+    }
 }

@@ -59,7 +59,7 @@ impl Receipt {
             if file.metadata()?.len() > LIMIT {
                 let _lock = store.lock()?;
                 if fs::metadata(&path)?.len() > LIMIT {
-                    fs::rename(&path, store.path(ROTATED))?;
+                    files::rename(&path, &store.path(ROTATED))?;
                 }
                 file = append()?;
             }

@@ -20,6 +20,10 @@ impl Store {
             return Ok(Some("it is missing or empty".into()));
         }
         let examine = || {
+            if crate::platform::is_on_network(&self.folder) {
+                // A reader can neither leave the write-ahead log nor undo what a killed writer began.
+                self.ledger()?;
+            }
             let connection = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
             let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
             if verdict != "ok" {
@@ -71,9 +75,10 @@ impl Store {
         let folder = (1..).map(|number| self.path(&format!("damaged-{}-{number}", now.strftime("%F"))));
         let folder = { folder }.find(|folder| !folder.exists()).expect("some number is free");
         fs::create_dir(&folder).with_context(|| format!("{} cannot be made", folder.display()))?;
-        for name in ["board.json", "board.old.json", "ledger.db-wal", "ledger.db-shm", LEDGER] {
+        for name in ["board.json", "board.old.json", "ledger.db-wal", "ledger.db-shm", "ledger.db-journal", LEDGER] {
             if self.path(name).exists() {
-                fs::rename(self.path(name), folder.join(name)).with_context(|| format!("{name} cannot be moved"))?;
+                crate::files::rename(&self.path(name), &folder.join(name))
+                    .with_context(|| format!("{name} cannot be moved"))?;
             }
         }
         self.create().map(|()| folder)

@@ -1,7 +1,15 @@
-//! All that differs between Unix and Windows.
+//! What differs between Linux, macOS and Windows.
 
-use std::fs::{self, Metadata};
+mod network;
+mod processes;
+
+use std::fs::Metadata;
+use std::io;
 use std::path::Path;
+use std::time::Duration;
+
+pub use self::network::is_on_network;
+pub use self::processes::{is_running, parent_program, process};
 
 pub fn is_executable(metadata: &Metadata) -> bool {
     #[cfg(unix)]
@@ -20,7 +28,24 @@ pub fn exchange(one: &Path, other: &Path) -> bool {
     return false;
 }
 
-/// Differs once the file has been written to, even by a tool that puts its modification time back.
+/// Calls `rename` until it works, for two seconds at most. Windows refuses to move or replace a file while a reader,
+/// an editor or a virus scanner has it open.
+pub fn once_closed(mut rename: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    for pause in (0..11).map(|doublings| Duration::from_millis(1 << doublings)) {
+        match rename() {
+            Err(error) if cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) => {
+                std::thread::sleep(pause);
+            }
+            result => return result,
+        }
+    }
+    rename()
+}
+
+/// Differs once the file has been written to: on Unix, even by a tool that puts its modification time back. On Windows
+/// two files can have the same one.
 pub fn stamp(metadata: &Metadata) -> String {
     #[cfg(unix)]
     let more = {
@@ -30,57 +55,6 @@ pub fn stamp(metadata: &Metadata) -> String {
     #[cfg(not(unix))]
     let more = metadata.created().ok();
     lockgate_core::text::digest(format!("{} {:?} {more:?}", metadata.len(), metadata.modified().ok()))
-}
-
-/// A name for the process `pid` that [`is_running`] can check later. On Linux it tells a reused id apart.
-pub fn process(pid: u32) -> String {
-    let birth = Stat::of(pid).zip(namespace()).map(|(stat, namespace)| format!(" {} {namespace}", stat.birth));
-    format!("{pid}{}", birth.unwrap_or_default())
-}
-
-/// The program that started this one, past any shell between them. Only Linux tells.
-pub fn parent_program() -> Option<u32> {
-    let mut pid = Stat::of(std::process::id())?.parent;
-    while let Some(shell) = Stat::of(pid).filter(|stat| ["sh", "bash", "dash", "zsh", "fish"].contains(&&*stat.name)) {
-        pid = shell.parent;
-    }
-    Some(pid).filter(|pid| *pid > 0)
-}
-
-/// Whether the process that [`process`] named still runs. Where that cannot be seen, it does.
-pub fn is_running(name: &str) -> bool {
-    let parts: Vec<&str> = name.split(' ').collect();
-    let Ok(pid) = parts[0].parse::<u32>() else { return true };
-    match parts[1..] {
-        [birth, then] if namespace().as_deref() == Some(then) => {
-            Stat::of(pid).is_some_and(|stat| stat.birth == birth && !stat.is_zombie)
-        }
-        #[cfg(unix)]
-        [] => rustix::process::Pid::from_raw(pid as i32)
-            .is_none_or(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)),
-        _ => true,
-    }
-}
-
-fn namespace() -> Option<String> {
-    Some(fs::read_link("/proc/self/ns/pid").ok()?.to_string_lossy().into_owned())
-}
-
-struct Stat {
-    name: String,
-    is_zombie: bool,
-    parent: u32,
-    birth: String,
-}
-
-impl Stat {
-    fn of(pid: u32) -> Option<Self> {
-        let line = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        let (name, rest) = line.split_once('(')?.1.rsplit_once(") ")?;
-        let fields: Vec<&str> = rest.split(' ').collect();
-        let (parent, birth) = (fields.get(1)?.parse().ok()?, (*fields.get(19)?).into());
-        Some(Self { name: name.into(), is_zombie: fields[0] == "Z", parent, birth })
-    }
 }
 
 /// When a file's content or name last changed, in milliseconds. Unlike its modification time, no tool can set it back.
@@ -121,9 +95,10 @@ pub fn name_path(text: &str) -> std::path::PathBuf {
 
 /// Gives `path` these bits of its mode, and takes those away. Elsewhere a folder inherits who may use it.
 #[cfg_attr(not(unix), allow(unused_variables))]
-pub fn change_mode(path: &Path, give: u32, take: u32) -> std::io::Result<()> {
+pub fn change_mode(path: &Path, give: u32, take: u32) -> io::Result<()> {
     #[cfg(unix)]
     {
+        use std::fs;
         use std::os::unix::fs::PermissionsExt;
         let mode = fs::metadata(path)?.permissions().mode();
         if (mode | give) & !take != mode {
@@ -131,4 +106,41 @@ pub fn change_mode(path: &Path, give: u32, take: u32) -> std::io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// `folder` as `sh` needs it in `PATH`. On Windows, where a drive's colon would split it, `C:\bin` is `/c/bin`.
+pub fn in_sh_path(folder: &str) -> String {
+    if cfg!(windows) { drive_as_folder(folder) } else { folder.into() }
+}
+
+/// The path that a `word` of a shell line names. On Windows, Git Bash's `/c/shop` is `C:/shop`.
+pub fn from_sh(word: &str) -> String {
+    if cfg!(windows) { folder_as_drive(word) } else { word.into() }
+}
+
+fn drive_as_folder(path: &str) -> String {
+    match path.as_bytes() {
+        [drive, b':', ..] => format!("/{}{}", char::from(*drive).to_ascii_lowercase(), &path[2..]).replace('\\', "/"),
+        _ => path.replace('\\', "/"),
+    }
+}
+
+fn folder_as_drive(path: &str) -> String {
+    match path.as_bytes() {
+        [b'/', drive, b'/', ..] if drive.is_ascii_alphabetic() => {
+            format!("{}:{}", char::from(*drive).to_ascii_uppercase(), &path[2..])
+        }
+        _ => path.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{drive_as_folder, folder_as_drive};
+
+    #[test]
+    fn git_bash_names_a_drive_as_a_folder() {
+        assert_eq!([r"C:\My Tools\bin", r"\\nas\bin"].map(drive_as_folder), ["/c/My Tools/bin", "//nas/bin"]);
+        assert_eq!(["/c/shop/é", "/tmp/x", "c/x"].map(folder_as_drive), ["C:/shop/é", "/tmp/x", "c/x"]);
+    }
 }
