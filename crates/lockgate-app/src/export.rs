@@ -8,8 +8,13 @@ use lockgate_core::config;
 use lockgate_core::facts::Facts;
 use lockgate_core::id::RunId;
 use lockgate_core::redacted::Redacted;
+use lockgate_core::text;
 use lockgate_system::store::Query;
+use lockgate_system::{env, files};
 use serde_json::json;
+
+/// The file in the store that says why the last export failed.
+const FAILURE: &str = "export-failure";
 
 /// Gives `take` each entry after the number `after`, of the run called `name` or of all, as a line of JSON.
 pub fn lines(call: &Call, name: Option<&str>, after: i64, mut take: impl FnMut(Redacted)) -> Result<()> {
@@ -35,9 +40,28 @@ pub fn send(call: &Call, name: Option<&str>, url: Option<&str>, again: bool) -> 
             format!("Name the endpoint: `--otlp URL`, or `endpoint` under `[export]` in a trusted {}.", config::FILE)
         })?,
     };
-    let destination = Destination::new(&endpoint)?;
-    let sent = if world.store.exists() { destination.send(&world, run, again)? } else { 0 };
-    Ok((sent, destination.name()))
+    let sent = Destination::new(&endpoint).and_then(|destination| {
+        Ok((if world.store.exists() { destination.send(&world, run, again)? } else { 0 }, destination.name()))
+    });
+    // An export at the end of a conversation has nobody to tell.
+    match &sent {
+        Err(error) if env::is_marked() && world.store.exists() => {
+            _ = files::write_text(&world.store.path(FAILURE), &Redacted::new(format!("{error:#}")));
+        }
+        _ => _ = std::fs::remove_file(world.store.path(FAILURE)),
+    }
+    sent
+}
+
+/// What to tell the person, once, about an export that failed in the background.
+pub(crate) fn take_failure(world: &World) -> Option<String> {
+    let path = world.store.path(FAILURE);
+    let why = text::line(&files::read(&path).ok()??, 500);
+    _ = std::fs::remove_file(path);
+    Some(format!(
+        "lockgate: The last export failed: {}. `lockgate export --otlp` tries again.",
+        why.trim_end_matches('.')
+    ))
 }
 
 fn run_id(world: &World, name: Option<&str>) -> Result<Option<RunId>> {

@@ -66,6 +66,7 @@ pub(super) fn after(hook: &Hook, reply: &mut Reply) -> Result<()> {
         {
             let more = notes::briefing(world, *how, reply.to_agent.as_deref().unwrap_or_default())?;
             reply.tell_agent(more.unwrap_or_default());
+            reply.tell_person(crate::export::take_failure(world).unwrap_or_default());
             if *how == Opening::Fresh {
                 reply.tell_person(
                     locate::unlisted(world)?.first().map(|it| format!("lockgate: {it}")).unwrap_or_default(),

@@ -13,7 +13,7 @@ use lockgate_core::text;
 use lockgate_system::env;
 use lockgate_system::progress::Progress;
 use serde_json::{Value, json};
-use ureq::http::{HeaderName, HeaderValue, Uri};
+use ureq::http::{HeaderName, HeaderValue, Response, Uri};
 
 use super::spans::{self, Span, Spans};
 use crate::world::World;
@@ -23,6 +23,13 @@ use lockgate_system::store::Query;
 const PATH: &str = "/v1/traces";
 const BATCH: usize = 500;
 const DEADLINE: Duration = Duration::from_secs(30);
+/// The seconds before each new try, where the endpoint is busy and does not say how long to wait.
+const PAUSES: [u64; 3] = [1, 2, 4];
+/// An endpoint that asks for a longer wait gets the spans with the next export.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// Claude Code keeps OpenTelemetry's own variables from its hooks, so lockgate has one too.
+const HEADER_VARIABLES: [&str; 3] =
+    ["LOCKGATE_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_HEADERS"];
 
 pub struct Destination {
     url: String,
@@ -88,31 +95,62 @@ impl Destination {
                 "spans": batch.iter().map(Span::json).collect::<Value>(),
             }],
         }]});
-        let request = self.agent.post(&self.url).content_type("application/json");
-        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-        let mut response = request.send(body.to_string())?;
+        let mut response = self.post_until_free(&body.to_string())?;
         let (status, is_page) = (response.status(), response.body().mime_type() == Some("text/html"));
         let answer = response.body_mut().with_config().limit(1 << 16).read_to_string().unwrap_or_default();
-        let hint = if matches!(status.as_u16(), 401 | 403) { ". Check OTEL_EXPORTER_OTLP_HEADERS" } else { "" };
         let said = if is_page { String::new() } else { text::line(&Redacted::new(&answer), 300) };
+        // The protocol forbids sending a batch again that was taken in part, or was refused as bad data.
+        if !is_page && (status.is_success() || status == 400) {
+            let new = batch.iter().filter(|span| !taken.contains(&*span.id));
+            taken_file.write_all(new.map(|span| format!("{}\n", span.id)).collect::<String>().as_bytes())?;
+        }
+        let hint = match status.as_u16() {
+            400 if !is_page => ". Only `--again` sends these spans again",
+            401 | 403 if self.headers.is_empty() => ". No credentials were sent: set LOCKGATE_OTLP_HEADERS",
+            401 | 403 => &format!(". Check {}", header_variable().unwrap_or_default().0),
+            _ => "",
+        };
         ensure!(status.is_success(), "{}{hint}", format!("it answered {status} {said}").trim_end());
         ensure!(!is_page, "it answered with a web page, so it is no OTLP endpoint");
-        // The protocol forbids sending a batch again that was taken in part.
-        let new = batch.iter().filter(|span| !taken.contains(&*span.id));
-        taken_file.write_all(new.map(|span| format!("{}\n", span.id)).collect::<String>().as_bytes())?;
         let partial = &serde_json::from_str::<Value>(&answer).unwrap_or_default()["partialSuccess"];
         let rejected = partial["rejectedSpans"].to_string().trim_matches('"').parse().unwrap_or(0);
         ensure!(rejected == 0, "it rejected {}: {said}", text::count(rejected, "span"));
         Ok(())
     }
+
+    /// Posts `body`, and again after each of the four answers by which the protocol asks for that.
+    fn post_until_free(&self, body: &str) -> Result<Response<ureq::Body>> {
+        let mut pauses = PAUSES.map(Duration::from_secs).into_iter();
+        loop {
+            let request = self.agent.post(&self.url).content_type("application/json");
+            let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+            let response = request.send(body)?;
+            let pause = pauses.next().filter(|_| matches!(response.status().as_u16(), 429 | 502..=504));
+            match pause.map(|usual| retry_after(&response).unwrap_or(usual)) {
+                Some(pause) if pause <= LONGEST_PAUSE => std::thread::sleep(pause),
+                _ => return Ok(response),
+            }
+        }
+    }
 }
 
-/// The headers in OpenTelemetry's variables: `name=value,name=value`, with the values percent-encoded.
+/// The wait that `response` asks for, in seconds or as a date.
+fn retry_after(response: &Response<ureq::Body>) -> Option<Duration> {
+    let asked = response.headers().get("retry-after")?.to_str().ok()?;
+    asked.parse().ok().map(Duration::from_secs).or_else(|| {
+        let date = jiff::fmt::rfc2822::parse(asked).ok()?.timestamp();
+        Some(date.duration_since(env::now()).try_into().unwrap_or_default())
+    })
+}
+
+/// The name and the value of the first variable for headers that is set.
+fn header_variable() -> Option<(&'static str, String)> {
+    HEADER_VARIABLES.into_iter().find_map(|name| Some((name, env::variable(name)?)))
+}
+
+/// The headers in OpenTelemetry's form: `name=value,name=value`, with the values percent-encoded.
 fn headers() -> Result<Vec<(HeaderName, HeaderValue)>> {
-    let names = ["OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_HEADERS"];
-    let Some((variable, list)) = names.into_iter().find_map(|name| Some((name, env::variable(name)?))) else {
-        return Ok(Vec::new());
-    };
+    let Some((variable, list)) = header_variable() else { return Ok(Vec::new()) };
     let header = |pair: &str| {
         let (name, value) = pair.split_once('=')?;
         let value: Vec<u8> = percent_encoding::percent_decode_str(value.trim()).collect();

@@ -133,12 +133,58 @@ fn what_was_refused_is_sent_the_next_time() {
     shop.building();
     let send = || shop.sh(&format!("lockgate export --otlp {}", receiver.url));
     let mut batches = BTreeSet::new();
-    for said in ["no such key. Check OTEL_EXPORTER_OTLP_HEADERS", "307", "no OTLP endpoint", "rejected 2 spans"] {
+    for said in ["no such key. No credentials were sent", "307", "no OTLP endpoint", "rejected 2 spans"] {
         assert_has(&send().exits(1), said);
         batches.insert(receiver.spans().into_iter().map(|span| span.span_id).collect::<Vec<_>>());
     }
     assert_eq!(batches.len(), 1);
     assert_has(&send().ok(), "nothing new");
+}
+
+#[test]
+fn a_busy_endpoint_is_tried_again_and_bad_data_never() {
+    let shop = Shop::new();
+    let receiver = Receiver::start(&[
+        ("429 Too Many Requests\r\nretry-after: 3600", ""),
+        ("500 Internal Server Error", ""),
+        ("429 Too Many Requests\r\nretry-after: 0", ""),
+        ("502 Bad Gateway\r\nretry-after: Sun, 06 Nov 1994 08:49:37 GMT", ""),
+        ("503 Service Unavailable\r\nretry-after: 0", ""),
+        ("429 Too Many Requests\r\nretry-after: 0", ""),
+        ("504 Gateway Timeout", ""),
+        ("400 Bad Request", "unknown field"),
+    ]);
+    shop.building();
+    for (more, code, said, requests) in [
+        ("", 1, "429", 1),
+        ("", 1, "500", 1),
+        ("", 1, "429", 4),
+        ("", 1, "unknown field. Only `--again`", 2),
+        ("", 0, "nothing new", 0),
+        ("--again", 0, "Sent ", 1),
+    ] {
+        assert_has(&shop.sh(&format!("lockgate export --otlp {} {more}", receiver.url)).exits(code), said);
+        assert_eq!(receiver.requests.try_iter().count(), requests, "{said}");
+    }
+}
+
+#[test]
+fn an_export_that_fails_in_the_background_is_told_once_with_the_variable_that_reaches_hooks() {
+    let (shop, receiver) = (Shop::new(), Receiver::start(&[("401 Unauthorized", "")]));
+    shop.put("lockgate.toml", &format!("[export]\nendpoint = \"{}\"\non_episode_end = true\n", receiver.url));
+    shop.trusted().end();
+    lockgate_testkit::wait_until("the export has failed", || shop.root.join(".git/lockgate/export-failure").exists());
+    assert_has(
+        &shop.chat().briefing.to_person,
+        "401 Unauthorized. No credentials were sent: set LOCKGATE_OTLP_HEADERS",
+    );
+    receiver.spans();
+
+    shop.set_env("LOCKGATE_OTLP_HEADERS", "x-key=7");
+    let chat = shop.chat();
+    assert!(!chat.briefing.to_person.contains("export"), "{}", chat.briefing.to_person);
+    chat.end();
+    assert_has(&receiver.requests.recv_timeout(Duration::from_secs(60)).unwrap().0, "x-key: 7\r");
 }
 
 #[test]
