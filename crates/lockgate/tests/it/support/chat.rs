@@ -57,6 +57,7 @@ impl<'a> Chat<'a> {
             "permission_mode": "default", "model": "claude-opus-5-6",
         });
         event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        super::platform::spell_paths(&mut event);
         event.to_string()
     }
 

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test uses a part")]
 
 mod chat;
+pub mod platform;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,6 +15,7 @@ pub use chat::Chat;
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// The binary that cargo built. [`Shop::command`] starts the binary under test in its place.
 pub const BINARY: &str = env!("CARGO_BIN_EXE_lockgate");
 pub const SPEC_FILE: &str = ".lifecycle/refunds/spec.md";
 pub const TASKS_FILE: &str = ".lifecycle/refunds/tasks.md";
@@ -61,7 +63,7 @@ impl Shop {
         let shop = Self { root: scratch.join("my shop"), scratch, env: Mutex::default(), _folder: folder };
         shop.put("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n");
         fs::create_dir(shop.scratch.join("bin")).unwrap();
-        for (name, target) in [("lockgate", BINARY.into()), ("git", which::which("git").unwrap())] {
+        for (name, target) in [("lockgate", platform::binary()), ("git", which::which("git").unwrap())] {
             std::os::unix::fs::symlink(target, shop.scratch.join("bin").join(name)).unwrap();
         }
         let at = |name: &str| shop.scratch.join(name).display().to_string();
@@ -75,7 +77,7 @@ impl Shop {
         let fail = "if grep -rq BROKEN src; then echo 'FAILED test_total'; exit 1; fi";
         shop.put("check.sh", &format!("echo ran >> \"$HOME/check-runs\"\n{fail}\n"));
         shop.put("lockgate.toml", "[checks]\ntest = \"sh check.sh\"\n");
-        shop.sh("git init -qb main && git add -A && git commit -qm start").ok();
+        shop.sh("git init -q && git symbolic-ref HEAD refs/heads/main && git add -A && git commit -qm start").ok();
         shop
     }
 
@@ -104,6 +106,10 @@ impl Shop {
             &format!("#!/bin/sh\n{script}\n"),
         )
         .ok();
+        if let Some(sh) = platform::windows_sh() {
+            // This is how npm installs a program there.
+            self.put(&format!("../bin/{name}.cmd"), &format!("@\"{sh}\" \"%~dp0{name}\" %*\r\n"));
+        }
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -112,7 +118,7 @@ impl Shop {
 
     /// `program` with the shop's environment, in `cwd`.
     pub fn command(&self, program: &str, cwd: &Path) -> Command {
-        let mut command = Command::new(program);
+        let mut command = Command::new(if program == BINARY { platform::binary() } else { program.into() });
         command.env_clear().envs(self.env.lock().unwrap().iter()).current_dir(cwd);
         command
     }
