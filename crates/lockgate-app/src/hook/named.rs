@@ -4,6 +4,7 @@ use lockgate_core::event::{Event, Tool};
 use lockgate_core::parse::shell;
 use lockgate_core::paths;
 use lockgate_system::git::Repo;
+use lockgate_system::platform::from_sh;
 
 use super::Hook;
 use crate::places;
@@ -35,8 +36,8 @@ impl Named {
                 });
                 let sources = line.written.iter().filter(|path| paths::is_source(path));
                 Self {
-                    written: sources.take(PATHS_TRIED).map(placed).collect(),
-                    mentioned: words.take(PATHS_TRIED).filter_map(|word| judged_with(word, hook)).collect(),
+                    written: sources.take(PATHS_TRIED).map(|path| placed(&from_sh(path))).collect(),
+                    mentioned: words.take(PATHS_TRIED).filter_map(|word| judged_with(&from_sh(word), hook)).collect(),
                 }
             }
             _ => Self::default(),
