@@ -1,13 +1,16 @@
-name: lockgate verify
-description: Run the base's checks, scan the change for weakened tests and secrets, and require closed task lists
+name: lockgate
+description: Run the checks, scan the change for weakened tests and secrets, and prove that its tests notice it
 branding: { icon: lock, color: blue }
 
 inputs:
+  command:
+    description: "`verify` for the checks, the scan, the task lists and the proof; or `prove` for the proof alone, which needs no lockgate.toml"
+    default: verify
   base:
     description: What the change goes into. By default the pull request's base branch, or else the default branch
     default: ""
   tasks:
-    description: Patterns of more task lists that must be closed, one a line
+    description: For `verify`, patterns of more task lists that must be closed, one a line
     default: ""
   working-directory:
     description: Where the repository is checked out
@@ -16,7 +19,7 @@ inputs:
     description: A lockgate that is already installed. By default it is built from this action's source, and cached
     default: ""
   token:
-    description: Reads the pull request's reviews
+    description: For `verify`, reads the pull request's reviews
     default: ${{ github.token }}
 
 runs:
@@ -54,9 +57,10 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         LOCKGATE: ${{ inputs.binary || format('{0}/lockgate/bin/lockgate', runner.temp) }}
+        COMMAND: ${{ inputs.command }}
         BASE: ${{ inputs.base }}
         TASKS: ${{ inputs.tasks }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
         GH_TOKEN: ${{ inputs.token }}
-      run: exec bash "$GITHUB_ACTION_PATH/.github/action/verify.sh"
+      run: exec bash "$GITHUB_ACTION_PATH/.github/action/run.sh"

@@ -17,6 +17,9 @@ pub struct Args {
     /// The branch or commit that the change goes into. Its lockgate.toml applies. Default: the open run's start, or HEAD
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Prove the whole branch, against the base that `verify` finds
+    #[arg(long, overrides_with = "base")]
+    branch: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -33,7 +36,8 @@ struct Json<'a> {
 }
 
 pub fn run(args: &Args, call: &Call) -> Result<Output> {
-    let proof = prove::run(args.base.as_deref(), call)?;
+    let base = if args.branch { verify::default_base(call)? } else { args.base.clone() };
+    let proof = prove::run(base.as_deref(), call)?;
     let met = proof.is_met();
     let (style, head) = if met { (GOOD, "") } else { (BAD, "NOT DONE: ") };
     let mut lines = map(&proof);

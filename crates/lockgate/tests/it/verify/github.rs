@@ -27,16 +27,22 @@ fn action(shop: &Shop, reviews: &[Value]) -> Ran {
         json!({"data": {"repository": {"pullRequest": pull}}}).to_string()
     };
     shop.put("../pages", &reviews.iter().map(page).collect::<String>());
+    script(shop, &[])
+}
+
+/// Runs the Action's script with these variables over the usual ones.
+fn script(shop: &Shop, variables: &[(&str, &str)]) -> Ran {
     let mut script = shop.command("bash", &shop.root);
-    script.arg(checkout(".github/action/verify.sh")).env("RUNNER_TEMP", &shop.scratch).envs([
+    script.arg(checkout(".github/action/run.sh")).env("RUNNER_TEMP", &shop.scratch).envs([
         ("LOCKGATE", "lockgate"),
+        ("COMMAND", "verify"),
         ("GITHUB_BASE_REF", "main"),
         ("GITHUB_REPOSITORY", "shop/front"),
         ("PULL_REQUEST", "7"),
         ("TASKS", "specs/*/tasks.md\nplans/*.md\n"),
         ("GH_TOKEN", "dummy"),
     ]);
-    run(&mut script, "")
+    run(script.envs(variables.iter().copied()), "")
 }
 
 /// A branch with one finding, and its id. The check fails if it is given the token.
@@ -101,4 +107,28 @@ fn reviews_that_cannot_be_had_accept_nothing() {
     assert_has(&action(&shop, &[review(&format!("lockgate accept {id}"))]).exits(10), "pull-requests: read");
     shop.program("gh", "echo '{\"message\": \"Bad credentials\"}'");
     assert_has(&action(&shop, &[]).exits(1), "holds no reviews of a pull request");
+}
+
+#[test]
+fn the_action_proves_and_refuses_inputs_that_it_would_ignore() {
+    let shop = branched(&[("lockgate.toml", "[checks]\ntest = 'test -z \"$GH_TOKEN\" && node --test'\n")]);
+    shop.program(
+        "node",
+        &format!("exec '{}' \"$@\"", which::which("node").expect("this test needs Node.js").display()),
+    );
+    shop.sh("git update-ref refs/remotes/origin/main main").ok();
+    let test = |body: &str| {
+        let head = "const test = require('node:test'), assert = require('node:assert'), shop = require('./shop.js');";
+        shop.put("shop.test.js", &format!("{head}\ntest('charges', () => {{ {body} }});\n"));
+    };
+    shop.put("shop.js", "exports.fee = (paid) => paid / 50;\n");
+    shop.put(".lifecycle/fees/tasks.md", "- [x] Charge a fee (proof: charges)\n");
+    test("shop.fee(100)");
+    let prove = [("COMMAND", "prove"), ("TASKS", "")];
+    assert_has(&script(&shop, &prove).exits(10), "::error file=.lifecycle/fees/tasks.md,line=1,");
+    test("assert.equal(shop.fee(100), 2)");
+    assert_has(&script(&shop, &prove).ok(), "1 of 1 task");
+
+    assert_has(&script(&shop, &[("COMMAND", "prove")]).exits(1), "only for the command verify");
+    assert_has(&script(&shop, &[("COMMAND", "setup")]).exits(1), "must be verify or prove");
 }
