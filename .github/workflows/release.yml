@@ -36,8 +36,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
           - { os: macos-15, target: aarch64-apple-darwin }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
           - { os: windows-2025, target: x86_64-pc-windows-msvc }
@@ -53,23 +53,40 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET" --no-self-update
-      - run: cargo build --release --locked --target "$TARGET"
-      - run: .github/archive.sh "target/$TARGET/release" "lockgate-$GITHUB_REF_NAME-$TARGET" dist
-      - run: gh release upload "$GITHUB_REF_NAME" dist/* --clobber
+      - if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq --no-install-recommends musl-tools
+          echo "TARGET_CC=musl-gcc" >>"$GITHUB_ENV"
+      - run: .ci/package packages --target "$TARGET"
+      - name: Each package installs and runs the demo
+        run: |
+          tools=$(.ci/python-tools --no-index --find-links "$PWD/packages" lockgate)
+          "$tools/lockgate" demo
+          npm install --offline --ignore-scripts --prefix "$RUNNER_TEMP/npm" ./packages/*.tgz
+          "$RUNNER_TEMP/npm/node_modules/.bin/lockgate" demo
+          .github/archive.sh "$tools" "lockgate-$GITHUB_REF_NAME-$TARGET" archives
+      - run: gh release upload "$GITHUB_REF_NAME" archives/* packages/*.whl --clobber
         env:
           GH_TOKEN: ${{ github.token }}
 
   publish:
     needs: build
     runs-on: ubuntu-24.04
-    timeout-minutes: 5
+    timeout-minutes: 10
     permissions:
       contents: write
     env:
       GH_TOKEN: ${{ github.token }}
     steps:
-      - run: |
-          gh release download "$GITHUB_REF_NAME" --pattern 'lockgate-*'
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: gh release download "$GITHUB_REF_NAME" --dir dist --pattern '*.whl' --pattern '*.tar.gz' --pattern '*.zip'
+      - name: The npm packages of every platform, and the plugin's lock file
+        run: python3 packaging/pack.py dist dist/*.whl
+      - working-directory: dist
+        run: |
           sha256sum lockgate-* >SHA256SUMS
-          gh release upload "$GITHUB_REF_NAME" SHA256SUMS --clobber
+          gh release upload "$GITHUB_REF_NAME" ./*.tgz plugin-lock/* SHA256SUMS --clobber
           gh release edit "$GITHUB_REF_NAME" --draft=false

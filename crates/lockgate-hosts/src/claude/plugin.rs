@@ -13,7 +13,7 @@ use lockgate_system::progress::Progress;
 use serde_json::{Value, json};
 
 use crate::{kept, string};
-use lockgate_system::files;
+use lockgate_system::{files, platform};
 
 static PLUGIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/plugin");
 
@@ -21,11 +21,16 @@ static PLUGIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/plugin");
 const MARKETPLACE: &str = "lockgate-local";
 const ID: &str = "lockgate@lockgate-local";
 
+/// The plugin's evals, and how the repository's plugin gets and finds a program.
+const NOT_UNPACKED: [&str; 4] = ["evals", "package.json", "package-lock.json", "hooks/run.sh"];
+
 pub struct Plugin {
     pub name: String,
     /// `name@marketplace`.
     pub id: String,
     pub folder: PathBuf,
+    /// Installed by the user for all projects, and not by one project's settings.
+    is_users: bool,
 }
 
 /// The plugins that are installed in Claude Code.
@@ -33,7 +38,8 @@ pub fn plugins() -> Vec<Plugin> {
     let record = json_file(&super::folder().unwrap_or_default().join("plugins/installed_plugins.json"));
     let plugin = |(id, installs): (&String, &Value)| {
         let folder = installs[0]["installPath"].as_str()?.into();
-        Some(Plugin { name: id.split('@').next()?.into(), id: id.clone(), folder })
+        let is_users = installs.as_array()?.iter().any(|install| install["scope"] == "user");
+        Some(Plugin { name: id.split('@').next()?.into(), id: id.clone(), folder, is_users })
     };
     record["plugins"].as_object().into_iter().flatten().filter_map(plugin).collect()
 }
@@ -41,7 +47,7 @@ pub fn plugins() -> Vec<Plugin> {
 pub fn installed() -> Option<String> {
     let settings = json_file(&super::folder().ok()?.join("settings.json"));
     let is_on = |plugin: &Plugin| plugin.name == "lockgate" && settings["enabledPlugins"][&plugin.id] != false;
-    let plugin = plugins().into_iter().find(is_on)?;
+    let plugin = plugins().into_iter().filter(is_on).min_by_key(|plugin| plugin.id != ID)?;
     // The host loads a marketplace that is a folder in place.
     let folder = if plugin.id == ID { marketplace().ok()?.join("plugin") } else { plugin.folder };
     Some(string(&json_file(&folder.join(".claude-plugin/plugin.json"))["version"]))
@@ -51,8 +57,8 @@ pub fn installed() -> Option<String> {
 pub fn install() -> Result<String> {
     let (claude, folder) = (program()?, marketplace()?);
     unpack(&folder, &kept::program()?)?;
-    // Two copies would each answer every event.
-    for other in plugins().iter().filter(|plugin| plugin.name == "lockgate" && plugin.id != ID) {
+    // The host loads one plugin of a name. A copy that a project asks for is the team's, and stays.
+    for other in plugins().iter().filter(|plugin| plugin.name == "lockgate" && plugin.id != ID && plugin.is_users) {
         plugin_command(&claude, &["uninstall", &other.id])?;
     }
     let was_there = plugins().iter().any(|plugin| plugin.id == ID);
@@ -69,8 +75,9 @@ pub fn install() -> Result<String> {
 }
 
 pub fn remove() -> Result<String> {
-    let (ours, folder) =
-        (plugins().into_iter().filter(|plugin| plugin.name == "lockgate").collect::<Vec<_>>(), marketplace()?);
+    let folder = marketplace()?;
+    let (ours, projects): (Vec<_>, Vec<_>) =
+        plugins().into_iter().filter(|plugin| plugin.name == "lockgate").partition(|plugin| plugin.is_users);
     for plugin in &ours {
         plugin_command(&program()?, &["uninstall", &plugin.id])?;
     }
@@ -80,7 +87,15 @@ pub fn remove() -> Result<String> {
     if folder.exists() {
         fs::remove_dir_all(&folder).with_context(|| format!("{} cannot be removed", folder.display()))?;
     }
-    Ok(format!("Claude Code: the plugin {}.", if ours.is_empty() { "was not installed" } else { "is removed" }))
+    let done = if ours.is_empty() { "was not installed" } else { "is removed" };
+    let left = projects.first().map(|plugin| {
+        format!(
+            " A project's settings ask for their own copy. To switch that off for yourself, run `claude plugin disable {} \
+             --scope local` there.",
+            plugin.id
+        )
+    });
+    Ok(format!("Claude Code: the plugin {done}.{}", left.unwrap_or_default()))
 }
 
 /// Whether `setup` has written the plugin, and has not removed it since.
@@ -94,9 +109,7 @@ pub fn path_line() -> Result<String> {
     let own = std::env::current_exe()?;
     let Some(folder) = own.parent().and_then(Path::to_str) else { return Ok(String::new()) };
     let is_alone = env::is_program(&kept::program()?) || own.iter().any(|part| part == "node_modules");
-    let folder = shlex::try_quote(folder)?;
-    // Git Bash would take the colon of a drive for the end of a folder.
-    let folder = if cfg!(windows) { format!("\"$(cygpath {folder})\"") } else { folder.into() };
+    let folder = shlex::try_quote(&platform::in_sh_path(folder))?.into_owned();
     Ok(if is_alone { format!("export PATH={folder}:\"$PATH\"\n") } else { format!("export PATH=\"$PATH\":{folder}\n") })
 }
 
@@ -104,15 +117,18 @@ fn marketplace() -> Result<PathBuf> {
     Ok(std::path::absolute(env::data_folder()?)?.join("claude-plugin"))
 }
 
-/// Writes a marketplace with the plugin, whose hooks name `binary` in full: an IDE's `PATH` may lack it.
+/// Writes a marketplace with the plugin, whose hooks start `binary` with no shell. They name it in full: an IDE's `PATH`
+/// may lack it.
 fn unpack(folder: &Path, binary: &Path) -> Result<()> {
     let plugin = folder.join("plugin");
     if plugin.exists() {
         fs::remove_dir_all(&plugin).with_context(|| format!("{} cannot be replaced", plugin.display()))?;
     }
-    let mut entries: Vec<&DirEntry> =
-        PLUGIN.entries().iter().filter(|entry| entry.path() != Path::new("evals")).collect();
+    let mut entries: Vec<&DirEntry> = PLUGIN.entries().iter().collect();
     while let Some(entry) = entries.pop() {
+        if NOT_UNPACKED.iter().any(|name| entry.path() == Path::new(name)) {
+            continue;
+        }
         entries.extend(entry.children());
         if let Some(file) = entry.as_file() {
             files::replace(&plugin.join(file.path()), file.contents())?;
@@ -122,10 +138,9 @@ fn unpack(folder: &Path, binary: &Path) -> Result<()> {
     let mut hooks = json_file(&path);
     let groups = hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut());
     for group in groups.filter_map(Value::as_array_mut).flatten() {
-        let Some(hooks) = group["hooks"].as_array_mut() else { continue };
-        // The other hook only says that the binary is missing.
-        hooks.retain(|hook| hook["command"] == "lockgate");
-        hooks.iter_mut().for_each(|hook| hook["command"] = json!(binary));
+        for hook in group["hooks"].as_array_mut().into_iter().flatten() {
+            (hook["command"], hook["args"]) = (json!(binary), json!(["hook", "claude"]));
+        }
     }
     files::replace(&path, serde_json::to_vec_pretty(&hooks)?)?;
     let listing = json!({

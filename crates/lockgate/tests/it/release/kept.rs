@@ -1,5 +1,6 @@
 //! The copy of the program that hooks call, and hooks whose program is gone or too old.
 
+use lockgate_testkit::{Host, end_to_end, say};
 use serde_json::{Value, json};
 
 use crate::support::{BINARY, Ran, Shop, assert_has, run};
@@ -80,6 +81,17 @@ fn a_missing_program_blocks_nothing_and_is_told_once() {
             assert_eq!(said, "", "{name}");
         }
     }
+}
+
+/// It takes any exit code but 0 and 1 for a refusal.
+#[test]
+fn gemini_cli_goes_on_without_the_program() {
+    end_to_end(BINARY, &[Host::Gemini], |sandbox| {
+        sandbox.lockgate(&["setup", "gemini"]).success();
+        sandbox.sh("rm -r ~/.local/share/lockgate").success();
+        let turn = sandbox.conversation(Host::Gemini).turn("Good morning", [say("Hello.")]);
+        assert!(turn.model_saw("Good morning") && turn.output.stderr.contains("NOTHING IS CHECKED"), "{turn}");
+    });
 }
 
 #[test]

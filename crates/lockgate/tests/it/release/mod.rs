@@ -1,16 +1,14 @@
-//! The ways in which lockgate reaches a user. `.ci/install` runs the first test again on installed binaries.
+//! The ways in which lockgate reaches a user. `tests/installed` has those that need the packages.
 
 mod kept;
+mod marketplace;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lockgate_testkit::{Host, Sandbox, end_to_end, run, say};
 use serde_json::Value;
 
-use crate::support::{BINARY, assert_has};
-
-const MISSING: &str = "the lockgate program is not on PATH";
+use crate::support::assert_has;
 
 /// A file of the repository.
 pub fn checkout(path: &str) -> PathBuf {
@@ -19,47 +17,6 @@ pub fn checkout(path: &str) -> PathBuf {
 
 fn read(path: &str) -> String {
     fs::read_to_string(checkout(path)).unwrap()
-}
-
-fn claude_plugin(sandbox: &Sandbox, arguments: &[&str]) -> String {
-    run(sandbox.command("claude").arg("plugin").args(arguments), "").success()
-}
-
-#[test]
-fn a_binary_runs_demo_and_setup_away_from_the_checkout() {
-    let binary = std::env::var("LOCKGATE_TEST_BINARY").unwrap_or(BINARY.into());
-    end_to_end(binary, &[Host::Claude], |sandbox| {
-        assert_has(&sandbox.lockgate(&["demo"]).success(), "refunds is done");
-        assert_has(&sandbox.lockgate(&["setup", "claude"]).success(), "installed");
-        sandbox.write("lockgate.toml", "[checks]\ntest = \"echo from-the-config\"\n");
-        let turn = sandbox.conversation(Host::Claude).turn("/lockgate:trust", []);
-        assert!(turn.person_saw("from-the-config"), "{turn}");
-    });
-}
-
-#[test]
-fn the_repository_is_a_marketplace_whose_plugin_says_how_to_get_the_binary() {
-    end_to_end(BINARY, &[Host::Claude], |sandbox| {
-        for folder in [".", "crates/lockgate-hosts/plugin"] {
-            let said = claude_plugin(sandbox, &["validate", checkout(folder).to_str().unwrap()]);
-            assert!(said.trim_end().ends_with("Validation passed"), "{said}");
-        }
-        claude_plugin(sandbox, &["marketplace", "add", checkout(".").to_str().unwrap()]);
-        claude_plugin(sandbox, &["install", "lockgate@lockgate"]);
-        sandbox.write("lockgate.toml", "[checks]\ntest = \"echo from-the-config\"\n");
-        let turn = sandbox.conversation(Host::Claude).turn("/lockgate:trust", []);
-        assert!(turn.person_saw("from-the-config") && !turn.person_saw(MISSING), "{turn}");
-
-        sandbox.take_lockgate_off_path();
-        let turn = sandbox.conversation(Host::Claude).turn("Hello", [say("Hello.")]);
-        assert!(turn.person_saw(MISSING) && turn.person_saw("cargo install") && !turn.model_saw(MISSING), "{turn}");
-
-        // The copy that `setup` installs takes its place, and needs no PATH.
-        sandbox.lockgate(&["setup", "claude"]).success();
-        assert!(!claude_plugin(sandbox, &["list", "--json"]).contains("\"lockgate@lockgate\""));
-        let turn = sandbox.conversation(Host::Claude).turn("/lockgate:trust", []);
-        assert!(turn.person_saw("from-the-config") && !turn.person_saw(MISSING), "{turn}");
-    });
 }
 
 #[test]
