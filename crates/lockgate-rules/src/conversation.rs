@@ -101,7 +101,8 @@ impl Library {
 
     /// Losing this costs one repeated note, so a damaged file is started afresh.
     pub fn conversation(&self, id: &str) -> Conversation {
-        files::read_json(&self.conversation_file(id)).unwrap_or_default()
+        serde_json::from_slice(&files::in_place::read(&self.conversation_file(id)).unwrap_or_default())
+            .unwrap_or_default()
     }
 
     pub fn update_conversation<T>(&self, id: &str, change: impl Fn(&mut Conversation) -> T) -> Result<T> {
@@ -113,10 +114,14 @@ impl Library {
         }
         // Tool calls run side by side.
         let _lock = files::private::lock(&self.lock_file(FOLDER))?;
-        let mut conversation = self.conversation(id);
+        let path = self.conversation_file(id);
+        let old = files::in_place::read(&path).unwrap_or_default();
+        let mut conversation: Conversation = serde_json::from_slice(&old).unwrap_or_default();
         let result = change(&mut conversation);
-        files::private::make_folder(&self.data.join(FOLDER))?;
-        files::replace_lightly(&self.conversation_file(id), &serde_json::to_vec(&conversation)?).map(|()| result)
+        if old.is_empty() {
+            files::private::make_folder(&self.data.join(FOLDER))?;
+        }
+        files::in_place::write(&path, &old, &serde_json::to_vec(&conversation)?).map(|()| result)
     }
 
     pub(crate) fn forget_old_conversations(&self) -> Result<()> {

@@ -5,6 +5,11 @@ mod hook;
 
 use std::process::ExitCode;
 
+/// musl's own allocator maps and unmaps memory dozens of times in one hook.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 fn main() -> ExitCode {
     lockgate_system::debug_log::start();
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();

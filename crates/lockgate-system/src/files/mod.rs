@@ -1,5 +1,6 @@
 //! Reading a file within a limit, and replacing a file so that it is never half-written.
 
+pub mod in_place;
 pub mod private;
 
 use std::fs::{self, File};
@@ -57,7 +58,7 @@ pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// As [`replace`] but quicker, for a file that a power cut may leave empty.
-pub fn replace_lightly(path: &Path, content: &[u8]) -> Result<()> {
+fn replace_lightly(path: &Path, content: &[u8]) -> Result<()> {
     // After an exchange the temporary name has the old content, which goes when it is dropped.
     write_beside(path, content, |temporary| crate::platform::exchange(temporary, path))
 }

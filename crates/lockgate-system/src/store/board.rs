@@ -45,14 +45,14 @@ impl Store {
     pub fn load(&self, worktree: &WorktreeId, conversation: Option<&ConversationId>) -> Result<(Board, Turn, Basis)> {
         let (copy, board) = self.copy(None)?;
         let path = conversation.map(|conversation| self.turn_file(worktree, conversation));
-        let turn = path.map(|path| files::bytes(&path).map(|bytes| (path, bytes.unwrap_or_default()))).transpose()?;
+        let turn = path.map(|path| files::in_place::read(&path).map(|bytes| (path, bytes))).transpose()?;
         let parsed = turn.as_ref().and_then(|(_, bytes)| serde_json::from_slice(bytes).ok());
         Ok((copy.board, parsed.unwrap_or_default(), Basis { board, turn }))
     }
 
     /// The turn of `conversation` in `worktree`, as far as it can be read.
     pub fn turn(&self, worktree: &WorktreeId, conversation: &ConversationId) -> Turn {
-        serde_json::from_slice(&fs::read(self.turn_file(worktree, conversation)).unwrap_or_default())
+        serde_json::from_slice(&files::in_place::read(&self.turn_file(worktree, conversation)).unwrap_or_default())
             .unwrap_or_default()
     }
 
@@ -64,14 +64,14 @@ impl Store {
     /// meanwhile: then nothing is kept, and the decision must be made again.
     pub fn commit(&self, basis: &Basis, records: &[Record], board: Board, turn: &Turn) -> Result<bool> {
         let new_turn = serde_json::to_vec(turn)?;
-        let is_kept = |old: &Vec<u8>| *old == new_turn || (old.is_empty() && *turn == Turn::default());
+        let is_kept = |old: &Vec<u8>| old.trim_ascii_end() == new_turn || (old.is_empty() && *turn == Turn::default());
         let changed_turn = basis.turn.as_ref().filter(|(_, old)| !is_kept(old));
         if records.is_empty() && changed_turn.is_none() {
             return Ok(true);
         }
         let _lock = self.lock()?;
         if let Some((path, old)) = changed_turn
-            && files::bytes(path)?.unwrap_or_default() != *old
+            && files::in_place::read(path)? != *old
         {
             return Ok(false);
         }
@@ -84,8 +84,8 @@ impl Store {
             ledger.append(records)?;
             self.write(board)?;
         }
-        if let Some((path, _)) = changed_turn {
-            files::replace_lightly(path, &new_turn)?;
+        if let Some((path, old)) = changed_turn {
+            files::in_place::write(path, old, &new_turn)?;
         }
         Ok(true)
     }
