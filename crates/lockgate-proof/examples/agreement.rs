@@ -4,9 +4,11 @@
 //!
 //! `CLONE` is a throwaway clone with its dependencies installed: commits are checked out in it, and its files are edited.
 //! `COMMAND` runs its tests. The newest `COUNT` commits that change a function, and whose tests pass, are replayed.
-//! Each gives one line of JSON, and the totals come last.
+//! Each gives one line of JSON, and the totals come last. With `COST_ONLY` set, the slow reading is left out.
+//! Cost is CPU time, with that of all child processes. It is read from `/proc`, so this runs on Linux only.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -28,29 +30,60 @@ const LOAD_ERRORS: &[&str] = &[
     "COMPILATION ERROR",
 ];
 
+/// What the proof has logged, which is a line for each start of a runner.
+struct Starts(Mutex<Vec<String>>);
+
+static STARTS: Starts = Starts(Mutex::new(Vec::new()));
+
+impl log::Log for Starts {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("lockgate_proof")
+    }
+
+    fn log(&self, record: &log::Record) {
+        self.0.lock().unwrap().extend(self.enabled(record.metadata()).then(|| record.args().to_string()));
+    }
+
+    fn flush(&self) {}
+}
+
+/// The seconds of CPU time that this process and its ended children have used.
+fn cpu_seconds() -> Result<f64> {
+    let stat = std::fs::read_to_string("/proc/self/stat")?;
+    let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    Ok(fields.skip(11).take(4).map(str::parse::<f64>).sum::<Result<f64, _>>()? / 100.0)
+}
+
 fn main() -> Result<()> {
+    log::set_logger(&STARTS).map_err(anyhow::Error::msg)?;
+    log::set_max_level(log::LevelFilter::Debug);
+    let compares = std::env::var_os("COST_ONLY").is_none();
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [clone, command, count, newest @ ..] = &arguments[..] else {
-        anyhow::bail!("usage: replay CLONE COMMAND COUNT [NEWEST]")
+        anyhow::bail!("usage: agreement CLONE COMMAND COUNT [NEWEST]")
     };
     let (root, count, scratch) = (Path::new(clone), count.parse::<usize>()?, tempfile::tempdir()?);
     let log =
         git(root, &["rev-list", "--no-merges", "--min-parents=1", newest.first().map_or("HEAD", String::as_str)])?;
     let (mut ratios, mut functions, mut unknown, mut agreed, mut holds) = (Vec::new(), 0, 0, 0, 0);
     for commit in String::from_utf8(log)?.lines() {
-        let changes = changes(root, commit)?;
         if ratios.len() == count {
             break;
-        } else if !changes.iter().any(changes_a_function) {
+        }
+        let changes = changes(root, commit)?;
+        if !changes.iter().any(changes_a_function) {
             continue;
         }
         git(root, &["checkout", "-qf", commit])?;
         // The first run builds what the commit changed, as the checks do before a proof.
-        let started = Instant::now();
-        let (Some(true), plain) = (passes(root, command, LIMIT)?, started.elapsed()) else { continue };
+        let (started, cpu) = (Instant::now(), cpu_seconds()?);
+        if !Program::shell(command).current_dir(root).run(LIMIT)?.succeeded() {
+            continue;
+        }
+        let (plain, plain_cpu) = (started.elapsed(), cpu_seconds()? - cpu);
         let has_tests =
             changes.iter().any(|change| changes_a(change, |source| source.tests.iter().map(|it| &it.tokens).collect()));
-        let started = Instant::now();
+        let cpu = cpu_seconds()?;
         let proof = lockgate_proof::prove(&Request {
             root,
             files: &names(&git(root, &["ls-files", "-z"])?),
@@ -63,9 +96,10 @@ fn main() -> Result<()> {
             scratch: scratch.path(),
             progress: &|_| {},
         });
-        let ratio = started.elapsed().as_secs_f64() / plain.as_secs_f64();
+        let ratio = (cpu_seconds()? - cpu) / plain_cpu;
+        let starts = std::mem::take(&mut *STARTS.0.lock().unwrap());
         let mut differing = Vec::new();
-        for function in proof.functions.iter().filter(|function| function.verdict != Verdict::Unknown) {
+        for function in proof.functions.iter().filter(|function| compares && function.verdict != Verdict::Unknown) {
             let slow = slow_verdict(root, command, plain * 5 + Duration::from_secs(20), &changes, function)?;
             agreed += usize::from(slow == function.verdict);
             differing.extend((slow != function.verdict).then(|| json!([function.name, slow])));
@@ -76,7 +110,7 @@ fn main() -> Result<()> {
         ratios.push(ratio);
         println!(
             "{}",
-            json!({"commit": commit, "plain_seconds": plain.as_secs_f64(), "ratio": ratio, "differing": differing, "proof": proof})
+            json!({"commit": commit, "plain_cpu_seconds": plain_cpu, "ratio": ratio, "starts": starts, "differing": differing, "proof": proof})
         );
     }
     ratios.sort_by(f64::total_cmp);

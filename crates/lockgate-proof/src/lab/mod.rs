@@ -191,6 +191,9 @@ impl<'a> Lab<'a> {
         let name = &suite.check.name;
         let ran = suite.run(copy, &self.project, wanted, deadline.min(left));
         let ran = ran.map_err(|error| format!("the check `{name}` could not be run in the copy ({error})"))?;
+        let (tests, files) = (ran.report.tests.len(), overlay.len());
+        let which = if wanted.picks.is_some() { "chosen" } else { "all" };
+        log::debug!("the proof ran {which} tests ({tests}) with {files} files edited, in {:?}", ran.elapsed);
         let (is_silent, has_hung) = (ran.report.tests.is_empty(), ran.succeeded.is_none());
         if has_hung && left <= deadline {
             return Err(spent());
