@@ -92,6 +92,7 @@ fn main() -> Result<()> {
             claims: &[],
             needs_a_test: has_tests,
             checks: &[Check::new("test", command)],
+            passed: &[("test".into(), plain)],
             budget: LIMIT,
             scratch: scratch.path(),
             progress: &|_| {},

@@ -37,6 +37,13 @@ pub struct Changed<'a> {
     pub was: Option<(&'a Source, &'a Function)>,
 }
 
+impl<'a> Changed<'a> {
+    /// Tells it from every other function of the change.
+    pub fn place(&self) -> (&'a str, usize) {
+        (self.path, self.function.start())
+    }
+}
+
 impl<'a> Change<'a> {
     pub fn read(changes: &'a [FileChange]) -> Self {
         Self { files: changes.iter().filter(|change| change.before != change.after).map(File::read).collect() }

@@ -47,6 +47,8 @@ pub struct Request<'a> {
     pub needs_a_test: bool,
     /// The checks that run the tests.
     pub checks: &'a [Check],
+    /// Those of them that have passed on these very files at the first try, by name, and how long each took.
+    pub passed: &'a [(String, Duration)],
     /// What is not reached in this time is unknown.
     pub budget: Duration,
     /// The folder, outside the worktree, that keeps its copy and its verdicts from one proof to the next.

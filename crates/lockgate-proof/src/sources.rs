@@ -58,6 +58,10 @@ impl<'a> Sources<'a> {
         if tokens.is_empty() { own.map(|file| self.text(file).to_owned()) } else { Some(tokens) }
     }
 
+    pub fn mentions(&self, path: &str, word: &str) -> bool {
+        self.files.iter().any(|file| file.path == path && words(self.text(file)).any(|it| it == word))
+    }
+
     /// Whether `name` is written anywhere in the product or its set-up, but for the one place that defines it.
     pub fn product_refers_to(&self, name: &str) -> bool {
         let is_product = |file: &&File| file.role != Role::Test && !paths::is_prose(file.path);

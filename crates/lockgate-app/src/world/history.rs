@@ -177,14 +177,8 @@ impl World {
             )
             .0
         };
-        let result = lockgate_proof::in_copy(
-            &self.repo.root,
-            &self.repo.files()?,
-            &lockgate_system::env::data_folder()?.join("proof").join(text::digest(self.repo.worktree().as_str())),
-            overlay,
-            &check.run,
-            run,
-        );
+        let result =
+            lockgate_proof::in_copy(&self.repo.root, &self.repo.files()?, &self.scratch()?, overlay, &check.run, run);
         Ok(result
             .inspect_err(|error| log::debug!("no scratch copy: {error}"))
             .ok()

@@ -37,6 +37,12 @@ impl World {
         let changes: Vec<FileChange> = self.trees()?.texts(&changed)?.into_iter().map(change).collect();
         changed.retain(|path, _| changes.iter().all(|change| change.path != *path));
 
+        let mut passed = Vec::new();
+        for check in question.checks {
+            let result = self.known_result(check)?.filter(|result| result.meets(check) && !result.flaky);
+            passed.extend(result.map(|result| (check.name.clone(), Duration::from_millis(result.millis))));
+        }
+
         let progress = Progress::show("Proving the change");
         let proof = lockgate_proof::prove(&Request {
             root: &self.repo.root,
@@ -46,8 +52,9 @@ impl World {
             claims: question.claims,
             needs_a_test: question.needs_a_test,
             checks: question.checks,
+            passed: &passed,
             budget: question.budget,
-            scratch: &copies()?.join(text::digest(self.repo.worktree().as_str())),
+            scratch: &self.scratch()?,
             progress: &|what| progress.update(what),
         });
         remove_old_copies();
@@ -55,6 +62,11 @@ impl World {
         let proof = if Redacted::strings_in(&mut json) { serde_json::from_value(json)? } else { proof };
         self.proofs.borrow_mut().insert(key, proof.clone());
         Ok(proof)
+    }
+
+    /// The folder of this worktree's scratch copy.
+    pub(super) fn scratch(&self) -> Result<PathBuf> {
+        Ok(copies()?.join(text::digest(self.repo.worktree().as_str())))
     }
 }
 

@@ -61,6 +61,9 @@ impl Copy {
             // With a shared folder, the user's own next `cargo test` would run the last mutant.
             ("CARGO_TARGET_DIR".into(), target.clone()),
             ("CARGO_BUILD_BUILD_DIR".into(), target),
+            // The copy is built again for each scenario, and nobody debugs it.
+            ("CARGO_PROFILE_DEV_DEBUG".into(), "0".into()),
+            ("CARGO_PROFILE_TEST_DEBUG".into(), "0".into()),
             ("CARGO_TERM_COLOR".into(), "never".into()),
             ("GIT_CEILING_DIRECTORIES".into(), self.root.parent().unwrap_or(&self.root).into()),
             ("NO_COLOR".into(), "1".into()),

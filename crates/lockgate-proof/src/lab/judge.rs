@@ -18,20 +18,15 @@ pub enum Trial {
 }
 
 impl Lab<'_> {
-    /// Tries `overlay` on `tests`, which are steady, or else on all the tests.
-    pub fn try_on(&mut self, overlay: &Overlay, tests: Option<&[Test]>) -> Answer<Trial> {
-        let picks = tests.map(picks);
-        let mut run = self.run(overlay, picks.as_deref(), tests.is_some())?;
+    /// Tries `overlay` on `tests`, which are steady, or else on all the tests. With `stop_at_first`, one witness will do.
+    pub fn try_on(&mut self, overlay: &Overlay, tests: Option<&[Test]>, stop_at_first: bool) -> Answer<Trial> {
+        let has_known_failures = self.suites.iter().any(|suite| !suite.check.known_failures.is_empty());
+        let stop_at_first = stop_at_first && self.can_stop() && (tests.is_some() || !has_known_failures);
+        let run = self.run(overlay, tests.map(picks).as_deref(), stop_at_first)?;
         let is_steady = |lab: &Self, test: &Test| lab.health(test) == Health::Steady;
-        let has_other_files = tests.is_some_and(|tests| tests.iter().any(|test| test.file != tests[0].file));
-        let may_have_stopped = run.failed().next().is_some() || (run.unloadable.is_some() && has_other_files);
-        if tests.is_some() && may_have_stopped && !run.failed().any(|test| is_steady(self, test)) {
-            // The runner has stopped at a file that does not load, or at a test that proves nothing.
-            run = self.run(overlay, picks.as_deref(), false)?;
-        }
         if tests.is_none() || !run.failed().any(|test| is_steady(self, test)) {
             let untried = run.failed().filter(|test| self.health(test) == Health::Untried).take(WITNESSES);
-            let untried = self::picks(&untried.cloned().collect::<Vec<_>>());
+            let untried = picks(&untried.cloned().collect::<Vec<_>>());
             if !untried.is_empty() {
                 self.vouch(&untried)?;
             }
@@ -40,8 +35,14 @@ impl Lab<'_> {
         if !witnesses.is_empty() {
             return Ok(Trial::Noticed(witnesses));
         }
+        let has_other_files = tests.is_none_or(|tests| tests.iter().any(|test| test.file != tests[0].file));
+        let may_go_on = run.unloadable.is_some() && has_other_files && !run.is_unbuilt;
+        if stop_at_first && (may_go_on || run.failed().next().is_some()) {
+            // The runner has stopped at a file that does not load, or at a test that proves nothing.
+            return self.try_on(overlay, tests, false);
+        }
         if run.is_cut_short {
-            return self.judge_a_hang(overlay, tests);
+            return self.judge_a_hang(overlay, tests, stop_at_first);
         }
         // A test that fails here and that the unchanged copy does not have is a runner's report of a file.
         let stray = run.failed().find(|test| self.health(test) == Health::Untried);
@@ -54,8 +55,20 @@ impl Lab<'_> {
         }
     }
 
+    /// The same on `tests`, with the form `number` of a build that has several turned on.
+    pub fn try_switched(&mut self, overlay: &Overlay, number: usize, tests: &[Test]) -> Answer<Trial> {
+        self.form = Some(number);
+        let trial = self.try_on(overlay, Some(tests), true);
+        self.form = None;
+        trial
+    }
+
+    fn can_stop(&self) -> bool {
+        self.suites.iter().any(|suite| suite.runner.can_stop())
+    }
+
     /// Running out of time is noticing, if the unchanged copy ends in good time.
-    fn judge_a_hang(&mut self, overlay: &Overlay, tests: Option<&[Test]>) -> Answer<Trial> {
+    fn judge_a_hang(&mut self, overlay: &Overlay, tests: Option<&[Test]>, stop_at_first: bool) -> Answer<Trial> {
         if let Some(tests) = tests {
             return Ok(Trial::Noticed(tests.iter().take(usize::from(picks(tests).len() == 1)).cloned().collect()));
         }
@@ -63,12 +76,20 @@ impl Lab<'_> {
         if self.run_all_unchanged()?.is_cut_short {
             return Err("a test takes its process down in the unchanged copy".into());
         }
-        if assumed.iter().any(|(suite, millis)| self.suite_millis[suite] > millis * 2) {
-            // The deadline came from an earlier proof, and the suite has grown since.
-            self.runs.remove(&(overlay.clone(), None, false));
-            return self.try_on(overlay, None);
+        if self.suite_millis.iter().any(|(suite, millis)| assumed.get(suite).is_none_or(|it| *millis > it * 2)) {
+            // The deadline came from the worktree, or from an earlier proof after which the suite has grown.
+            self.runs.retain(|question, _| question.overlay != *overlay);
+            return self.try_on(overlay, None, stop_at_first);
         }
         Ok(Trial::Noticed(Vec::new()))
+    }
+
+    /// How `test` did when it was chosen to run with `overlay`, if that has been tried.
+    pub fn known_outcome(&self, overlay: &Overlay, test: &Test) -> Option<Outcome> {
+        let runs = self.runs.iter().filter(|(question, _)| question.picks.is_some() && question.overlay == *overlay);
+        let outcomes = runs.filter_map(|(_, run)| run.as_ref().ok()?.outcome(test));
+        // A runner that stops early reports the rest as skipped.
+        outcomes.filter(|it| *it != Outcome::Skipped).max_by_key(|it| *it == Outcome::Failed)
     }
 
     /// How each of `tests` does with `overlay`. None for a test that does not get to run.
@@ -88,12 +109,22 @@ impl Lab<'_> {
         tests.iter().map(outcome).collect()
     }
 
-    /// Whether the tests fail, or do not load, with `broken`. It shows that the copy is what they run.
-    pub fn fails_with(&mut self, broken: &Overlay, first: &[Test]) -> Answer<bool> {
-        if !first.is_empty() && !matches!(self.try_on(broken, Some(first))?, Trial::Survived) {
+    /// Whether the tests fail, or do not load, with `broken`. It shows that the copy is what they run. `likely` is any
+    /// test that may load what is broken, and `focus` are steady ones.
+    pub fn fails_with(&mut self, broken: &Overlay, likely: Option<Test>, focus: &[Test]) -> Answer<bool> {
+        if let Some(test) = likely
+            && self.run(broken, Some(&[test.pick()]), true)?.met_the_breakage
+        {
             return Ok(true);
         }
-        Ok(!matches!(self.try_on(broken, None)?, Trial::Survived))
+        for tests in [Some(focus), None].into_iter().filter(|tests| *tests != Some(&[])) {
+            let run = self.run(broken, tests.map(picks).as_deref(), self.can_stop())?;
+            let has_failed = run.met_the_breakage || run.unloadable.is_some();
+            if has_failed || !matches!(self.try_on(broken, tests, true)?, Trial::Survived) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -1,12 +1,15 @@
 //! Running tests on the copy, within the budget, and knowing which of them can be believed.
 
 mod judge;
+mod record;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 pub use judge::{Trial, picks};
+use record::Record;
+pub use record::{Health, Run};
 
 use crate::Request;
 use crate::change::Change;
@@ -37,51 +40,17 @@ pub struct Lab<'a> {
     /// How long each whole suite takes, by its command. Earlier proofs have filled some in.
     pub suite_millis: BTreeMap<String, u64>,
     runs: HashMap<Question, Answer<Rc<Run>>>,
+    /// The form that is turned on, while a build that has several is tried.
+    form: Option<usize>,
 }
 
-/// A scenario, the tests to run on it, and whether to stop at the first that fails.
-type Question = (Overlay, Option<Vec<Pick>>, bool);
-
-#[derive(Clone, Copy, Default)]
-struct Record {
-    passes: usize,
-    has_failed: bool,
-    /// Two runs in a row disagreed.
-    is_flaky: bool,
-}
-
-/// What the suites said of one scenario.
-#[derive(Default)]
-pub struct Run {
-    pub tests: Vec<(Test, Outcome)>,
-    /// Why some tests could not be built or loaded.
-    pub unloadable: Option<String>,
-    /// A test hung, or took its process down.
-    pub is_cut_short: bool,
-}
-
-/// What a test is worth as a witness.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Health {
-    /// It passed twice on the unchanged copy, and never failed there.
-    Steady,
-    /// It is skipped, flaky or a known failure.
-    Unreliable,
-    /// It fails on the unchanged copy, which may lack something that the worktree has.
-    Failing,
-    Untried,
-}
-
-impl Run {
-    pub fn failed(&self) -> impl Iterator<Item = &Test> {
-        self.tests.iter().filter(|(_, outcome)| *outcome == Outcome::Failed).map(|(test, _)| test)
-    }
-
-    /// Of two tests with one name, a failure is the one that counts.
-    pub fn outcome(&self, test: &Test) -> Option<Outcome> {
-        let outcomes = self.tests.iter().filter(|(it, _)| it == test).map(|(_, outcome)| *outcome);
-        outcomes.max_by_key(|outcome| *outcome == Outcome::Failed)
-    }
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Question {
+    overlay: Overlay,
+    /// None for all the tests.
+    picks: Option<Vec<Pick>>,
+    stop_at_first: bool,
+    form: Option<usize>,
 }
 
 impl<'a> Lab<'a> {
@@ -98,6 +67,7 @@ impl<'a> Lab<'a> {
             records: BTreeMap::new(),
             suite_millis,
             runs: HashMap::new(),
+            form: None,
         }
     }
 
@@ -106,21 +76,31 @@ impl<'a> Lab<'a> {
         self.records.keys().collect()
     }
 
+    /// The tests that have passed in any scenario.
+    pub fn passing_tests(&self) -> BTreeSet<&Test> {
+        let results = self.runs.values().flatten().flat_map(|run| &run.tests);
+        results.filter(|(_, outcome)| *outcome == Outcome::Passed).map(|(test, _)| test).collect()
+    }
+
     pub fn health(&self, test: &Test) -> Health {
+        let record = self.records.get(test);
         let known = &self.suites[test.suite].check.known_failures;
+        let is_known = known.iter().any(|known| names::is_known_failure(known, test));
         // A known failure that now passes may be the very bug that a fix is for.
-        let is_mended =
-            self.request.needs_a_test && self.records.get(test).is_some_and(|it| it.passes > 0 && !it.has_failed);
-        match self.records.get(test) {
-            _ if !is_mended && known.iter().any(|known| names::is_known_failure(known, test)) => Health::Unreliable,
-            Some(Record { is_flaky: true, .. } | Record { passes: 0, has_failed: false, .. }) => Health::Unreliable,
-            Some(Record { has_failed: true, .. }) => Health::Failing,
-            Some(Record { passes: 2.., .. }) => Health::Steady,
-            _ => Health::Untried,
+        let is_mended = self.request.needs_a_test && record.is_some_and(|it| it.passes > 0 && !it.has_failed);
+        match record {
+            _ if is_known && !is_mended => Health::Unreliable,
+            Some(record) => record.health(!is_known && self.time_in_the_worktree(test.suite).is_some()),
+            None => Health::Untried,
         }
     }
 
-    /// Runs `picks` twice on the unchanged copy, which is what makes a test steady.
+    /// How long the check of a suite took, if it has passed on these very files.
+    fn time_in_the_worktree(&self, suite: usize) -> Option<Duration> {
+        self.request.passed.iter().find(|(name, _)| *name == self.suites[suite].check.name).map(|(_, time)| *time)
+    }
+
+    /// Runs `picks` on the unchanged copy until each has passed twice, which is what makes a test steady.
     pub fn vouch(&mut self, picks: &[Pick]) -> Answer<Rc<Run>> {
         let first = self.run(&Overlay::new(), Some(picks), false)?;
         if first.tests.iter().any(|(test, _)| matches!(self.health(test), Health::Untried | Health::Failing)) {
@@ -141,7 +121,8 @@ impl<'a> Lab<'a> {
 
     /// Runs `picks`, or all the tests, on the copy with `overlay`. The same question is asked only once.
     pub fn run(&mut self, overlay: &Overlay, picks: Option<&[Pick]>, stop_at_first: bool) -> Answer<Rc<Run>> {
-        let key = (overlay.clone(), picks.map(<[Pick]>::to_vec), stop_at_first);
+        let (form, owned) = (self.form.filter(|_| !overlay.is_empty()), picks.map(<[Pick]>::to_vec));
+        let key = Question { overlay: overlay.clone(), picks: owned, stop_at_first, form };
         if !self.runs.contains_key(&key) {
             let run = self.run_anew(overlay, picks, stop_at_first).map(Rc::new);
             self.runs.insert(key.clone(), run);
@@ -161,12 +142,18 @@ impl<'a> Lab<'a> {
             let is_own = |pick: &&Pick| pick.suite.map_or(self.suites[at].may_test(&pick.file), |suite| suite == at);
             let own: Option<Vec<Pick>> = picks.map(|picks| picks.iter().filter(is_own).cloned().collect());
             if own.as_ref().is_none_or(|own| !own.is_empty()) {
-                self.run_suite(at, overlay, &Wanted { picks: own.as_deref(), stop_at_first }, &mut run)?;
+                self.run_suite(
+                    at,
+                    overlay,
+                    &Wanted { picks: own.as_deref(), stop_at_first, form: self.form },
+                    &mut run,
+                )?;
             }
         }
         for (test, outcome) in run.tests.iter().filter(|_| overlay.is_empty()) {
             let record = self.records.entry(test.clone()).or_default();
             record.passes += usize::from(*outcome == Outcome::Passed);
+            record.passes_alone |= *outcome == Outcome::Passed && picks.is_some();
             record.has_failed |= *outcome == Outcome::Failed;
         }
         Ok(run)
@@ -213,20 +200,27 @@ impl<'a> Lab<'a> {
         run.is_cut_short |= has_hung || ran.report.is_cut_short;
         if ran.report.is_unloadable || (is_silent && ran.succeeded == Some(false) && !ran.report.is_cut_short) {
             run.unloadable.get_or_insert(ran.complaint);
+            run.is_unbuilt |= is_silent && suite.runner.builds();
         }
+        run.met_the_breakage |= ran.met_the_breakage;
         run.tests.extend(ran.report.tests.into_iter().map(|(test, outcome)| (Test { suite: at, ..test }, outcome)));
         Ok(())
     }
 
-    /// How long a scenario may take. It is reckoned from a run of the same tests on the unchanged copy.
+    /// How long a scenario may take. It is reckoned from a run of the same tests, or of more, on today's code.
     fn patience(&mut self, at: usize, is_whole: bool) -> Answer<Duration> {
-        let key = self.suites[at].key();
-        if self.longest[at].is_zero() && !is_whole || !self.suite_millis.contains_key(&key) && is_whole {
+        let (has_run, builds) = (!self.longest[at].is_zero(), self.suites[at].runner.builds());
+        let whole = |lab: &Self| {
+            let in_the_copy = lab.suite_millis.get(&lab.suites[at].key()).map(|millis| Duration::from_millis(*millis));
+            // The worktree's time says nothing of the copy's first build.
+            in_the_copy.or(lab.time_in_the_worktree(at).filter(|_| has_run || !builds))
+        };
+        let needs_the_whole = is_whole || !has_run;
+        if needs_the_whole && whole(self).is_none() {
             self.run_all_unchanged()?;
         }
-        let whole = self.suite_millis.get(&key).filter(|_| is_whole).map(|millis| Duration::from_millis(*millis));
-        let slack = if self.suites[at].runner.builds() { SLACK_FOR_A_BUILD } else { SLACK };
-        Ok(self.longest[at].max(whole.unwrap_or_default()) * PATIENCE + slack)
+        let longest = self.longest[at].max(whole(self).filter(|_| needs_the_whole).unwrap_or_default());
+        Ok(longest * PATIENCE + if builds { SLACK_FOR_A_BUILD } else { SLACK })
     }
 }
 

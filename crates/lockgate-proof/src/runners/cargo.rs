@@ -4,7 +4,7 @@ use std::io;
 
 use lockgate_syntax::Language;
 
-use super::{Ask, Call, Outcome, Report, Runner, Test, owned};
+use super::{Ask, Call, Outcome, Pick, Report, Runner, Test, owned};
 use crate::paths;
 
 pub struct Cargo;
@@ -148,6 +148,9 @@ fn narrow(call: &mut Call, ask: &Ask, options: &[&str]) {
     let names = names.filter(|_| call.operands(VALUED).is_empty() && !call.has(&["--exact"]));
     // Cargo does not take `--doc` together with another target.
     let units = ask.each(|pick| Some(pick.unit.clone())).filter(|all| all.len() == 1 || !all.contains(&DOCS.into()));
+    // A test that is known only from its source is no doc test.
+    let is_no_doc_test = |pick: &Pick| pick.suite.is_none() || ![DOCS, ""].contains(&pick.unit.as_str());
+    let units = units.or_else(|| ask.each(|pick| is_no_doc_test(pick).then(|| "--tests".to_owned())));
     let units = units.filter(|_| !call.has(TARGETS));
     let own = std::mem::take(&mut call.arguments);
     call.add(options.iter().copied().chain(units.iter().flatten().map(String::as_str)));

@@ -47,6 +47,10 @@ impl Runner for Jest {
         is_script(language)
     }
 
+    fn can_stop(&self) -> bool {
+        false
+    }
+
     fn prepare(&self, call: &mut Call, ask: &Ask) -> io::Result<()> {
         call.remove(UNWANTED, &["--outputFile"]);
         // A file is given as a pattern, so that Jest's own settings still decide what is a test.

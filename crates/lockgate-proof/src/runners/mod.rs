@@ -44,6 +44,11 @@ pub trait Runner {
         false
     }
 
+    /// Whether it can be asked to stop at the first test that fails.
+    fn can_stop(&self) -> bool {
+        true
+    }
+
     /// Makes `call` report every test, and run few others than those asked for. It never adds a test that the check
     /// leaves out.
     fn prepare(&self, call: &mut Call, ask: &Ask) -> io::Result<()>;

@@ -47,6 +47,10 @@ impl Runner for Node {
         jest::is_script(language)
     }
 
+    fn can_stop(&self) -> bool {
+        false
+    }
+
     fn prepare(&self, call: &mut Call, ask: &Ask) -> io::Result<()> {
         let reporter = ask.report("reporter.mjs");
         std::fs::write(&reporter, include_str!("node-reporter.mjs"))?;

@@ -44,17 +44,15 @@ impl<'a> Session<'a> {
             let probes = removals(of).into_iter().map(|forms| Probe::new(of, forms, label.clone(), of.was.is_none()));
             all.push(Tried { of, probes: probes.collect() });
         }
-        let mut new_first: Vec<&mut Tried> = all.iter_mut().collect();
-        new_first.sort_by_key(|tried| tried.of.was.is_some());
-        for tried in new_first {
-            for probe in &mut tried.probes {
-                self.try_on_the_focus(probe);
-                if probe.is_noticed() {
-                    break;
-                }
-            }
-            self.note_the_fit(tried);
+        // The removal of a lone function is the hollow scenario, in which the tasks need the outcome of every test.
+        let stop_at_first = changed.len() > 1 || self.request.claims.is_empty();
+        for turn in [0, 1] {
+            let mut open: Vec<&mut Tried> = all.iter_mut().filter(|tried| tried.noticed_by().is_none()).collect();
+            open.sort_by_key(|tried| tried.of.was.is_some());
+            let probes = open.into_iter().filter_map(|tried| tried.probes.get_mut(turn));
+            self.try_on_likely_tests(probes.collect(), stop_at_first);
         }
+        all.iter().for_each(|tried| self.note_the_fit(tried));
         all
     }
 
@@ -68,7 +66,7 @@ impl<'a> Session<'a> {
     }
 
     fn note_the_fit(&mut self, tried: &Tried<'a>) {
-        let place = (tried.of.path, tried.of.function.line);
+        let place = tried.of.place();
         match tried.probes.first().filter(|probe| !matches!(probe.answer, Some(Ok(Trial::Unfit(_))))) {
             Some(probe) => self.fits.insert(place, probe.fit),
             None => self.fits.remove(&place),

@@ -5,6 +5,7 @@ mod mutants;
 mod old_tests;
 mod probe;
 mod removal;
+mod switched;
 mod tasks;
 mod witness;
 
@@ -28,9 +29,11 @@ pub struct Session<'a> {
     cache: Cache,
     /// The steady tests among those that the change adds or alters. They are the likeliest to notice.
     focus: Option<Vec<Test>>,
-    /// The files in which a scenario was noticed, so that the copy of each is known to be what runs.
-    seen_to_run: HashSet<&'a str>,
-    /// For each function, by its file and line, which form of its removal can be built.
+    /// The other steady tests that have noticed something of the change.
+    witnesses: Vec<Test>,
+    /// The functions whose copy is known to be what runs, by their places.
+    seen_to_run: HashSet<(&'a str, usize)>,
+    /// For each function, by its place, which form of its removal can be built.
     fits: HashMap<(&'a str, usize), usize>,
 }
 
@@ -46,6 +49,7 @@ impl<'a> Session<'a> {
             lab: Lab::new(request, change, cache.suite_millis.clone()),
             cache,
             focus: None,
+            witnesses: Vec::new(),
             seen_to_run: HashSet::new(),
             fits: HashMap::new(),
         }

@@ -17,13 +17,12 @@ const MUTANTS: usize = 7;
 impl<'a> Session<'a> {
     pub(super) fn try_mutants(&mut self, functions: &[Tried<'a>]) -> Vec<MutantProof> {
         let chosen = choose(functions.iter().filter(|tried| tried.noticed_by().is_some()).map(|tried| tried.of));
-        let mut probes = Vec::new();
-        for (of, mutant) in &chosen {
+        let probe = |(of, mutant): &(Changed<'a>, &Mutant)| {
             let label = format!("Trying a fault at {}:{}", of.path, mutant.line);
-            let mut probe = Probe::new(*of, vec![vec![mutant.edit.clone()]], label, false);
-            self.try_on_the_focus(&mut probe);
-            probes.push(probe);
-        }
+            Probe::new(*of, vec![vec![mutant.edit.clone()]], label, false)
+        };
+        let mut probes: Vec<Probe> = chosen.iter().map(probe).collect();
+        self.try_on_likely_tests(probes.iter_mut().collect(), true);
         self.try_on_all_tests(probes.iter_mut().collect());
         let proof = |((of, mutant), probe): (&(Changed, &Mutant), Probe)| {
             let verdict = match probe.answer? {

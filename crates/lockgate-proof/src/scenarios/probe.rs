@@ -1,6 +1,6 @@
 //! One question of the kind "does any test notice this edit?", and the cheapest way to its answer.
 //!
-//! A probe is first tried on the few tests that the change touches. Those that survive are then tried together on the
+//! A probe is first tried on the few tests that the change touches, or that have noticed another. Those that survive are then tried together on the
 //! whole suite, so that one run answers for all of them.
 
 use lockgate_core::text;
@@ -13,6 +13,9 @@ use crate::copy::Overlay;
 use crate::lab::{Answer, Trial};
 use crate::paths::Role;
 use crate::runners::Test;
+
+/// Of the tests that notice in one run of the whole suite, this many are kept to try later probes on.
+const KEPT_WITNESSES: usize = 20;
 
 pub struct Probe<'a> {
     pub of: Changed<'a>,
@@ -33,11 +36,7 @@ impl<'a> Probe<'a> {
         Self { of, forms, fit: 0, answer: None, label, can_hold }
     }
 
-    pub fn is_noticed(&self) -> bool {
-        matches!(self.answer, Some(Ok(Trial::Noticed(_))))
-    }
-
-    fn edits(&self) -> (Changed<'a>, &[Edit]) {
+    pub fn edits(&self) -> (Changed<'a>, &[Edit]) {
         (self.of, &self.forms[self.fit])
     }
 
@@ -61,15 +60,16 @@ pub fn overlay<'e>(edits: impl IntoIterator<Item = (Changed<'e>, &'e [Edit])>) -
 }
 
 impl<'a> Session<'a> {
-    /// Answers `probe` from an earlier proof, or if one of the focus notices.
-    pub(super) fn try_on_the_focus(&mut self, probe: &mut Probe<'a>) {
-        if self.recall(probe) {
+    /// Answers each of `probes` from an earlier proof, or if one of the focus or of the witnesses so far notices it.
+    pub(super) fn try_on_likely_tests(&mut self, mut probes: Vec<&mut Probe<'a>>, stop_at_first: bool) {
+        probes.retain_mut(|probe| !self.recall(probe));
+        if probes.is_empty() {
             return;
         }
-        match self.focus() {
-            Ok(focus) if focus.is_empty() => {}
-            Ok(focus) => self.try_alone(probe, Some(&focus)),
-            Err(why) => probe.answer = Some(Err(why)),
+        match self.focus().map(|focus| [focus, self.witnesses.clone()].concat()) {
+            Ok(tests) if tests.is_empty() => {}
+            Ok(tests) => self.try_each(probes, &tests, stop_at_first),
+            Err(why) => probes.iter_mut().for_each(|probe| probe.answer = Some(Err(why.clone()))),
         }
     }
 
@@ -77,15 +77,25 @@ impl<'a> Session<'a> {
     pub(super) fn try_on_all_tests(&mut self, mut probes: Vec<&mut Probe<'a>>) {
         loop {
             probes.retain(|probe| probe.answer.is_none());
-            if probes.is_empty() {
-                return;
-            }
+            let is_one = match probes.len() {
+                0 => return,
+                count => count == 1,
+            };
             self.say("Running all the tests on what the changed ones did not notice");
             let together = overlay(probes.iter().map(|probe| probe.edits()));
-            match self.lab.try_on(&together, None) {
+            match self.lab.try_on(&together, None, is_one) {
                 Ok(Trial::Survived) => probes.iter_mut().for_each(|probe| self.survive(probe)),
                 Ok(Trial::Noticed(tests)) if !tests.is_empty() => {
-                    probes.iter_mut().for_each(|probe| self.try_alone(probe, Some(&tests)));
+                    self.try_each(probes.iter_mut().map(|probe| &mut **probe).collect(), &tests, true);
+                    self.witnesses.extend(tests.into_iter().take(KEPT_WITNESSES));
+                }
+                Ok(Trial::Unfit(_)) if !is_one => {
+                    let second_half = probes.split_off(probes.len() / 2);
+                    return [probes, second_half].into_iter().for_each(|half| self.try_on_all_tests(half));
+                }
+                Ok(Trial::Unfit(_)) if probes[0].fit + 1 < probes[0].forms.len() => {
+                    probes[0].fit += 1;
+                    continue;
                 }
                 Ok(_) => {}
                 Err(why) => probes.iter_mut().for_each(|probe| probe.answer = Some(Err(why.clone()))),
@@ -95,7 +105,7 @@ impl<'a> Session<'a> {
                 let unchanged = self.lab.run_all_unchanged();
                 for probe in &mut probes {
                     match &unchanged {
-                        Ok(_) => self.try_alone(probe, None),
+                        Ok(_) => self.try_alone(probe, None, true),
                         Err(why) => probe.answer = Some(Err(why.clone())),
                     }
                 }
@@ -103,24 +113,34 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Leaves open those of `probes` that survive `tests`.
+    fn try_each(&mut self, probes: Vec<&mut Probe<'a>>, tests: &[Test], stop_at_first: bool) {
+        for probe in self.try_in_one_build(probes, tests) {
+            self.try_alone(probe, Some(tests), stop_at_first);
+        }
+    }
+
     /// Leaves `probe` open if it survives `tests` that are not all the tests.
-    fn try_alone(&mut self, probe: &mut Probe<'a>, tests: Option<&[Test]>) {
+    fn try_alone(&mut self, probe: &mut Probe<'a>, tests: Option<&[Test]>, stop_at_first: bool) {
         self.say(&probe.label);
         loop {
-            match self.lab.try_on(&overlay([probe.edits()]), tests) {
+            match self.lab.try_on(&overlay([probe.edits()]), tests, stop_at_first) {
                 Ok(Trial::Unfit(_)) if probe.fit + 1 < probe.forms.len() => probe.fit += 1,
                 Ok(Trial::Survived) if tests.is_some() => return,
                 Ok(Trial::Survived) => return self.survive(probe),
-                answer => {
-                    if let Ok(Trial::Noticed(tests)) = &answer {
-                        self.seen_to_run.insert(probe.of.path);
-                        self.remember(probe, tests.first());
-                    }
-                    probe.answer = Some(answer);
-                    return;
-                }
+                Ok(Trial::Noticed(tests)) => return self.notice(probe, tests),
+                answer => return probe.answer = Some(answer),
             }
         }
+    }
+
+    pub(super) fn notice(&mut self, probe: &mut Probe<'a>, tests: Vec<Test>) {
+        self.seen_to_run.insert(probe.of.place());
+        if let Some(test) = tests.first() {
+            let rests_on = self.notice_rests_on(test);
+            self.cache.set(&probe.key(), Remembered { fit: probe.fit, test: Some(test.clone()), rests_on });
+        }
+        probe.answer = Some(Ok(Trial::Noticed(tests)));
     }
 
     fn survive(&mut self, probe: &mut Probe<'a>) {
@@ -130,13 +150,6 @@ impl<'a> Session<'a> {
             self.cache.set(&probe.key(), Remembered { fit: probe.fit, test: None, rests_on });
         }
         probe.answer = Some(shown.map(|()| Trial::Survived));
-    }
-
-    fn remember(&mut self, probe: &Probe, test: Option<&Test>) {
-        if let Some(test) = test {
-            let rests_on = self.notice_rests_on(test);
-            self.cache.set(&probe.key(), Remembered { fit: probe.fit, test: Some(test.clone()), rests_on });
-        }
     }
 
     fn recall(&mut self, probe: &mut Probe<'a>) -> bool {

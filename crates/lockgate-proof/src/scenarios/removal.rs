@@ -31,14 +31,22 @@ enum Scenario {
 }
 
 impl<'a> Session<'a> {
-    /// The evidence for each group of steady tests. A group notices if any of its tests does.
+    /// The evidence for each group of steady tests. A group notices if any of its tests does. Where `one_is_enough`,
+    /// the search ends at the first group that does.
     pub(super) fn take_the_change_out(
         &mut self,
         changed: &[Changed<'a>],
         groups: &[Vec<Test>],
+        one_is_enough: bool,
     ) -> Answer<Vec<Evidence>> {
         let mut evidence = vec![Evidence::default(); groups.len()];
-        for (scenario, overlay) in self.scenarios(changed) {
+        let scenarios = self.scenarios(changed);
+        // With one function, its own trial has already run the first scenario.
+        for ((scenario, overlay), is_new_run) in scenarios.iter().flat_map(|it| [(it, false), (it, true)]) {
+            if one_is_enough && evidence.iter().any(|it| it.noticed) {
+                break;
+            }
+            let scenario = *scenario;
             let is_open =
                 |it: &Evidence| !it.noticed && (scenario != Scenario::BeforeWithNewNames || !it.passed_before);
             let open = || groups.iter().zip(&evidence).filter(|(_, evidence)| is_open(evidence));
@@ -46,8 +54,12 @@ impl<'a> Session<'a> {
             if tests.is_empty() {
                 continue;
             }
-            self.say("Taking the whole change out");
-            let mut outcomes = self.lab.outcomes(&overlay, &tests)?.into_iter();
+            let mut outcomes: Vec<_> = tests.iter().map(|test| self.lab.known_outcome(overlay, test)).collect();
+            if is_new_run && outcomes.contains(&None) {
+                self.say("Taking the whole change out");
+                outcomes = self.lab.outcomes(overlay, &tests)?;
+            }
+            let mut outcomes = outcomes.into_iter();
             for (group, evidence) in groups.iter().zip(&mut evidence).filter(|(_, evidence)| is_open(evidence)) {
                 for (test, outcome) in group.iter().zip(outcomes.by_ref()) {
                     let passed = outcome == Some(Outcome::Passed);
@@ -104,7 +116,7 @@ impl<'a> Session<'a> {
     fn scenarios(&self, changed: &[Changed<'a>]) -> Vec<(Scenario, Overlay)> {
         let hollow = |turn: usize, is_wanted: &dyn Fn(Option<&usize>) -> bool| {
             let edits = |of: &Changed<'a>| {
-                let (fit, mut ways) = (self.fits.get(&(of.path, of.function.line)), removals(*of));
+                let (fit, mut ways) = (self.fits.get(&of.place()), removals(*of));
                 ways.truncate(turn + 1);
                 Some((*of, ways.pop().filter(|_| is_wanted(fit))?.into_iter().nth(fit.copied().unwrap_or(0))?))
             };

@@ -37,7 +37,7 @@ impl<'a> Session<'a> {
             findings.insert(name, finding);
         }
         let groups: Vec<Vec<Test>> = open.iter().map(|(_, tests)| tests.clone()).collect();
-        let evidence = self.take_the_change_out(changed, &groups);
+        let evidence = self.take_the_change_out(changed, &groups, false);
         for (at, (name, tests)) in open.iter().enumerate() {
             let finding = match evidence.as_ref().map(|all| all[at]) {
                 Ok(evidence) if evidence.noticed => {
@@ -176,18 +176,19 @@ impl<'a> Session<'a> {
         let mut groups: Vec<Vec<Test>> = likeliest.iter().map(|test| vec![test.clone()]).collect();
         let others = functions.iter().filter_map(Tried::noticed_by).flatten().filter(|test| !likeliest.contains(test));
         let others: Vec<Test> = others.cloned().collect();
-        if !others.is_empty() {
+        // A witness that an earlier proof found has not run in this one.
+        if others.iter().any(|test| self.lab.health(test) == Health::Untried) {
             self.lab.vouch(&picks(&others))?;
         }
         groups.extend(others.into_iter().map(|test| vec![test]));
-        let evidence = self.take_the_change_out(changed, &groups)?;
+        let evidence = self.take_the_change_out(changed, &groups, true)?;
         let noticing = groups.iter().zip(&evidence).filter(|(_, it)| it.noticed).map(|(group, _)| group[0].clone());
         let noticing: Vec<Test> = noticing.collect();
         if !noticing.is_empty() {
             return Ok(Ok(ids(&noticing)));
         }
         let before = self.before();
-        if let Trial::Noticed(mut tests) = self.lab.try_on(&before, None)? {
+        if let Trial::Noticed(mut tests) = self.lab.try_on(&before, None, false)? {
             tests.retain(|test| !groups.iter().any(|group| group[0] == *test));
             if !tests.is_empty() {
                 return Ok(Ok(ids(&tests)));

@@ -8,7 +8,8 @@ use super::probe::overlay;
 use crate::change::Changed;
 use crate::copy::Overlay;
 use crate::lab::Answer;
-use crate::paths::Role;
+use crate::paths::{self, Role};
+use crate::runners::Test;
 
 impl<'a> Session<'a> {
     /// Breaks the file that has `function`, and requires the tests to fail.
@@ -16,7 +17,7 @@ impl<'a> Session<'a> {
         let (path, language) = (function.path, function.source.language);
         // Rust can leave one function out of a file that it builds.
         let may_be_left_out = language == Language::Rust && function.source.product_tokens.contains("cfg ");
-        if self.seen_to_run.contains(path) && !may_be_left_out {
+        if self.seen_to_run.iter().any(|place| *place == function.place() || place.0 == path && !may_be_left_out) {
             return Ok(());
         }
         self.say(&format!("Checking that the tests run the copy of {path}"));
@@ -25,15 +26,25 @@ impl<'a> Session<'a> {
         // A file that no test loads cannot fail them. If the files beside it do, the copy runs, and this one is
         // untested. A compiler reads every file, so one that it passes over is built only on other machines.
         let is_loaded_on_demand = !matches!(language, Language::Rust | Language::Go);
-        let is_shown = self.lab.fails_with(&broken, &focus)? || (is_loaded_on_demand && self.neighbours_run(path)?);
+        let likely = self.test_likely_to_load(function).filter(|_| is_loaded_on_demand);
+        let is_shown =
+            self.lab.fails_with(&broken, likely, &focus)? || (is_loaded_on_demand && self.neighbours_run(path)?);
         if !is_shown {
             return Err(format!(
                 "the tests pass even when `{}` in {path} is broken, so they do not run the copy of it",
                 function.function.name
             ));
         }
-        self.seen_to_run.insert(path);
+        self.seen_to_run.insert(function.place());
         Ok(())
+    }
+
+    /// A test whose file names the function, or else its module. It spares a run of the whole suite.
+    fn test_likely_to_load(&self, function: Changed) -> Option<Test> {
+        let mut tests = Vec::from_iter(self.lab.passing_tests());
+        tests.dedup_by_key(|test| &test.file);
+        let naming = |word| tests.iter().find(|test| self.sources.mentions(&test.file, word)).copied().cloned();
+        naming(&function.function.name).or_else(|| naming(paths::stem(function.path)))
     }
 
     /// The same for a test that notices nothing of the change.
@@ -45,7 +56,7 @@ impl<'a> Session<'a> {
         let garbled =
             self.change.product().map(|file| (file.path.to_owned(), Some(b"(\"lockgate broke this\0".to_vec())));
         let focus = self.focus()?;
-        match self.lab.fails_with(&garbled.collect(), &focus)?
+        match self.lab.fails_with(&garbled.collect(), None, &focus)?
             || (file.role == Role::Code && self.neighbours_run(file.path)?)
         {
             true => Ok(()),
@@ -62,6 +73,6 @@ impl<'a> Session<'a> {
             broken.insert(path.to_owned(), Some(apply(&source.text, &breakage).into_bytes()));
         }
         let focus = self.focus()?;
-        Ok(!broken.is_empty() && self.lab.fails_with(&broken, &focus)?)
+        Ok(!broken.is_empty() && self.lab.fails_with(&broken, None, &focus)?)
     }
 }

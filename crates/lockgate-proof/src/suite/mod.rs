@@ -9,6 +9,7 @@ use std::time::Duration;
 use lockgate_core::config::Check;
 use lockgate_core::{secrets, text};
 use lockgate_syntax::Language;
+use lockgate_syntax::functions::{BREAKAGE, SWITCH};
 use lockgate_system::process::Program;
 use lockgate_system::python;
 
@@ -37,6 +38,8 @@ pub struct Ran {
     pub elapsed: Duration,
     /// The line of its output that best says what went wrong.
     pub complaint: String,
+    /// It failed with the words of a file that was broken on purpose.
+    pub met_the_breakage: bool,
 }
 
 impl<'a> Suite<'a> {
@@ -126,6 +129,7 @@ impl<'a> Suite<'a> {
         script.extend(self.after.iter().map(|step| in_folder(&step.folder, &step.words)));
         script.push("exit $lockgate_status".into());
 
+        call.variables.extend(wanted.form.map(|number| (SWITCH.to_owned(), number.to_string())));
         let shell = Program::shell(&script.join("\n")).current_dir(&copy.root);
         let ended = shell.envs(copy.environment(&self.folder, &project.changed)).envs(call.variables).run(deadline)?;
         let output = text::decode(&ended.stdout);
@@ -134,7 +138,10 @@ impl<'a> Suite<'a> {
             test.file = project.locate(&copy.root, &self.folder, &test.file);
         }
         let succeeded = ended.status.map(|status| status.success());
-        Ok(Ran { report, succeeded, elapsed: ended.elapsed, complaint: complaint(&output) })
+        let reports = std::fs::read_dir(&copy.reports)?.flatten().filter_map(|it| std::fs::read(it.path()).ok());
+        let mut said = [ended.stdout].into_iter().chain(reports);
+        let met_the_breakage = succeeded == Some(false) && said.any(|it| text::decode(&it).contains(BREAKAGE));
+        Ok(Ran { report, succeeded, elapsed: ended.elapsed, complaint: complaint(&output), met_the_breakage })
     }
 }
 
@@ -142,6 +149,8 @@ pub struct Wanted<'a> {
     /// None for all the tests.
     pub picks: Option<&'a [Pick]>,
     pub stop_at_first: bool,
+    /// Which form to turn on, in a build that has several.
+    pub form: Option<usize>,
 }
 
 /// The project's files, as far as running its tests needs them.

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod copy;
+mod cost;
 mod project;
 mod runners;
 mod scenarios;

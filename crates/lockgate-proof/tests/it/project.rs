@@ -16,6 +16,8 @@ pub struct Project {
     pub check: Check,
     pub budget: Duration,
     pub needs_a_test: bool,
+    /// How long the check took to pass in the worktree, if it has.
+    pub passed_in: Option<Duration>,
     /// What the last proof said that it was trying.
     pub progress: RefCell<Vec<String>>,
     base: BTreeMap<String, String>,
@@ -33,6 +35,7 @@ impl Project {
             check: Check::new("test", run),
             budget: Duration::from_secs(600),
             needs_a_test: false,
+            passed_in: None,
             progress: RefCell::default(),
             base: BTreeMap::new(),
             now: BTreeMap::new(),
@@ -84,6 +87,7 @@ impl Project {
             claims: &notes::claims("tasks.md", &list),
             needs_a_test: self.needs_a_test,
             checks: std::slice::from_ref(&self.check),
+            passed: &Vec::from_iter(self.passed_in.map(|time| (self.check.name.clone(), time))),
             budget: self.budget,
             scratch: &self.folder.path().join("scratch"),
             progress: &|what| self.progress.borrow_mut().push(what.to_owned()),

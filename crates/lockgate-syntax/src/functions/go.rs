@@ -1,7 +1,7 @@
 //! Go.
 
 use super::dialect::{Dialect, Found};
-use super::{Edit, nodes};
+use super::{BREAKAGE, Edit, nodes};
 use crate::Node;
 
 pub(super) struct Go;
@@ -71,6 +71,6 @@ impl Dialect for Go {
     }
 
     fn breakage(&self, _: &Found, text: &str) -> Edit {
-        Edit::insert(text.len(), "\nvar _ int = \"lockgate broke this copy on purpose\"\n")
+        Edit::insert(text.len(), format!("\nvar _ int = \"{BREAKAGE}\"\n"))
     }
 }

@@ -1,7 +1,7 @@
 //! Java. A constructor cannot return before its final fields are set, so it counts as a part of its class.
 
 use super::dialect::{Dialect, Found};
-use super::{Edit, nodes};
+use super::{BREAKAGE, Edit, nodes};
 use crate::Node;
 
 pub(super) struct Java;
@@ -73,7 +73,9 @@ impl Dialect for Java {
 
     /// It fails when the class is loaded. A compile error would show only that the copy is built, not that it is run.
     fn breakage(&self, function: &Found, _: &str) -> Edit {
-        let thrower = "((java.util.function.IntSupplier) () -> { throw new AssertionError(); }).getAsInt()";
+        let thrower = format!(
+            "((java.util.function.IntSupplier) () -> {{ throw new AssertionError(\"{BREAKAGE}\"); }}).getAsInt()"
+        );
         Edit::insert(function.whole.end_byte(), format!(" static final int LOCKGATE_BROKE_THIS_COPY = {thrower}; "))
     }
 }

@@ -1,7 +1,7 @@
 //! JavaScript and TypeScript.
 
 use super::dialect::{Dialect, Found};
-use super::{Edit, nodes};
+use super::{BREAKAGE, Edit, nodes};
 use crate::Node;
 
 pub(super) struct Script {
@@ -120,7 +120,7 @@ impl Dialect for Script {
     }
 
     fn breakage(&self, _: &Found, text: &str) -> Edit {
-        Edit::insert(text.len(), "\n;throw new Error('lockgate broke this copy on purpose');\n")
+        Edit::insert(text.len(), format!("\n;throw new Error('{BREAKAGE}');\n"))
     }
 }
 

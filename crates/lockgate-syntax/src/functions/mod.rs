@@ -12,6 +12,7 @@ mod nodes;
 mod old_body;
 mod python;
 mod rust;
+mod switch;
 #[cfg(test)]
 mod tests;
 
@@ -21,8 +22,12 @@ use dialect::Dialect;
 pub use edit::{Edit, apply};
 pub use mutants::Mutant;
 pub use nodes::words;
+pub use switch::SWITCH;
 
 use crate::{Language, Node, ParseError, parse};
+
+/// What a function's `breakage` says when it fails.
+pub const BREAKAGE: &str = "lockgate broke this copy on purpose";
 
 /// What one file declares.
 #[derive(Debug, Clone)]
@@ -186,6 +191,11 @@ fn function(dialect: &dyn Dialect, found: &dialect::Found, owner: &str, text: &s
 }
 
 impl Function {
+    /// The byte at which its body begins.
+    pub fn start(&self) -> usize {
+        self.body.start
+    }
+
     /// Where in its body `edit` begins, if it does so there.
     pub fn offset_of(&self, edit: &Edit) -> Option<usize> {
         self.body.contains(&edit.place.start).then(|| edit.place.start - self.body.start)

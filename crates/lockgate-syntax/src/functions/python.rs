@@ -1,7 +1,7 @@
 //! Python.
 
 use super::dialect::{Dialect, Found};
-use super::{Edit, nodes};
+use super::{BREAKAGE, Edit, nodes};
 use crate::Node;
 
 pub(super) struct Python;
@@ -80,7 +80,7 @@ impl Dialect for Python {
     }
 
     fn breakage(&self, _: &Found, text: &str) -> Edit {
-        Edit::insert(text.len(), "\nraise SystemError('lockgate broke this copy on purpose')\n")
+        Edit::insert(text.len(), format!("\nraise SystemError('{BREAKAGE}')\n"))
     }
 
     fn never(&self) -> &'static str {

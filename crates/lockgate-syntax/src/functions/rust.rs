@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::dialect::{Dialect, Found};
-use super::{Edit, nodes};
+use super::{BREAKAGE, Edit, nodes};
 use crate::Node;
 
 pub(super) struct Rust;
@@ -91,7 +91,7 @@ impl Dialect for Rust {
 
     /// It is inside the function, since `#[cfg]` can leave a function out of a file that is built.
     fn breakage(&self, function: &Found, _: &str) -> Edit {
-        function.begin_with("compile_error!(\"lockgate broke this copy on purpose\");")
+        function.begin_with(&format!("compile_error!(\"{BREAKAGE}\");"))
     }
 }
 

@@ -1,0 +1,64 @@
+//! What runs of the tests have shown, and which tests can be believed.
+
+use crate::runners::{Outcome, Test};
+
+/// What the suites said of one scenario.
+#[derive(Default)]
+pub struct Run {
+    pub tests: Vec<(Test, Outcome)>,
+    /// Why some tests could not be built or loaded.
+    pub unloadable: Option<String>,
+    /// They could not be built, so none ran.
+    pub is_unbuilt: bool,
+    /// A test hung, or took its process down.
+    pub is_cut_short: bool,
+    /// The run failed with the words of a file that was broken on purpose.
+    pub met_the_breakage: bool,
+}
+
+impl Run {
+    pub fn failed(&self) -> impl Iterator<Item = &Test> {
+        self.tests.iter().filter(|(_, outcome)| *outcome == Outcome::Failed).map(|(test, _)| test)
+    }
+
+    /// Of two tests with one name, a failure is the one that counts.
+    pub fn outcome(&self, test: &Test) -> Option<Outcome> {
+        let outcomes = self.tests.iter().filter(|(it, _)| it == test).map(|(_, outcome)| *outcome);
+        outcomes.max_by_key(|outcome| *outcome == Outcome::Failed)
+    }
+}
+
+/// What a test is worth as a witness.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Health {
+    /// It passed twice on today's code, and never failed on the unchanged copy.
+    Steady,
+    /// It is skipped, flaky or a known failure.
+    Unreliable,
+    /// It fails on the unchanged copy, which may lack something that the worktree has.
+    Failing,
+    Untried,
+}
+
+/// How one test has done on the unchanged copy.
+#[derive(Clone, Copy, Default)]
+pub struct Record {
+    pub passes: usize,
+    /// It passed without the rest of the suite, as it will be run in a scenario.
+    pub passes_alone: bool,
+    pub has_failed: bool,
+    /// Two runs in a row disagreed.
+    pub is_flaky: bool,
+}
+
+impl Record {
+    /// A pass of the whole check in the worktree counts as one of the two.
+    pub fn health(&self, check_has_passed: bool) -> Health {
+        match self {
+            Self { is_flaky: true, .. } | Self { passes: 0, has_failed: false, .. } => Health::Unreliable,
+            Self { has_failed: true, .. } => Health::Failing,
+            _ if self.passes_alone && self.passes + usize::from(check_has_passed) > 1 => Health::Steady,
+            _ => Health::Untried,
+        }
+    }
+}
