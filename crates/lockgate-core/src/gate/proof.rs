@@ -7,7 +7,7 @@ use crate::config;
 use crate::facts::{Effort, Facts, Result};
 use crate::message;
 use crate::proof::notes::{self, Claim};
-use crate::proof::{Gap, Proof, Proved, Question, Verdict};
+use crate::proof::{Gap, Proof, Proved, Question, TaskProof, Verdict};
 use crate::run::{Outcome, Run};
 
 /// With `fix`, one test must notice the whole change, and there is no task list.
@@ -56,6 +56,10 @@ pub fn judge_claims(
         let need = (fix && !facts.touches_a_test(subject.base)?).then_some(Need::Tests);
         return Ok(Judgement::needing(need).observing(tree, message::proof::NOT_SET_UP.into()));
     };
+    // A missing note needs no test run to be seen. `verify` goes on, to report on every task.
+    if let Some(need) = missing_notes(&claims).filter(|_| effort != Effort::RunAll) {
+        return Ok(Judgement::unmet(need.clone()).observing(tree, message::short(&need)));
+    }
     let checks = settings.checks(&policy.config);
     let question = Question {
         since: subject.base,
@@ -82,6 +86,21 @@ pub fn judge_claims(
     };
     let detail = message::proof::clause(&proved.proof);
     Ok(Judgement::needing(need).observing(tree, detail).reporting(Report::Proof(Box::new(proved))))
+}
+
+fn missing_notes(claims: &[Claim]) -> Option<Need> {
+    let bare = claims.iter().filter(|claim| claim.proofs.is_empty() && claim.unproved.is_none());
+    let task = |claim: &Claim| TaskProof {
+        text: claim.text.clone(),
+        path: claim.path.clone(),
+        line: claim.line,
+        verdict: Verdict::Unproved,
+        tests: Vec::new(),
+        gap: Some(Gap::NoNote),
+        reason: None,
+    };
+    let proof = Proof { tasks: bare.map(task).collect(), ..Proof::default() };
+    (!proof.is_met()).then(|| Need::Proof(Box::new(proof)))
 }
 
 /// Whether the gate was met on the code as it is. Once that is merged and pulled, it counts as upstream's.

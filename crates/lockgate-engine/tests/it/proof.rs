@@ -28,9 +28,11 @@ fn a_tick_holds_until_its_test_notices() {
     has(shop.approve().unwrap().to_agent.unwrap(), "(proof: test_name)");
     shop.write("src/refund.py", "refund");
     shop.write(TASKS_FILE, &list("(proof: test_cap)", ""));
-    has_all(&shop.held("Not proved"), &["`test_cap` also passes without the change", "names no proof"]);
-    shop.write("tests/refund.py", "NOTICES:test_cap");
+    has(shop.held("Not proved"), "\"Customer sees refund status\": names no proof");
+    assert_eq!(shop.world.proofs.get(), 0, "a missing note holds before any test is run");
     shop.write(TASKS_FILE, &list("(proof: test_cap)", "(unproved: needs a browser)"));
+    has(shop.held("Not proved"), "`test_cap` also passes without the change");
+    shop.write("tests/refund.py", "NOTICES:test_cap");
     shop.held("review");
     let brief = shop.review("VERDICT: PASS");
     has(&brief, "proved: Add the refund endpoint — `test_cap`");
