@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use lockgate_core::config::Check;
 use lockgate_core::proof::{FunctionProof, Verdict};
+use lockgate_core::text;
 use lockgate_proof::{FileChange, Request};
 use lockgate_syntax::Language;
 use lockgate_syntax::functions::{Edit, Source, apply};
@@ -188,17 +189,19 @@ fn changes_a(change: &FileChange, parts: impl Fn(&Source) -> Vec<&String>) -> bo
     new.is_some_and(|new| parts(&new).iter().any(|part| !known.contains(part)))
 }
 
-fn source(path: &str, side: &Option<Vec<u8>>) -> Option<Source> {
+fn source(path: &str, side: &Option<String>) -> Option<Source> {
     let is_for_tests = ["test", "bench", "example", "fuzz"].iter().any(|word| path.contains(word));
-    Source::read(Language::of(path)?, std::str::from_utf8(side.as_ref()?).ok()?, is_for_tests)?.ok()
+    Source::read(Language::of(path)?, side.as_ref()?, is_for_tests)?.ok()
 }
 
 fn changes(root: &Path, commit: &str) -> Result<Vec<FileChange>> {
-    let side = |revision: &str, path: &str| git(root, &["show", &format!("{revision}:{path}")]).ok();
+    let side =
+        |revision: &str, path: &str| Some(text::decode(&git(root, &["show", &format!("{revision}:{path}")]).ok()?));
     let paths = names(&git(root, &["diff", "--name-only", "--no-renames", "-z", &format!("{commit}^"), commit])?);
     let change =
         |path: String| FileChange { before: side(&format!("{commit}^"), &path), after: side(commit, &path), path };
-    Ok(paths.into_iter().map(change).collect())
+    let is_text = |it: &FileChange| !it.before.iter().chain(&it.after).any(|text| text.contains('\0'));
+    Ok(paths.into_iter().map(change).filter(is_text).collect())
 }
 
 fn names(listing: &[u8]) -> Vec<String> {

@@ -18,8 +18,8 @@ pub struct Change<'a> {
 pub struct File<'a> {
     pub path: &'a str,
     pub role: Role,
-    pub before: Option<&'a [u8]>,
-    pub after: Option<&'a [u8]>,
+    pub before: Option<&'a str>,
+    pub after: Option<&'a str>,
     /// Each side that exists and can be read.
     pub old: Option<Source>,
     pub new: Option<Source>,
@@ -119,11 +119,11 @@ impl<'a> File<'a> {
     fn read(change: &'a FileChange) -> Self {
         let (path, before, after) = (change.path.as_str(), change.before.as_deref(), change.after.as_deref());
         // The old side decides, so that a new header hides nothing.
-        let head = before.or(after).map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(500)]));
+        let head = before.or(after).map(|text| &text[..text.floor_char_boundary(500)]);
         let is_generated = head.is_some_and(|head| GENERATED_MARKS.iter().any(|mark| head.contains(mark)));
         let role = if is_generated { Role::Other } else { paths::role(path) };
-        let side = |bytes: Option<&[u8]>| match role {
-            Role::Code | Role::Test => bytes.map(|bytes| read_source(path, bytes)).transpose(),
+        let side = |text: Option<&str>| match role {
+            Role::Code | Role::Test => text.map(|text| read_source(path, text)).transpose(),
             Role::Data | Role::Other => Ok(None),
         };
         let (old, new) = (side(before), side(after));
@@ -142,8 +142,7 @@ impl<'a> File<'a> {
 }
 
 /// The file's functions and tests, or why they cannot be found.
-pub fn read_source(path: &str, bytes: &[u8]) -> Result<Source, String> {
-    let text = std::str::from_utf8(bytes).map_err(|_| format!("{path} is not UTF-8"))?;
+pub fn read_source(path: &str, text: &str) -> Result<Source, String> {
     let source = Language::of(path).and_then(|language| Source::read(language, text, paths::role(path) == Role::Test));
     match source.ok_or_else(|| format!("lockgate cannot take functions out of the language of {path}"))? {
         Err(error) => Err(format!("{path} was not read, because {error}")),

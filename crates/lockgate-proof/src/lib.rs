@@ -22,16 +22,8 @@ pub use copy::remove_old_copies;
 use lockgate_core::config::Check;
 use lockgate_core::proof::Proof;
 use lockgate_core::proof::notes::Claim;
+pub use lockgate_scan::FileChange;
 pub use once::{InCopy, in_copy};
-
-/// One changed file. A side that is None does not exist.
-#[derive(Debug, Clone, PartialEq)]
-pub struct FileChange {
-    /// Relative to the worktree, with `/`.
-    pub path: String,
-    pub before: Option<Vec<u8>>,
-    pub after: Option<Vec<u8>>,
-}
 
 pub struct Request<'a> {
     /// The worktree. Nothing in it is ever written.

@@ -43,7 +43,7 @@ impl<'a> Sources<'a> {
     }
 
     fn source<'f>(&self, file: &'f File) -> Option<&'f Source> {
-        file.source.get_or_init(|| read_source(file.path, self.text(file).as_bytes()).ok()).as_ref()
+        file.source.get_or_init(|| read_source(file.path, self.text(file)).ok()).as_ref()
     }
 
     /// The tokens of `test`. Where its runner does not say which file has it, those of every test of its name.

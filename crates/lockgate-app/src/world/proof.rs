@@ -7,7 +7,7 @@ use anyhow::Result;
 use lockgate_core::proof::{Proof, Question};
 use lockgate_core::redacted::Redacted;
 use lockgate_core::{config, text};
-use lockgate_proof::{FileChange, Request};
+use lockgate_proof::Request;
 use lockgate_system::env;
 use lockgate_system::progress::Progress;
 
@@ -28,13 +28,7 @@ impl World {
         let is_document = |path: &str| config::is_own(path) || question.claims.iter().any(|claim| claim.path == path);
         let mut changed = (*self.changes(question.since)?).clone();
         changed.retain(|path, _| !is_document(path) && !is_report(path));
-        let bytes = |side: Option<String>| side.map(String::into_bytes);
-        let change = |it: lockgate_scan::FileChange| FileChange {
-            path: it.path,
-            before: bytes(it.before),
-            after: bytes(it.after),
-        };
-        let changes: Vec<FileChange> = self.trees()?.texts(&changed)?.into_iter().map(change).collect();
+        let changes = self.trees()?.texts(&changed)?;
         changed.retain(|path, _| changes.iter().all(|change| change.path != *path));
 
         let mut passed = Vec::new();

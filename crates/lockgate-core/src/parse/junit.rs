@@ -17,7 +17,45 @@ pub struct Report {
     pub passed: Vec<String>,
 }
 
+#[derive(Debug, Clone, PartialEq)]
+pub struct Case {
+    pub class: String,
+    pub name: String,
+    /// Empty where the runner does not say.
+    pub file: String,
+    pub outcome: Outcome,
+}
+
+/// Where a case shows several of these, the last in this order counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Passed,
+    /// It passed only when it was tried again.
+    Flaky,
+    Skipped,
+    Failed,
+    /// Node reports a failing test that is marked as still to do as both skipped and failed.
+    ToDo,
+}
+
 pub fn parse(xml: &str) -> Result<Report, Problem> {
+    let (cases, failures) = cases(xml)?;
+    let mut report = Report { tests: cases.len() as u64, failures, ..Report::default() };
+    for case in cases {
+        let [class, name] = [&case.class, &case.name].map(|part| text::line(part, 500));
+        let name = if class.is_empty() || class == name { name } else { format!("{class}::{name}") };
+        match case.outcome {
+            Outcome::Passed | Outcome::Flaky => report.passed.push(name),
+            Outcome::Skipped | Outcome::ToDo => report.skipped += 1,
+            Outcome::Failed => report.failed.push(name),
+        }
+    }
+    report.failures += report.failed.len() as u64;
+    Ok(report)
+}
+
+/// The cases of a report, and how many failures and errors belong to no case.
+pub fn cases(xml: &str) -> Result<(Vec<Case>, u64), Problem> {
     let problem = |at: u64, cause: &str| {
         let line = 1 + xml.bytes().take(at as usize).filter(|byte| *byte == b'\n').count();
         Problem::new(
@@ -28,43 +66,40 @@ pub fn parse(xml: &str) -> Result<Report, Problem> {
     let mut reader = quick_xml::Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
-    let (mut report, mut depth, mut has_suite) = (Report::default(), 0_usize, false);
-    // The case that is open, and what it has shown so far.
-    let (mut case, mut has_failed, mut is_skipped, mut is_to_do) = (None, false, false, false);
+    let (mut cases, mut open, mut stray_failures) = (Vec::new(), None::<Case>, 0);
+    let (mut depth, mut has_suite) = (0_usize, false);
     loop {
         match reader.read_event().map_err(|error| problem(reader.error_position(), &error.to_string()))? {
             Event::Start(element) => {
                 depth += 1;
-                match element.local_name().as_ref() {
-                    "testsuite" | "testsuites" => has_suite = true,
-                    "testcase" => {
-                        case = Some(case_name(&element));
-                        (has_failed, is_skipped, is_to_do) = (false, false, false);
+                let shown = match element.local_name().as_ref() {
+                    "testsuite" | "testsuites" => {
+                        has_suite = true;
+                        continue;
                     }
-                    "failure" | "error" if case.is_some() => has_failed = true,
-                    "failure" | "error" => report.failures += 1,
-                    // Node reports a failing test that is marked as still to do as both skipped and failed.
-                    "skipped" => (is_skipped, is_to_do) = (true, attribute(&element, "type") == "todo"),
-                    _ => {}
+                    "testcase" => {
+                        let [class, name, file] = ["classname", "name", "file"].map(|key| attribute(&element, key));
+                        open = Some(Case { class, name, file, outcome: Outcome::Passed });
+                        continue;
+                    }
+                    "failure" | "error" => Outcome::Failed,
+                    "skipped" if attribute(&element, "type") == "todo" => Outcome::ToDo,
+                    "skipped" => Outcome::Skipped,
+                    "flakyFailure" | "flakyError" => Outcome::Flaky,
+                    _ => continue,
+                };
+                match &mut open {
+                    Some(case) => case.outcome = case.outcome.max(shown),
+                    None => stray_failures += u64::from(shown == Outcome::Failed),
                 }
             }
             Event::End(element) => {
                 depth = depth.saturating_sub(1);
-                if let Some(name) = case.take_if(|_| element.local_name().as_ref() == "testcase") {
-                    report.tests += 1;
-                    if has_failed && !is_to_do {
-                        report.failures += 1;
-                        report.failed.push(name);
-                    } else if is_skipped {
-                        report.skipped += 1;
-                    } else {
-                        report.passed.push(name);
-                    }
-                }
+                cases.extend(open.take_if(|_| element.local_name().as_ref() == "testcase"));
             }
             Event::Eof if depth > 0 => return Err(problem(xml.trim_end().len() as u64, "it is cut short")),
             Event::Eof if !has_suite => return Err(problem(0, "it has no <testsuite>")),
-            Event::Eof => return Ok(report),
+            Event::Eof => return Ok((cases, stray_failures)),
             _ => {}
         }
     }
@@ -72,12 +107,7 @@ pub fn parse(xml: &str) -> Result<Report, Problem> {
 
 fn attribute(element: &BytesStart, key: &str) -> String {
     let value = element.try_get_attribute(key).ok().flatten().map(|found| found.value).unwrap_or_default();
-    text::line(quick_xml::escape::unescape(&value).as_deref().unwrap_or(&value), 500)
-}
-
-fn case_name(element: &BytesStart) -> String {
-    let (class, name) = (attribute(element, "classname"), attribute(element, "name"));
-    if class.is_empty() || class == name { name } else { format!("{class}::{name}") }
+    quick_xml::escape::unescape(&value).as_deref().unwrap_or(&value).to_owned()
 }
 
 #[cfg(test)]

@@ -1,56 +1,29 @@
-//! JUnit XML, read case by case.
+//! Finding the JUnit reports of a run, and the tests in them.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+use lockgate_core::parse::junit::{self, Case};
 use lockgate_core::{glob, text};
-use quick_xml::events::{BytesStart, Event};
 
 use super::{Outcome, Report, Test, owned};
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Case {
-    pub class: String,
-    pub name: String,
-    pub file: String,
-    pub outcome: Outcome,
-}
-
 /// The cases in the report at `path`. A report that is missing or malformed has none.
-pub fn cases(path: &Path) -> Vec<Case> {
-    let xml = text::decode(&std::fs::read(path).unwrap_or_default());
-    let mut reader = quick_xml::Reader::from_str(&xml);
-    reader.config_mut().expand_empty_elements = true;
-    reader.config_mut().allow_dangling_amp = true;
-    let (mut cases, mut open) = (Vec::new(), None::<Case>);
-    loop {
-        match reader.read_event() {
-            Ok(Event::Start(element)) => match (element.local_name().as_ref(), &mut open) {
-                ("testcase", _) => {
-                    let [class, name, file] = ["classname", "name", "file"].map(|key| attribute(&element, key));
-                    open = Some(Case { class, name, file, outcome: Outcome::Passed });
-                }
-                ("failure" | "error", Some(case)) => case.outcome = Outcome::Failed,
-                // A test that passed only when it was tried again proves nothing.
-                ("skipped" | "flakyFailure" | "flakyError", Some(case)) => case.outcome = Outcome::Skipped,
-                _ => {}
-            },
-            Ok(Event::End(element)) if element.local_name().as_ref() == "testcase" => cases.extend(open.take()),
-            Ok(Event::Eof) => return cases,
-            Ok(_) => {}
-            Err(_) => return Vec::new(),
-        }
-    }
-}
-
-fn attribute(element: &BytesStart, key: &str) -> String {
-    let value = element.try_get_attribute(key).ok().flatten().map(|found| found.value).unwrap_or_default();
-    quick_xml::escape::unescape(&value).as_deref().unwrap_or(&value).to_owned()
+pub fn cases(path: &Path) -> Vec<(Case, Outcome)> {
+    let outcome = |case: &Case| match case.outcome {
+        junit::Outcome::Passed => Outcome::Passed,
+        junit::Outcome::Failed => Outcome::Failed,
+        // A test that passed only when it was tried again proves nothing.
+        junit::Outcome::Flaky | junit::Outcome::Skipped | junit::Outcome::ToDo => Outcome::Skipped,
+    };
+    let (cases, _) = junit::cases(&text::decode(&std::fs::read(path).unwrap_or_default())).unwrap_or_default();
+    let outcomes: Vec<Outcome> = cases.iter().map(outcome).collect();
+    cases.into_iter().zip(outcomes).collect()
 }
 
 /// All the cases in the reports under `root` that match `pattern`.
 pub fn read(root: &Path, pattern: &str) -> Report {
-    let test = |case: Case| {
+    let test = |(case, outcome): (Case, Outcome)| {
         let (name, variant) =
             case.name.split_at(case.name.find(['(', '[']).filter(|at| *at > 0).unwrap_or(case.name.len()));
         let class = if case.class == case.name { "" } else { &case.class };
@@ -62,7 +35,7 @@ pub fn read(root: &Path, pattern: &str) -> Report {
             file: case.file,
             suite: 0,
         };
-        (test, case.outcome)
+        (test, outcome)
     };
     Report {
         tests: reports(root, pattern).iter().flat_map(|path| cases(path)).map(test).collect(),

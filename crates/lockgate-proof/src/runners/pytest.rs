@@ -30,10 +30,10 @@ impl Runner for Pytest {
 
     fn read(&self, _: &str, ask: &Ask) -> Report {
         let mut report = Report::default();
-        for case in junit::cases(Path::new(&ask.report(REPORT))) {
+        for (case, outcome) in junit::cases(Path::new(&ask.report(REPORT))) {
             // A file that could not be collected is reported as a case with no class.
             if case.class.is_empty() {
-                report.is_unloadable |= case.outcome == Outcome::Failed;
+                report.is_unloadable |= outcome == Outcome::Failed;
                 continue;
             }
             let dotted = case.file.trim_end_matches(".py").replace(['/', '\\'], ".");
@@ -51,7 +51,7 @@ impl Runner for Pytest {
             let outer = [vec![file.clone()], classes].concat();
             let id = format!("{}::{}", outer.join("::"), case.name);
             let parts = [outer, owned([name, variant])].concat();
-            report.tests.push((Test { id, parts, name: name.to_owned(), file, ..Test::default() }, case.outcome));
+            report.tests.push((Test { id, parts, name: name.to_owned(), file, ..Test::default() }, outcome));
         }
         report
     }

@@ -16,7 +16,7 @@ impl Session<'_> {
         let (mut overlay, mut altered, mut needs_all) = (Overlay::new(), Vec::new(), false);
         for file in &self.change.files {
             if file.role == Role::Test {
-                overlay.insert(file.path.to_owned(), file.before.map(<[u8]>::to_vec));
+                overlay.insert(file.path.to_owned(), file.before.map(Vec::from));
             } else if let Some(new) =
                 file.new.as_ref().filter(|new| new.has_test_parts() || file.old.iter().any(|old| old.has_test_parts()))
             {

@@ -144,7 +144,7 @@ impl<'a> Session<'a> {
     pub(super) fn before(&self) -> Overlay {
         let content = |file: &crate::change::File| match (&file.old, &file.new) {
             (Some(old), new) => Some(old.with_tests_of(new.as_ref()).into_bytes()),
-            _ => file.before.map(<[u8]>::to_vec),
+            _ => file.before.map(Vec::from),
         };
         self.change.product().map(|file| (file.path.to_owned(), content(file))).collect()
     }
@@ -154,7 +154,7 @@ impl<'a> Session<'a> {
         for file in self.change.product() {
             let Some(new) = &file.new else {
                 if file.role == Role::Data {
-                    overlay.insert(file.path.to_owned(), file.before.map(<[u8]>::to_vec));
+                    overlay.insert(file.path.to_owned(), file.before.map(Vec::from));
                 }
                 continue;
             };

@@ -147,7 +147,7 @@ impl<'a> Session<'a> {
 
     /// A task's verdict stands while its test and the change to the product do.
     fn key(&self, name: &str) -> String {
-        let sides = self.change.product().flat_map(|file| [Some(file.path.as_bytes()), file.before, file.after]);
+        let sides = self.change.product().flat_map(|file| [Some(file.path), file.before, file.after]);
         text::digest(sides.map(|side| text::digest(side.unwrap_or_default())).collect::<String>() + name)
     }
 

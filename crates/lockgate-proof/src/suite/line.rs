@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use lockgate_core::parse::shell::in_a_row;
+
 use crate::paths;
 
 /// How deep package scripts that call each other are followed.
@@ -44,7 +46,7 @@ pub struct Step {
 /// more than commands in a row.
 pub fn steps(line: &str, root: &Path) -> Option<Vec<Step>> {
     let mut found = Vec::new();
-    expand(split(line)?, root, String::new(), 0, &mut found);
+    expand(in_a_row(line)?, root, String::new(), 0, &mut found);
     found.retain(|step| !lints_or_installs(&step.words));
     Some(found)
 }
@@ -53,7 +55,7 @@ fn expand(commands: Vec<Vec<String>>, root: &Path, mut folder: String, depth: us
     for words in commands {
         if let [program, place] = &words[..]
             && program == "cd"
-            && !unquoted(place).starts_with(['/', '$', '~'])
+            && !unquoted(place).starts_with(['/', '$', '~', '`'])
         {
             folder = paths::join(&folder, &unquoted(place));
         } else if let (plain, inner) = without_folder_option(&words, &folder)
@@ -92,9 +94,9 @@ fn package_script(words: &[String], folder: &Path) -> Option<Vec<Vec<String>>> {
     }
     let manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("package.json")).ok()?).ok()?;
     let script = |name: &str| manifest["scripts"][name].as_str();
-    let mut commands = split(script(&name)?)?;
+    let mut commands = in_a_row(script(&name)?)?;
     commands.last_mut()?.extend(rest.cloned());
-    let first = script(&format!("pre{name}")).map_or(Some(Vec::new()), split)?;
+    let first = script(&format!("pre{name}")).map_or(Some(Vec::new()), in_a_row)?;
     let exports = (!variables.is_empty()).then(|| [&["export".to_owned()], variables].concat());
     Some(exports.into_iter().chain(first).chain(commands).collect())
 }
@@ -113,37 +115,6 @@ pub fn unquoted(word: &str) -> String {
 /// `text` as one word of a command line.
 pub fn quoted(text: &str) -> String {
     shlex::try_quote(text).map(String::from).unwrap_or_default()
-}
-
-fn split(line: &str) -> Option<Vec<Vec<String>>> {
-    let (mut commands, mut word, mut quote) = (vec![Vec::new()], String::new(), None);
-    let mut rest = line.chars().chain(['\n']).peekable();
-    while let Some(c) = rest.next() {
-        match (quote, c) {
-            (None, '\\') if rest.next_if_eq(&'\n').is_some() => {}
-            (None | Some('"'), '\\') => word.extend([c, rest.next()?]),
-            (Some(open), _) => {
-                quote = quote.filter(|_| c != open);
-                word.push(c);
-            }
-            (None, '\'' | '"') => {
-                quote = Some(c);
-                word.push(c);
-            }
-            (None, '&') if word.ends_with('>') => word.push(c),
-            (None, '&') if rest.next_if_eq(&'&').is_none() => return None,
-            (None, '|' | '(' | ')' | '`' | '<') => return None,
-            (None, '#') if word.is_empty() => return None,
-            (None, ' ' | '\t' | '\r' | '\n' | ';' | '&') => {
-                commands.last_mut()?.extend(Some(std::mem::take(&mut word)).filter(|word| !word.is_empty()));
-                commands.extend((!matches!(c, ' ' | '\t' | '\r')).then(Vec::new));
-            }
-            (None, _) => word.push(c),
-        }
-    }
-    commands.retain(|words| !words.is_empty());
-    let is_compound = |words: &Vec<String>| ["if", "for", "while", "until", "case", "{"].contains(&words[0].as_str());
-    (quote.is_none() && !commands.iter().any(is_compound)).then_some(commands)
 }
 
 #[cfg(test)]
@@ -165,9 +136,14 @@ mod tests {
     }
 
     #[test]
+    fn a_substitution_stays_one_word() {
+        let found = steps("go test $(go list ./... | grep -v e2e) \\\n >log 2>&1", Path::new(".")).unwrap();
+        assert_eq!(found[0].words, ["go", "test", "$(go list ./... | grep -v e2e)", ">log", "2>&1"]);
+    }
+
+    #[test]
     fn a_line_with_more_than_commands_in_a_row_is_left_whole() {
-        for line in ["pytest | tail", "a || b", "(cd a; b)", "a & b", "if a; then b; fi", "a 'b", "go test $(go list)"]
-        {
+        for line in ["pytest | tail", "a || b", "(cd a; b)", "a & b", "if a; then b; fi", "a < b", "a # b"] {
             assert_eq!(steps(line, Path::new(".")), None, "{line}");
         }
     }

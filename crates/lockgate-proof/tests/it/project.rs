@@ -71,11 +71,10 @@ impl Project {
 
     /// Proves the change, with one ticked task for each of `notes`.
     pub fn prove(&self, notes: &[&str]) -> Proof {
-        let side = |files: &BTreeMap<String, String>, path: &str| files.get(path).map(|text| text.clone().into_bytes());
         let change = |path: &String| FileChange {
             path: path.clone(),
-            before: side(&self.base, path),
-            after: side(&self.now, path),
+            before: self.base.get(path).cloned(),
+            after: self.now.get(path).cloned(),
         };
         let list: String = notes.iter().map(|note| format!("- [x] A task (proof: {note})\n")).collect();
         self.progress.take();

@@ -9,6 +9,30 @@ pub fn split(line: &str) -> Lexer<'_> {
     lexer
 }
 
+/// The commands of `line` with each word as it was written, quotes and redirections too, so that it can be put together
+/// again. None for a line that is more than commands in a row.
+pub fn in_a_row(line: &str) -> Option<Vec<Vec<String>>> {
+    let mut lexer = Lexer { rest: line, commands: Vec::new(), written: Vec::new(), depth: 0 };
+    let mut commands = vec![Vec::new()];
+    while let Some(c) = lexer.peek() {
+        let start = lexer.rest;
+        if lexer.eat("&&") || lexer.eat(";") || lexer.eat("\n") {
+            commands.push(Vec::new());
+        } else if "&|()<#".contains(c) {
+            return None;
+        } else if ![" ", "\t", "\r", "\\\n"].iter().any(|blank| lexer.eat(blank)) {
+            lexer.word(None);
+            while lexer.eat(">&") || lexer.eat(">") {
+                lexer.word(None);
+            }
+            commands.last_mut()?.push(start[..start.len() - lexer.rest.len()].replace("\\\n", ""));
+        }
+    }
+    commands.retain(|words| !words.is_empty());
+    let is_compound = |words: &Vec<String>| ["if", "for", "while", "until", "case", "{"].contains(&words[0].as_str());
+    (!commands.iter().any(is_compound)).then_some(commands)
+}
+
 pub struct Lexer<'a> {
     rest: &'a str,
     /// The words of each command. A substitution's commands come before the command that holds it.

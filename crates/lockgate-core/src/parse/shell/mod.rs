@@ -6,6 +6,8 @@ mod lexer;
 #[cfg(test)]
 mod tests;
 
+pub use lexer::in_a_row;
+
 /// How deep `sh -c '…'` and `eval` are followed.
 const SCRIPT_DEPTH: usize = 4;
 
