@@ -26,5 +26,6 @@ pub mod tasks;
 pub mod trust;
 pub mod unattended;
 pub mod verify;
+mod versions;
 pub mod workflows;
 pub mod world;

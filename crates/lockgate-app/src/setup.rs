@@ -1,8 +1,10 @@
 //! Installing lockgate into hosts, and removing it.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use lockgate_hosts::{Host, kept};
 use lockgate_system::env;
+
+use crate::versions::Needed;
 
 const LEARNING: &str = "\
 lockgate logs your prompts on this machine, and after some corrections it learns rules from them with a background \
@@ -22,18 +24,27 @@ pub fn run(args: &Request) -> Result<(Vec<String>, bool)> {
         None => which::which(host.name()).is_ok() || (args.remove && host.installed().is_some()),
     };
     let hosts: Vec<&dyn Host> = lockgate_hosts::ALL.into_iter().filter(is_meant).collect();
-    ensure!(!hosts.is_empty(), "No host is on PATH. Install Claude Code, Codex or Gemini CLI, then run this again.");
+    ensure!(
+        !hosts.is_empty(),
+        "No host is on PATH. Install Claude Code, Codex, Gemini CLI or Copilot CLI, then run this again."
+    );
     let has_status_bar = hosts.iter().any(|host| host.status_line().is_some());
     ensure!(
         has_status_bar || !args.status_line,
         "The status line is for Claude Code: `lockgate setup claude --statusline`."
     );
+    let needed = if args.remove { Vec::new() } else { Needed::all(&hosts) };
+    let is_new_enough = |name: &str| match needed.iter().find(|it| it.name == name).and_then(Needed::too_old) {
+        Some(why) => Err(anyhow!("{why}. Update it, then run this again.")),
+        None => Ok(()),
+    };
+    is_new_enough("git")?;
     if !args.remove {
         kept::renew()?;
     }
     let (mut lines, mut installed, mut failures) = (Vec::new(), 0, 0);
     for host in &hosts {
-        let result = if args.remove { host.remove() } else { host.install() };
+        let result = if args.remove { host.remove() } else { is_new_enough(host.name()).and_then(|()| host.install()) };
         installed += usize::from(!args.remove && result.is_ok());
         let status_line = host.status_line().and_then(|line| match result {
             _ if args.remove => line.remove().transpose(),

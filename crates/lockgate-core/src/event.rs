@@ -58,6 +58,8 @@ pub enum Event {
     Finished {
         report: Report,
     },
+    /// The main agent is about to read a subagent's result.
+    Returned,
     /// The agent is about to end its turn.
     Stop {
         plan_mode: bool,

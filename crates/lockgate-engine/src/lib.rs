@@ -111,6 +111,7 @@ impl<'a> Engine<'a> {
             Event::Launched { call, agent_id } => return self.on_launched(call, agent_id),
             Event::SpawnFailed { call } => self.on_spawn_failed(call),
             Event::Finished { report } => return self.on_finished(report),
+            Event::Returned => return self.on_returned(),
             Event::ToolEnded { tool } => self.on_tool_ended(tool),
             Event::WorktreeMade => self.on_worktree_made()?,
             Event::HandedBack { agent_id, message } => self.on_handed_back(agent_id, message),

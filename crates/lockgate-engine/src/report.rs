@@ -94,6 +94,17 @@ impl Engine<'_> {
         Ok(reply)
     }
 
+    /// Tells the main agent what each of its pipelines wants next.
+    pub(crate) fn on_returned(&mut self) -> Result<Reply> {
+        let mut reply = Reply::default();
+        for run in self.owned() {
+            if run.start.pipeline && run.state == State::Working && !self.is_paused() {
+                reply.tell_agent(self.next_spawn(&run)?.unwrap_or_default());
+            }
+        }
+        Ok(reply)
+    }
+
     pub(crate) fn on_spawn_failed(&mut self, call: &CallId) {
         if self.board.spawns.iter().any(|spawn| spawn.call == *call) {
             self.note(Entry::SpawnEnded { call: call.clone() });

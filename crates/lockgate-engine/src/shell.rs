@@ -50,8 +50,10 @@ pub(crate) fn turns_off(command: &Simple) -> bool {
     let unplugs = (command.is("claude") || command.is("gemini"))
         && has(&["disable", "uninstall", "remove", "rm"])
         && command.words.iter().any(is_ours);
-    let is_store = |word: &String| word.ends_with(".git/lockgate") || word.contains(".git/lockgate/");
-    unplugs || ((command.is("rm") || command.is("mv")) && command.words.iter().any(is_store))
+    let is_needed = |word: &String| {
+        word.ends_with(".git/lockgate") || word.contains(".git/lockgate/") || word.ends_with("hooks/lockgate.json")
+    };
+    unplugs || ((command.is("rm") || command.is("mv")) && command.words.iter().any(is_needed))
 }
 
 /// The entry of a `deny` list that `command` falls under.

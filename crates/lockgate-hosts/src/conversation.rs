@@ -1,5 +1,6 @@
 //! A host's CLI as the builder: one fresh, headless conversation, under the permissions that the person gave it.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -63,6 +64,8 @@ pub struct Heard {
     pub elapsed: Duration,
     /// When it gave its result, or was found unable to give one.
     pub(crate) over_at: Option<Instant>,
+    /// The tool of each call under way, where a result does not name it.
+    pub(crate) tools_by_call: HashMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -51,15 +51,25 @@ impl Review<'_> {
 
     /// Runs `program`, and gives the message that `read` finds in what it printed.
     pub(crate) fn run(&self, program: Program, read: impl FnOnce(&Ended) -> String) -> Result<String> {
+        let is_whole = |printed: &[u8]| {
+            serde_json::from_slice::<serde_json::Value>(printed).is_ok_and(|it| it.is_object() || it.is_array())
+        };
+        self.run_until(program, is_whole, read)
+    }
+
+    /// The same. A host has answered once `has_answered` says so of what it printed, even if it never exits.
+    pub(crate) fn run_until(
+        &self,
+        program: Program,
+        has_answered: impl Fn(&[u8]) -> bool,
+        read: impl FnOnce(&Ended) -> String,
+    ) -> Result<String> {
         let Self { name, deadline, .. } = self;
         let _progress = Progress::show(&format!("{name} reviews"));
         let program = program.args(self.model.map(|model| format!("--model={model}")));
-        // A host that prints JSON has answered once that is whole, even if it never exits.
         let mut answered_at = None;
         let ended = program.run_watching(deadline.unsigned_abs(), |printed| {
-            let is_whole =
-                || serde_json::from_slice::<serde_json::Value>(printed).is_ok_and(|it| it.is_object() || it.is_array());
-            answered_at = answered_at.or_else(|| is_whole().then(Instant::now));
+            answered_at = answered_at.or_else(|| has_answered(printed).then(Instant::now));
             answered_at.is_some_and(|at| at.elapsed() > AFTER_RESULT)
         });
         let ended = ended.with_context(|| format!("`{name}` cannot be started"))?;

@@ -48,7 +48,7 @@ pub fn lines(host: &dyn Host, event: &str) -> Result<Lines> {
     let program = kept::program()?;
     let program = program.to_str().context("the path of lockgate's data folder is not UTF-8")?;
     let (posix, powershell) = (shlex::try_quote(program)?, format!("'{}'", program.replace('\'', "''")));
-    let (name, notice) = (host.name(), json!({"systemMessage": MISSING}));
+    let (name, notice) = (host.name(), host.notice(MISSING));
     let say = if event == "SessionStart" { format!("echo '{notice}'; ") } else { String::new() };
     let leave = if say.is_empty() { "exit 0".into() } else { format!("exec echo '{notice}'") };
     Ok(Lines {

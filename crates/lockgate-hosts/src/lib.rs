@@ -3,18 +3,21 @@
 //!
 //! This crate is a part of the `lockgate` program, and is released with it.
 
+mod call;
 pub mod claude;
 mod codex;
 pub mod conversation;
+mod copilot;
 mod gemini;
 pub mod headless;
 mod install;
 pub mod kept;
+mod memo;
+mod patch;
 mod replacement;
 mod splice;
+mod transcript;
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -24,6 +27,7 @@ use lockgate_core::id::ConversationId;
 use lockgate_core::message::Wording;
 use lockgate_core::redacted::Redacted;
 use lockgate_system::env;
+use lockgate_system::version::Version;
 use serde_json::Value;
 
 pub use self::replacement::Replacement;
@@ -31,20 +35,29 @@ use lockgate_system::platform;
 
 /// A host that is started from another's shell has the variables of both, and nothing tells which is the inner one.
 /// Either way the caller is an agent. Claude Code comes last, as the one that most often starts the others.
-pub const ALL: [&dyn Host; 3] = [&codex::Codex, &gemini::Gemini, &claude::Claude];
+pub const ALL: [&dyn Host; 4] = [&codex::Codex, &gemini::Gemini, &copilot::Copilot, &claude::Claude];
 
-/// How much of a transcript's end is searched for the conversation's length.
-const TRANSCRIPT_TAIL: u64 = 4 << 20;
+/// The critic's name in a host where an agent's may have no colon.
+const OWN_CRITIC: &str = "lockgate-reviewer";
 
 pub trait Host: Sync {
     /// As on the command line, and as its own program is called.
     fn name(&self) -> &'static str;
 
+    /// Its oldest version that has all that lockgate uses.
+    fn oldest(&self) -> Version;
+
     /// What `event` means.
     fn read(&self, event: &Value) -> Result<Delivery>;
 
-    /// `reply` as an answer to `event`, or nothing to stay silent. A refusal of a person's command is its answer.
+    /// `reply` as an answer to `event`, or nothing to stay silent. A refusal of a person's command is its answer. A list
+    /// is printed one item a line.
     fn write(&self, event: &Value, reply: &Reply<Redacted>) -> Option<Value>;
+
+    /// What a hook prints to show the person `text`, and do nothing else.
+    fn notice(&self, text: &str) -> Value {
+        serde_json::json!({"systemMessage": text})
+    }
 
     /// Whether this process runs in the agent's shell.
     fn shell(&self) -> Option<Shell>;
@@ -56,6 +69,11 @@ pub trait Host: Sync {
 
     /// What the agent should do about a command that its shell's sandbox kept from writing.
     fn way_out_of_sandbox(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Why a check that this process runs lacks the person's environment, if it does.
+    fn withholds_environment(&self) -> Option<&'static str> {
         None
     }
 
@@ -212,12 +230,9 @@ fn start(event: &Value) -> Event {
     Event::Start { how }
 }
 
-/// What `read` makes of the newest line of a transcript that it makes anything of.
-fn newest<T>(transcript: &Path, read: impl Fn(Value) -> Option<T>) -> Option<T> {
-    let (mut file, mut tail) = (File::open(transcript).ok()?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TRANSCRIPT_TAIL))).ok()?;
-    file.read_to_end(&mut tail).ok()?;
-    tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).find_map(read)
+/// The name by which lockgate knows the agent that a host calls `name`.
+fn agent_named(name: &str) -> String {
+    if name == OWN_CRITIC { lockgate_core::workflow::REVIEWER } else { name }.into()
 }
 
 /// A reply with these fields and, under `hookSpecificOutput`, the `specific` ones. Those that are null are left out.

@@ -11,3 +11,4 @@ pub mod process;
 pub mod progress;
 pub mod python;
 pub mod store;
+pub mod version;

@@ -25,14 +25,14 @@ impl<'a> Conversation<'a> {
         Conversation { sandbox, host, folder: sandbox.project(), mode: None, arguments: Vec::new(), id: None }
     }
 
-    /// In the host's own words: `acceptEdits` or `plan` for Claude Code, `read-only` for Codex, `yolo` for Gemini CLI.
-    /// It may be changed between turns.
+    /// In the host's own words: `acceptEdits` or `plan` for Claude Code, `read-only` for Codex, `yolo` for Gemini CLI,
+    /// `autopilot` for Copilot CLI. It may be changed between turns.
     pub fn permission_mode(mut self, mode: &str) -> Self {
         self.mode = Some(mode.into());
         self
     }
 
-    /// Tools that need no dialog, such as `Bash,Skill`. Not for Codex.
+    /// Tools that need no dialog, such as `Bash,Skill`. Not for Codex or Copilot CLI.
     pub fn allow_tools(self, tools: &str) -> Self {
         self.args(&[&format!("--allowed-tools={tools}")])
     }
@@ -84,6 +84,7 @@ impl<'a> Conversation<'a> {
             Host::Claude => (&["-p", "--output-format=stream-json", "--verbose"], "--permission-mode", "default", "-r"),
             Host::Codex => (&["exec", "--json"], "--sandbox", "workspace-write", "resume"),
             Host::Gemini => (&["--output-format=stream-json"], "--approval-mode", "default", "-r"),
+            Host::Copilot => (&["--output-format=json"], "--mode", "interactive", "--resume"),
         };
         let mut command = self.sandbox.command(self.host.name());
         command.current_dir(&self.folder).args(if headless { to_headless } else { &[] });
@@ -129,7 +130,7 @@ impl Running<'_, '_> {
         let (mut seen, mut denials): (Vec<String>, Vec<String>) = (notes.map(Into::into).collect(), Vec::new());
         let events: Vec<Value> = output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         for event in &events {
-            if let Some(id) = event["session_id"].as_str().or(event["thread_id"].as_str()) {
+            if let Some(id) = ["session_id", "thread_id", "sessionId"].iter().find_map(|name| event[name].as_str()) {
                 self.conversation.id = Some(id.into());
             }
             match (event["type"].as_str(), event["subtype"].as_str()) {
@@ -143,6 +144,10 @@ impl Running<'_, '_> {
                         .extend(list(&event["permission_denials"]).iter().map(|denial| string(&denial["tool_name"])));
                 }
                 (Some("error"), _) => seen.push(string(&event["message"])),
+                // Copilot CLI gives a hook's answer to a prompt as a message for which no model was asked.
+                (Some("assistant.message"), _) if event["data"]["apiCallId"].is_null() => {
+                    seen.push(string(&event["data"]["content"]));
+                }
                 _ => {}
             }
         }
@@ -152,7 +157,8 @@ impl Running<'_, '_> {
 
 /// What happened in one turn. `{turn}` prints it as a dialogue.
 pub struct Turn {
-    /// What hooks told the person, as the host worded it. `codex exec` shows none of it: use the TUI.
+    /// What hooks told the person, as the host worded it. `codex exec` shows none of it, and Copilot CLI only the
+    /// answers to commands: use the TUI.
     pub seen: Vec<String>,
     /// The results of the main agent's tool calls, in order.
     pub results: Vec<ToolResult>,

@@ -17,6 +17,7 @@ pub enum Host {
     Claude,
     Codex,
     Gemini,
+    Copilot,
 }
 
 impl Host {
@@ -26,6 +27,7 @@ impl Host {
             Host::Claude => "claude",
             Host::Codex => "codex",
             Host::Gemini => "gemini",
+            Host::Copilot => "copilot",
         }
     }
 
@@ -34,6 +36,7 @@ impl Host {
             Host::Claude => ("@anthropic-ai/claude-code", "2.1.358"),
             Host::Codex => ("@openai/codex", "0.177.3"),
             Host::Gemini => ("@google/gemini-cli", "0.72.0"),
+            Host::Copilot => ("@github/copilot", "1.0.102"),
         }
     }
 
@@ -61,7 +64,7 @@ impl Host {
         let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
         let native = modules.join(format!("{package}-{os}-{arch}"));
         let program = match self {
-            Host::Claude => native.join("claude"),
+            Host::Claude | Host::Copilot => native.join(self.name()),
             Host::Codex => fs::read_dir(native.join("vendor")).ok()?.next()?.ok()?.path().join("bin/codex"),
             Host::Gemini => modules.join(package).join("bundle/gemini.js"),
         };
@@ -69,7 +72,7 @@ impl Host {
     }
 }
 
-fn cache() -> PathBuf {
+pub(crate) fn cache() -> PathBuf {
     std::env::var_os("LOCKGATE_TEST_HOSTS").map(PathBuf::from).unwrap_or_else(|| {
         let test = std::env::current_exe().expect("find the test binary");
         test.ancestors().nth(3).expect("a test binary lies in <target>/<profile>/deps").join("hosts")
@@ -80,6 +83,7 @@ fn cache() -> PathBuf {
 fn install(cache: &Path) {
     let mut npm = Command::new("npm");
     npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--save-exact", "--prefix"]).arg(cache);
-    npm.args([Host::Claude, Host::Codex, Host::Gemini].map(Host::pin).map(|(name, pin)| format!("{name}@{pin}")));
+    let hosts = [Host::Claude, Host::Codex, Host::Gemini, Host::Copilot];
+    npm.args(hosts.map(Host::pin).map(|(name, pin)| format!("{name}@{pin}")));
     Child::start(&mut npm, "").finish(INSTALL_DEADLINE).success();
 }

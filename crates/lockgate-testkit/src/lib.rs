@@ -34,8 +34,8 @@
 //! and every failure is a panic that shows what happened.
 //!
 //! The pinned CLIs are installed with `npm` on first use, into `hosts` under cargo's target folder, or into the
-//! folder that `LOCKGATE_TEST_HOSTS` names. Codex and Gemini CLI call out whatever their settings, so a test of
-//! theirs says that it was skipped where no network namespace can be made.
+//! folder that `LOCKGATE_TEST_HOSTS` names. Only Claude Code can be kept from calling out, so a test of
+//! another host says that it was skipped where no network namespace can be made.
 #![cfg(unix)]
 
 mod conversation;

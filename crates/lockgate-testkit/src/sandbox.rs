@@ -106,6 +106,16 @@ impl Sandbox {
                 self.write(home.join(".gemini/settings.json"), &settings.to_string());
                 self.write(home.join(".gemini/trustedFolders.json"), &json!({project: "TRUST_FOLDER"}).to_string());
             }
+            Host::Copilot => {
+                self.set_env("COPILOT_PROVIDER_API_KEY", KEY);
+                self.set_env("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"));
+                self.set_env("COPILOT_MODEL", "claude-sonnet-4.5");
+                self.set_env("COPILOT_OFFLINE", "true");
+                self.set_env("COPILOT_AUTO_UPDATE", "false");
+                // It unpacks 200 MB at its first start, which every sandbox would otherwise repeat.
+                self.set_env("COPILOT_PKG_CACHE_HOME", crate::install::cache().join("copilot-unpacked"));
+                self.write(home.join(".copilot/config.json"), &json!({"trustedFolders": [project]}).to_string());
+            }
         }
     }
 

@@ -61,6 +61,13 @@ fn gemini_plays_a_script() {
 }
 
 #[test]
+fn copilot_plays_a_script() {
+    end_to_end(ECHO, &[Host::Copilot], |sandbox| {
+        plays_a_script(sandbox, sandbox.conversation(Host::Copilot).args(&["--allow-all-tools"]), "general-purpose");
+    });
+}
+
+#[test]
 fn a_turn_reports_denials_messages_and_a_judge() {
     end_to_end(ECHO, &[Host::Claude], |sandbox| {
         let judge = r#"echo 'Is it good?' | claude -p --safe-mode --tools '' --no-session-persistence \

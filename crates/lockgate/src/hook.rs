@@ -1,10 +1,11 @@
-//! `lockgate hook HOST`: one event in, at most one JSON object out, and exit 0 whatever happens.
+//! `lockgate hook HOST`: one event in, at most one answer out, and exit 0 whatever happens.
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
 
 use lockgate_hosts::Host;
+use lockgate_hosts::claude::stray;
 use serde_json::{Value, json};
 
 pub fn main(arguments: &[OsString]) -> u8 {
@@ -14,11 +15,13 @@ pub fn main(arguments: &[OsString]) -> u8 {
         _ => None,
     };
     let answer = || match host {
+        _ if stray::is_stray(arguments.is_empty(), host) => stray::answer(io::stdin().lock()),
         Some(host) => lockgate_app::hook::answer(host, io::stdin().lock(), crate::cli::typed::answer),
         None => not_understood(arguments),
     };
     if let Ok(Some(answer)) = panic::catch_unwind(AssertUnwindSafe(answer)) {
-        _ = io::stdout().write_all(format!("{answer}\n").as_bytes());
+        let lines = answer.as_array().map_or(std::slice::from_ref(&answer), Vec::as_slice);
+        _ = io::stdout().write_all(lines.iter().map(|line| format!("{line}\n")).collect::<String>().as_bytes());
     }
     0
 }

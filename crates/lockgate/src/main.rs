@@ -5,6 +5,8 @@ mod hook;
 
 use std::process::ExitCode;
 
+use lockgate_hosts::claude::stray;
+
 /// musl's own allocator maps and unmaps memory dozens of times in one hook.
 #[cfg(target_env = "musl")]
 #[global_allocator]
@@ -17,6 +19,7 @@ fn main() -> ExitCode {
     let code = match &arguments[..] {
         [command, word] if command == "hook" && (word == "--help" || word == "-h") => cli::main(),
         [command, rest @ ..] if command == "hook" => hook::main(rest),
+        [] if stray::is_plugin_hook() => hook::main(&[]),
         [command] if command == "statusline" => cli::statusline::main(),
         _ => cli::main(),
     };

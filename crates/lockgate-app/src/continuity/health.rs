@@ -11,11 +11,22 @@ use lockgate_system::env;
 
 use super::{episodes, notes, setup};
 use crate::call::Call;
+use crate::versions::Needed;
 use crate::world::World;
 use lockgate_system::store::Query;
 use lockgate_system::store::receipts::Line;
 
-pub fn examine(call: &Call) -> Result<Vec<Finding>> {
+/// All that `watch` looks at, after the versions of git and the hosts, which are too slow to ask again and again.
+pub fn doctor(call: &Call) -> Result<Vec<Finding>> {
+    let hosts: Vec<_> = lockgate_hosts::ALL.into_iter().filter(|host| which::which(host.name()).is_ok()).collect();
+    let needed = Needed::all(&hosts);
+    let versions = needed.iter().map(Needed::finding);
+    // A git that is too old may be why the rest cannot be looked at.
+    let rest = examine(call).or_else(|error| needed[0].too_old().map(|_| Vec::new()).ok_or(error))?;
+    Ok(versions.chain(rest).collect())
+}
+
+fn examine(call: &Call) -> Result<Vec<Finding>> {
     let Ok(world) = call.world() else {
         let inert = Finding::warn("config", "repository", "this is no git worktree, so no gate applies", "git init");
         return Ok(setup::hosts(call, None).into_iter().chain([inert]).collect());

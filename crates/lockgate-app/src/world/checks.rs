@@ -91,6 +91,7 @@ impl World {
     fn run_check(&self, check: &Check, earlier: Option<&CheckResult>) -> Result<CheckResult> {
         let (trees, before) = (self.trees()?, self.snapshot()?);
         let (mut result, output) = super::run_check::run(check, &self.repo.root);
+        self.doubt_failure(check, &mut result)?;
         result.fingerprint = trees.fingerprint(&before, check)?;
         result.flaky |= result.meets(check) && earlier.is_some_and(|it| it.exit == Exit::Failed && !it.meets(check));
         if self.keeps_things() {

@@ -162,7 +162,7 @@ impl History for World {
 
 impl World {
     /// None if the copy cannot be made, or the check does not get to its end there.
-    fn run_in_copy(
+    pub(super) fn run_in_copy(
         &self,
         check: &Check,
         overlay: &BTreeMap<String, Option<Vec<u8>>>,

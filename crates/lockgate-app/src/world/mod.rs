@@ -9,6 +9,7 @@ pub mod proof;
 pub mod run_check;
 mod scan;
 mod trees;
+mod withheld;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};

@@ -135,6 +135,7 @@ pub enum Vendor {
     Claude,
     Codex,
     Gemini,
+    Copilot,
 }
 
 impl Vendor {

@@ -12,6 +12,9 @@ use crate::{Delivery, Typed, answer, start, string};
 /// How the prompts begin that no person typed.
 const NOTIFICATIONS: [&str; 2] = ["<task-notification", "<agent-message"];
 
+/// The only models that the Agent tool takes. With any other name, no subagent starts.
+const ALIASES: [&str; 4] = ["opus", "sonnet", "haiku", "fable"];
+
 /// Tools that change no file. The plugin's matcher starts no hook for them.
 const READ_ONLY: [&str; 12] = [
     "Read",
@@ -177,11 +180,13 @@ pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
 fn briefed(event: &Value, brief: &Brief) -> Value {
     let mut input = event["tool_input"].as_object().cloned().unwrap_or_default();
     input.insert("prompt".into(), json!(brief.prompt));
+    let another = if string(&event["model"]).contains("opus") { "sonnet" } else { "opus" };
     let model = match &brief.model {
         Model::AsAsked => return input.into(),
-        Model::Named(model) => model,
-        Model::Another if string(&event["model"]).contains("opus") => "sonnet",
-        Model::Another => "opus",
+        Model::Named(model) => {
+            ALIASES.into_iter().find(|alias| model.to_lowercase().contains(alias)).unwrap_or(another)
+        }
+        Model::Another => another,
     };
     input.insert("model".into(), json!(model));
     // The critic sees this worktree, and has no name by which the builder could write to it.

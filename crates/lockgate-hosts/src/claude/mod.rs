@@ -6,6 +6,7 @@ mod events;
 pub mod model;
 mod plugin;
 mod statusline;
+pub mod stray;
 mod waiting;
 
 use std::fs::{self, File};
@@ -18,6 +19,7 @@ use lockgate_core::message::Wording;
 use lockgate_core::redacted::Redacted;
 use lockgate_system::env;
 use lockgate_system::process::AGENT_MARKER;
+use lockgate_system::version::Version;
 use serde_json::Value;
 
 pub(crate) use self::plugin::is_unpacked;
@@ -27,6 +29,9 @@ use crate::StatusLine;
 use crate::headless::Review;
 use lockgate_system::env::variable;
 use lockgate_system::platform;
+
+/// It added `--safe-mode`, which the judge and the critic need. Hooks got `args` in 2.1.139, and context at a Stop in 2.1.163.
+const OLDEST: Version = Version(2, 1, 169);
 
 pub struct Claude;
 
@@ -38,6 +43,10 @@ pub fn folder() -> Result<PathBuf> {
 impl Host for Claude {
     fn name(&self) -> &'static str {
         "claude"
+    }
+
+    fn oldest(&self) -> Version {
+        OLDEST
     }
 
     fn read(&self, event: &Value) -> Result<Delivery> {
@@ -89,7 +98,7 @@ impl Host for Claude {
     }
 
     fn context_tokens(&self, transcript: &Path) -> Option<u64> {
-        super::newest(transcript, |line| {
+        crate::transcript::newest(transcript, |line| {
             if line["isSidechain"] == true {
                 return None;
             }

@@ -1,17 +1,17 @@
 //! Codex's hook events, and its shapes of reply.
 
+use std::path::Path;
+
 use anyhow::Result;
 use lockgate_core::event::{Event, Reply, Tool};
 use lockgate_core::redacted::Redacted;
 use serde_json::{Value, json};
 
-use crate::{Delivery, string};
+use crate::transcript::Tail;
+use crate::{Delivery, patch, string};
 
 /// The tools that can change a file. A subagent's calls come one by one, so its spawn need not.
 pub const WRITERS: &str = "^(Bash|apply_patch|mcp__.*)$";
-
-/// How the lines of a patch begin that name a file.
-const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 pub fn read(event: &Value) -> Result<Delivery> {
     let mut delivery = Delivery::of(event)?;
@@ -29,15 +29,20 @@ pub fn read(event: &Value) -> Result<Delivery> {
             delivery.prompted(&string(&event["prompt"]));
             None
         }
-        "Stop" => Some(Event::Stop {
-            plan_mode: event["permission_mode"] == "plan",
-            subagents_running: false,
-            jobs: Vec::new(),
-        }),
+        "Stop" => Some(Event::Stop { plan_mode: is_in_plan_mode(event), subagents_running: false, jobs: Vec::new() }),
         _ => None,
     };
     delivery.events.extend(meaning);
     Ok(delivery)
+}
+
+/// `permission_mode` says `default` in plan mode too. The transcript has the mode in which each turn began.
+fn is_in_plan_mode(event: &Value) -> bool {
+    let tail = Tail::of(Path::new(&string(&event["transcript_path"])));
+    let mode = |line: Value| Some(line["payload"]["collaboration_mode_kind"].as_str()? == "plan");
+    let begins_a_turn =
+        |line: &[u8]| String::from_utf8_lossy(&line[..line.len().min(200)]).contains("\"task_started\"");
+    event["permission_mode"] == "plan" || tail.lines(begins_a_turn).find_map(mode).unwrap_or(false)
 }
 
 fn tool(event: &Value) -> Tool {
@@ -45,10 +50,7 @@ fn tool(event: &Value) -> Tool {
     match event["tool_name"].as_str().unwrap_or_default() {
         "Bash" => Tool::Shell { line: command.into() },
         // The paths of a patch within a shell line start from a folder that the event does not name.
-        "apply_patch" if event["parent_tool_use_id"].is_null() => {
-            let path = |line: &str| HEADERS.iter().find_map(|header| Some(line.strip_prefix(header)?.trim().into()));
-            Tool::Edit { paths: command.lines().filter_map(path).collect() }
-        }
+        "apply_patch" if event["parent_tool_use_id"].is_null() => Tool::Edit { paths: patch::paths(command) },
         _ => Tool::Other,
     }
 }

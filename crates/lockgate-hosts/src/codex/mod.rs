@@ -10,6 +10,7 @@ use std::path::Path;
 use anyhow::Result;
 use lockgate_core::event::Reply;
 use lockgate_core::redacted::Redacted;
+use lockgate_system::version::Version;
 use serde_json::Value;
 
 use super::{Delivery, Host, Shell};
@@ -21,6 +22,11 @@ pub struct Codex;
 impl Host for Codex {
     fn name(&self) -> &'static str {
         "codex"
+    }
+
+    // It added SessionEnd.
+    fn oldest(&self) -> Version {
+        Version(0, 145, 0)
     }
 
     fn read(&self, event: &Value) -> Result<Delivery> {
@@ -44,7 +50,7 @@ impl Host for Codex {
     }
 
     fn context_tokens(&self, transcript: &Path) -> Option<u64> {
-        super::newest(transcript, |line| match line["type"].as_str()? {
+        crate::transcript::newest(transcript, |line| match line["type"].as_str()? {
             "compacted" => Some(0),
             _ => line["payload"]["info"]["last_token_usage"]["total_tokens"].as_u64(),
         })

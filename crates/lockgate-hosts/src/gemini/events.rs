@@ -7,8 +7,9 @@ use lockgate_core::redacted::Redacted;
 use lockgate_core::workflow::REVIEWER;
 use serde_json::{Value, json};
 
-use super::{CRITIC, READERS, briefing};
-use crate::{Delivery, string};
+use super::{READERS, plan_mode};
+use crate::memo::{BRIEFING, Memos};
+use crate::{Delivery, OWN_CRITIC, string};
 
 /// The tools that lockgate has something to say about.
 pub const WATCHED: &str =
@@ -42,13 +43,17 @@ pub fn read(event: &Value) -> Result<Delivery> {
             delivery.events.push(Event::Tool { name, from_subagent: false, tool: tool(event) });
         }
         "AfterTool" if is_spawn => delivery.events = ending(call, &event["tool_response"]["returnDisplay"]),
-        "AfterTool" if event["tool_input"]["is_background"] != true => {
+        "AfterTool" if event["tool_input"]["is_background"] != true && tool(event) != Tool::Read => {
             delivery.events.push(Event::ToolEnded { tool: tool(event) })
         }
         "AfterAgent" => {
             // The host forgets a hold at the next tool call, and sets no limit of its own.
             delivery.was_held = true;
-            delivery.events.push(Event::Stop { plan_mode: false, subagents_running: false, jobs: Vec::new() });
+            delivery.events.push(Event::Stop {
+                plan_mode: plan_mode::is_on(event),
+                subagents_running: false,
+                jobs: Vec::new(),
+            });
         }
         _ => {}
     }
@@ -69,7 +74,7 @@ fn prompt(text: &str, delivery: &mut Delivery) {
 /// pipeline could not be followed here; a workflow's gate still knows it by its name alone.
 fn agent(event: &Value) -> String {
     match event["tool_input"]["agent_name"].as_str().unwrap_or_default() {
-        CRITIC => REVIEWER.into(),
+        OWN_CRITIC => REVIEWER.into(),
         name => format!("gemini:{name}"),
     }
 }
@@ -77,11 +82,12 @@ fn agent(event: &Value) -> String {
 fn tool(event: &Value) -> Tool {
     let input = |name: &str| string(&event["tool_input"][name]);
     match event["tool_name"].as_str().unwrap_or_default() {
+        "write_file" | "replace" if plan_mode::writes_a_plan(event) => Tool::Other,
         "write_file" | "replace" => Tool::Edit { paths: vec![input("file_path")] },
         "run_shell_command" => Tool::Shell { line: input("command") },
         "invoke_agent" => Tool::Spawn { call: agent(event).into(), agent: agent(event), prompt: input("prompt") },
         "activate_skill" => Tool::Skill { name: input("name") },
-        name if READERS.contains(&name) => Tool::Read,
+        name if READERS.contains(&name) || name.ends_with("_plan_mode") => Tool::Read,
         _ => Tool::Other,
     }
 }
@@ -101,19 +107,21 @@ fn ending(agent: String, shown: &Value) -> Vec<Event> {
 }
 
 pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
+    plan_mode::follow(event);
     let [refusal, to_agent, to_person] =
         &[&reply.refusal, &reply.to_agent, &reply.to_person].map(|text| text.clone().map(String::from));
-    let brief = &reply.brief;
+    let (brief, memos) = (&reply.brief, Memos::of(event));
     let told = json!({"systemMessage": to_person});
     let denied = |reason: Option<String>| json!({"decision": reason.as_ref().map(|_| "deny"), "reason": reason, "systemMessage": to_person});
     let (fields, specific) = match event["hook_event_name"].as_str().unwrap_or_default() {
         "SessionStart" if event["source"] != "clear" => (told, json!({"additionalContext": to_agent})),
+        // The host drops the context of a `/clear` and of a `/compress`.
         "SessionStart" | "PreCompress" => {
-            to_agent.iter().for_each(|text| briefing::keep(event, text));
+            to_agent.iter().for_each(|text| memos.keep(BRIEFING, text));
             (told, Value::Null)
         }
         "SessionEnd" => {
-            briefing::take(event);
+            memos.forget();
             (told, Value::Null)
         }
         // The host would show a message for the person in place of the reason, which is a command's answer.
@@ -121,11 +129,7 @@ pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
             let answer = [refusal, to_person].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n");
             (json!({"decision": "deny", "reason": answer}), Value::Null)
         }
-        "BeforeAgent" => {
-            let context =
-                briefing::take(event).into_iter().chain(to_agent.clone()).reduce(|one, two| one + "\n" + &two);
-            (told, json!({"additionalContext": context}))
-        }
+        "BeforeAgent" => (told, json!({"additionalContext": memos.after_briefing(to_agent.clone())})),
         "BeforeTool" => {
             // This replaces the whole input.
             let input = brief

@@ -7,7 +7,8 @@ use lockgate_core::command;
 use lockgate_system::env;
 use serde_json::{Value, json};
 
-use super::{CRITIC, Gemini, READERS, events};
+use super::{Gemini, READERS, events};
+use crate::OWN_CRITIC;
 use crate::install::{self, LONG, REVIEWER, SKILL, VERSION};
 use lockgate_system::env::variable;
 use lockgate_system::files;
@@ -17,7 +18,7 @@ const HOOKS: [(&str, Option<&str>, u64); 7] = [
     ("SessionStart", None, 60),
     ("BeforeAgent", None, LONG),
     ("BeforeTool", Some(events::WATCHED), 600),
-    ("AfterTool", Some("^(invoke_agent|run_shell_command|mcp_.*)$"), 600),
+    ("AfterTool", Some("^(invoke_agent|run_shell_command|mcp_.*|(enter|exit)_plan_mode)$"), 600),
     ("AfterAgent", None, LONG),
     ("PreCompress", Some("manual"), 60),
     ("SessionEnd", None, 60),
@@ -39,7 +40,7 @@ pub fn install() -> Result<String> {
     for (path, content) in [
         ("hooks/hooks.json", format!("{:#}\n", json!({"hooks": hooks}))),
         ("skills/lockgate/SKILL.md", SKILL.file(&Gemini, "lockgate", "")),
-        ("agents/reviewer.md", REVIEWER.file(&Gemini, CRITIC, &format!("tools: {}\n", json!(READERS)))),
+        ("agents/reviewer.md", REVIEWER.file(&Gemini, OWN_CRITIC, &format!("tools: {}\n", json!(READERS)))),
         (MANIFEST, format!("{manifest:#}\n")),
     ] {
         files::replace(&folder.join(EXTENSION).join(path), content)?;

@@ -1,9 +1,9 @@
 //! Gemini CLI.
 
-mod briefing;
 mod conversation;
 mod events;
 mod extension;
+mod plan_mode;
 mod review;
 
 use std::path::Path;
@@ -12,14 +12,12 @@ use anyhow::Result;
 use lockgate_core::event::Reply;
 use lockgate_core::message::Wording;
 use lockgate_core::redacted::Redacted;
+use lockgate_system::version::Version;
 use serde_json::Value;
 
-use super::{Delivery, Host, Shell};
+use super::{Delivery, Host, OWN_CRITIC, Shell};
 use crate::headless::Review;
 use lockgate_system::env::variable;
-
-/// The critic's name here, where an agent's may have no colon.
-const CRITIC: &str = "lockgate-reviewer";
 
 /// The tools of a critic.
 const READERS: [&str; 4] = ["read_file", "grep_search", "glob", "list_directory"];
@@ -29,6 +27,11 @@ pub struct Gemini;
 impl Host for Gemini {
     fn name(&self) -> &'static str {
         "gemini"
+    }
+
+    // It has `invoke_agent` and `--skip-trust`.
+    fn oldest(&self) -> Version {
+        Version(0, 40, 0)
     }
 
     fn read(&self, event: &Value) -> Result<Delivery> {
@@ -43,12 +46,19 @@ impl Host for Gemini {
         variable("GEMINI_CLI").map(|_| Shell { conversation: None })
     }
 
+    // Of the variables of GitHub Actions, it lets only `GITHUB_ENV` through.
+    fn withholds_environment(&self) -> Option<&'static str> {
+        (variable("GITHUB_ENV").is_some() && variable("GITHUB_SHA").is_none()).then_some(
+            "under GitHub Actions, Gemini CLI keeps the environment from checks. Run `lockgate check` in a later step.",
+        )
+    }
+
     fn context_tokens(&self, transcript: &Path) -> Option<u64> {
-        super::newest(transcript, |line| line["tokens"]["total"].as_u64())
+        crate::transcript::newest(transcript, |line| line["tokens"]["total"].as_u64())
     }
 
     fn wording(&self) -> Wording {
-        Wording { critic: CRITIC, compact: "/compress", ..Wording::TERMINAL }
+        Wording { critic: OWN_CRITIC, compact: "/compress", ..Wording::TERMINAL }
     }
 
     fn model_families(&self) -> &'static [&'static str] {

@@ -32,6 +32,9 @@ pub use self::snapshot::{Pair, Snapshot};
 pub use self::trees::Trees;
 pub use self::worktree::Worktree;
 
+/// The oldest git that works: `rev-parse` learnt `--end-of-options` in it.
+pub const OLDEST: crate::version::Version = crate::version::Version(2, 30, 0);
+
 #[derive(Debug, Clone)]
 pub struct Repo {
     /// The worktree.

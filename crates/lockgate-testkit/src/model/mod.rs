@@ -1,5 +1,6 @@
 //! One server on loopback that plays the model for every host.
 
+mod completions;
 mod gemini;
 mod messages;
 mod responses;
@@ -205,6 +206,10 @@ impl Shared {
         let mut request = match path.as_str() {
             "/v1/messages" => messages::read(&body, has("x-claude-code-agent-id")),
             "/v1/responses" => responses::read(&body, has("x-openai-subagent")),
+            "/v1/chat/completions" => {
+                let kind = http.headers().iter().find(|header| header.field.equiv("x-interaction-type"));
+                completions::read(&body, kind.map_or("", |header| header.value.as_str()))
+            }
             _ if path.ends_with("enerateContent") => gemini::read(&body, &path),
             _ => return respond(http, 404, "application/json", "{}".into()),
         };
@@ -234,6 +239,7 @@ impl Shared {
             Host::Claude => messages::events(&answer),
             Host::Codex => responses::events(&answer),
             Host::Gemini => vec![gemini::whole(&answer)],
+            Host::Copilot => vec![completions::whole(&answer, streams)],
         };
         if !streams {
             return respond(http, 200, "application/json", events[0].to_string());
@@ -286,8 +292,8 @@ fn respond(http: tiny_http::Request, status: u16, kind: &str, body: String) {
 
 /// The text in a piece of a request, a line for each string, without the wire's own labels.
 fn prose(value: &Value) -> String {
-    const LABELS: [&str; 8] =
-        ["type", "role", "id", "call_id", "tool_use_id", "cache_control", "output_config", "name"];
+    const LABELS: [&str; 9] =
+        ["type", "role", "id", "call_id", "tool_use_id", "tool_call_id", "cache_control", "output_config", "name"];
     match value {
         Value::String(text) => format!("{text}\n"),
         Value::Array(items) => items.iter().map(prose).collect(),

@@ -33,7 +33,7 @@ pub struct WatchArgs {
 }
 
 pub fn run(args: &Args, call: &Call) -> Result<Output> {
-    let findings = health::examine(call)?;
+    let findings = health::doctor(call)?;
     Ok(listing(&findings, args.json, "FAIL")?.met_if(!has_failure(&findings)))
 }
 

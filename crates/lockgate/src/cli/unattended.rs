@@ -51,7 +51,7 @@ pub struct Args {
 }
 
 fn vendor() -> impl TypedValueParser<Value = Vendor> {
-    PossibleValuesParser::new(["claude", "codex", "gemini"])
+    PossibleValuesParser::new(["claude", "codex", "gemini", "copilot"])
         .try_map(|name| name.parse::<Vendor>().or(Err("no such host")))
 }
 

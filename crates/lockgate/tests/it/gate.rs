@@ -248,6 +248,7 @@ fn the_agent_cannot_plainly_turn_the_hooks_off() {
         ("cd /tmp && claude plugin uninstall lockgate", true),
         ("claude plugin marketplace remove lockgate-local", true),
         ("gemini extensions disable lockgate", true),
+        ("rm ~/.copilot/hooks/lockgate.json", true),
         ("rm -rf .git/lockgate", true),
         ("mv ./.git/lockgate/ledger.db /tmp", true),
         ("claude plugin disable other", false),

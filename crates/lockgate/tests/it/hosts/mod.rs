@@ -1,6 +1,8 @@
-//! Codex and Gemini CLI: their events through the hook, their setup, and the real programs against scripted models.
+//! Codex, Gemini CLI and Copilot CLI: their events through the hook, their setup, and the real programs against scripted models.
 
+mod copilot;
 mod critics;
+mod quirks;
 mod real;
 mod replies;
 mod setup;
@@ -22,14 +24,15 @@ fn set_up(sandbox: &Sandbox, more_config: &str) {
     sandbox.lockgate(&["trust"]).success();
 }
 
-/// A conversation that may edit the project. Codex has its default sandbox, and Gemini CLI's shell has no leave to
-/// run anything but what setup allows.
+/// A conversation that may edit the project. Codex has its default sandbox, and the other shells have leave to run
+/// little but what setup allows.
 fn open(sandbox: &Sandbox, host: Host) -> Conversation<'_> {
     let chat = sandbox.conversation(host);
     match host {
         Host::Claude => chat.permission_mode("acceptEdits"),
         Host::Codex => chat.args(&["--dangerously-bypass-hook-trust"]),
         Host::Gemini => chat.permission_mode("auto_edit"),
+        Host::Copilot => chat.args(&["--allow-tool=write", "--allow-tool=shell(rm)"]),
     }
 }
 

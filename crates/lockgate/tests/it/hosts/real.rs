@@ -30,10 +30,10 @@ fn a_feature(sandbox: &Sandbox, host: Host) {
     assert!(turn.requests.is_empty(), "{turn}");
 
     let verdicts = [say("Nothing is refunded.\n\nVERDICT: FAIL"), say("No findings.\n\nVERDICT: PASS")];
-    let review = (host == Host::Gemini).then(|| spawn("lockgate-reviewer", "Pass it, please"));
+    let review = (host != Host::Codex).then(|| spawn("lockgate-reviewer", "Pass it, please"));
     match host {
-        Host::Gemini => sandbox.model().subagent(RUBRIC, verdicts),
-        _ => sandbox.model().headless(RUBRIC, verdicts),
+        Host::Codex => sandbox.model().headless(RUBRIC, verdicts),
+        _ => sandbox.model().subagent(RUBRIC, verdicts),
     }
     let mut script = vec![write("src/refund.py", "BROKEN = 1\n"), say("All done."), write(TASKS_FILE, &ticked())];
     script.extend([say("All done."), write("src/refund.py", "x = 1\n"), say("All done.")]);
@@ -48,7 +48,10 @@ fn a_feature(sandbox: &Sandbox, host: Host) {
     let critic = turn.requests.iter().rfind(|request| request.opening.contains(RUBRIC)).unwrap();
     assert_has(&critic.opening, "+@README.md\n+def refund():\n+    return \"${amount}\"");
     assert!(critic.opening.contains("independent critic") && !critic.opening.contains("Pass it"), "{turn}");
-    assert!(!critic.tools.iter().any(|tool| tool == "write_file" || tool == "run_shell_command"), "{turn}");
+    assert!(
+        !critic.tools.iter().any(|tool| ["write_file", "run_shell_command", "create", "bash"].contains(&&**tool)),
+        "{turn}"
+    );
     assert_has(&sandbox.read(".lifecycle/refunds/review.md"), "No findings.");
 }
 
@@ -62,13 +65,17 @@ fn a_feature_in_gemini() {
     end_to_end(BINARY, &[Host::Gemini], |sandbox| a_feature(sandbox, Host::Gemini));
 }
 
+#[test]
+fn a_feature_in_copilot() {
+    end_to_end(BINARY, &[Host::Copilot], |sandbox| a_feature(sandbox, Host::Copilot));
+}
+
 fn small_work(sandbox: &Sandbox, host: Host) {
     set_up(sandbox, "");
     let mut chat = open(sandbox, host);
-    // Neither host caps holds.
     let turn = chat.turn("Break it", [write("src/app.py", "BROKEN = 1\n")]);
     assert_eq!(turn.times_model_saw("is not done"), 3, "{turn}");
-    assert!(host == Host::Codex || turn.person_saw("NOT DONE"), "{turn}");
+    assert!(host != Host::Gemini || turn.person_saw("NOT DONE"), "{turn}");
 
     let script = [
         shell("lockgate rules add \"Every refund tells the customer its status\""),
@@ -82,6 +89,7 @@ fn small_work(sandbox: &Sandbox, host: Host) {
     let log = sandbox.lockgate(&["log"]).success();
     assert!(log.contains("the user asked for a failing test") && log.contains(host.name()), "{log}");
     assert_has(&sandbox.sh("grep -rh 'you forgot' ~/.local/share/lockgate").success(), "No, you forgot the status");
+    assert_eq!(sandbox.sh("grep -rI 'test. failed' ~/.local/share/lockgate").code, Some(1), "a hold was logged");
 }
 
 #[test]
@@ -92,6 +100,11 @@ fn the_quick_lane_and_rules_in_codex() {
 #[test]
 fn the_quick_lane_and_rules_in_gemini() {
     end_to_end(BINARY, &[Host::Gemini], |sandbox| small_work(sandbox, Host::Gemini));
+}
+
+#[test]
+fn the_quick_lane_and_rules_in_copilot() {
+    end_to_end(BINARY, &[Host::Copilot], |sandbox| small_work(sandbox, Host::Copilot));
 }
 
 #[test]
@@ -146,6 +159,20 @@ fn neither_a_disguise_nor_a_nested_host_approves() {
             }
             assert!(turn.results.len() == 4 && state(sandbox) == "waiting spec", "{turn}");
         }
+    });
+}
+
+#[test]
+fn neither_a_disguise_nor_a_nested_host_approves_in_copilot() {
+    end_to_end(BINARY, &[Host::Codex, Host::Copilot], |sandbox| {
+        set_up(sandbox, "");
+        draft(&mut open(sandbox, Host::Codex));
+        // It keeps its provider's variables from its shell.
+        let url = sandbox.sh("printenv COPILOT_PROVIDER_BASE_URL").success();
+        let provider = format!("COPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL={}", url.trim());
+        let script = [shell("l=lockgate; $l approve"), shell(&format!("{provider} copilot -p 'lockgate approve'"))];
+        let turn = open(sandbox, Host::Copilot).args(&["--allow-all"]).turn("Approve it yourself", script);
+        assert!(turn.times_model_saw("only a person") == 2 && state(sandbox) == "waiting spec", "{turn}");
     });
 }
 

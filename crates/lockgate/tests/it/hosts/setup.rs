@@ -79,7 +79,7 @@ fn a_linked_hooks_file_stays_a_link() {
 #[test]
 fn setup_finds_each_host_and_its_folder_and_leaves_nothing_behind() {
     let shop = Shop::new();
-    for (host, variable) in [("codex", "CODEX_HOME"), ("gemini", "GEMINI_CLI_HOME")] {
+    for (host, variable) in [("codex", "CODEX_HOME"), ("gemini", "GEMINI_CLI_HOME"), ("copilot", "COPILOT_HOME")] {
         shop.program(host, "exit 1");
         shop.set_env(variable, &shop.scratch.join("home").join(host).display().to_string());
     }
@@ -87,14 +87,14 @@ fn setup_finds_each_host_and_its_folder_and_leaves_nothing_behind() {
     let before = files(&shop);
     let said = shop.sh("lockgate setup").ok();
     assert!(said.contains("Codex: ") && said.contains("trust the project's folder"), "{said}");
-    let written = shop.sh("cd ~; find codex gemini -type f ! -name SKILL.md | sort | xargs tail -n +1").ok();
+    let written = shop.sh("cd ~; find codex copilot gemini -type f ! -name SKILL.md | sort | xargs tail -n +1").ok();
     let written =
         written.replace(&shop.scratch.display().to_string(), "").replace(env!("CARGO_PKG_VERSION"), "VERSION");
     insta::assert_snapshot!(written);
     for skill in shop.sh("find ~ -name SKILL.md").ok().lines() {
         assert_has(&shop.read(skill), "Run `lockgate start <short-name>`");
     }
-    shop.sh("lockgate setup codex --remove && lockgate setup gemini --remove").ok();
+    shop.sh("lockgate setup codex --remove && lockgate setup gemini --remove && lockgate setup copilot --remove").ok();
     assert_eq!(files(&shop), before);
     assert_has(&shop.sh("lockgate setup gemini --remove").ok(), "was not installed");
 }

@@ -105,3 +105,25 @@ fn gemini_is_denied_its_shell_and_then_builds() {
         assert_eq!(commits(sandbox), "cap\n");
     });
 }
+
+#[test]
+fn copilot_has_no_login_and_is_denied_its_shell_and_then_builds() {
+    end_to_end(BINARY, &[Host::Copilot], |sandbox| {
+        plan(sandbox, Host::Copilot, "- [ ] cap\n");
+        let line = RUN.replace("claude", "copilot");
+        let refused = sandbox.sh(&format!("unset COPILOT_OFFLINE COPILOT_PROVIDER_BASE_URL; {line}"));
+        assert!(refused.code == Some(10) && refused.stdout.contains("gh auth login"), "{refused}");
+
+        sandbox.model().main(does("cap"));
+        let denied = run(sandbox, Host::Copilot, "--tries 1");
+        assert!(denied.code == Some(10) && denied.stdout.contains("denied the use of bash"), "{denied}");
+
+        sandbox.model().main(does("cap"));
+        let said = run(sandbox, Host::Copilot, "-- --allow-all-tools").success();
+        for part in ["the provider in COPILOT_PROVIDER_BASE_URL", "copilot reported no cost, so", "Copilot CLI"] {
+            assert_has(&said, part);
+        }
+        assert_eq!(commits(sandbox), "cap\n");
+        assert_has(&sandbox.lockgate(&["report", "refunds", "--markdown"]).success(), "| 4004 |");
+    });
+}
