@@ -31,7 +31,9 @@ impl World {
     /// Where a settings file could be in the caller's folder or above it, nearest first. A hook looks nowhere else for
     /// one that has not been trusted, since listing the repository would cost too much.
     pub fn config_files_around(&self) -> impl Iterator<Item = String> + use<> {
-        let inside = self.call.cwd.strip_prefix(&self.repo.root).unwrap_or(Path::new(""));
+        // The root is a real path, and a host may name the folder through a link, as macOS does all of `/tmp`.
+        let through_link = || self.repo.relative(&self.call.cwd, "").unwrap_or_default().into();
+        let inside = self.call.cwd.strip_prefix(&self.repo.root).map_or_else(|_| through_link(), Path::to_path_buf);
         let paths = inside.ancestors().map(|folder| folder.join(config::FILE).to_string_lossy().replace('\\', "/"));
         paths.filter(|path| parts::folder_of(path).is_some()).collect::<Vec<_>>().into_iter()
     }

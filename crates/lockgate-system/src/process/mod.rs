@@ -92,7 +92,13 @@ impl Program {
     }
 
     pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.command.args(arguments);
+        // npm installs a program on Windows as a batch file, whose arguments can have no line break.
+        let is_batch = |ending: &OsStr| ["cmd", "bat"].iter().any(|it| ending.eq_ignore_ascii_case(it));
+        if cfg!(windows) && Path::new(self.command.get_program()).extension().is_some_and(is_batch) {
+            self.command.args(arguments.into_iter().map(|it| it.as_ref().to_string_lossy().replace(['\r', '\n'], " ")));
+        } else {
+            self.command.args(arguments);
+        }
         self
     }
 

@@ -16,6 +16,7 @@ mod later_release;
 mod layout;
 mod manual;
 mod one_judgement;
+mod portable;
 mod privacy;
 mod proof;
 mod reading;

@@ -170,7 +170,12 @@ fn names(tallies: &[Tally], root: &str) -> (Vec<String>, BTreeMap<String, String
     }
     let (mut failed, mut full_names, mut repeats) = (Vec::new(), BTreeMap::new(), HashMap::new());
     for Failure { name, place } in failures() {
-        let place = if root.is_empty() { place.clone() } else { place.replace(&format!("{root}/"), "") };
+        let place = match root {
+            "" => place.clone(),
+            // A known failure has one name for a whole team, so Windows' paths are spelled as the others'.
+            _ if root.contains('\\') => place.replace('\\', "/").replace(&format!("{}/", root.replace('\\', "/")), ""),
+            _ => place.replace(&format!("{root}/"), ""),
+        };
         let full = if place.is_empty() { name.clone() } else { format!("{place} › {name}") };
         if uses[name.as_str()] == 1 {
             failed.push(name.clone());

@@ -41,6 +41,21 @@ fn each_runner_is_read() {
 }
 
 #[test]
+fn windows_paths_and_line_ends_change_no_failures_name() {
+    for (name, output) in SAMPLES {
+        let on_windows = output.replace("/src/shop/", r"C:\shop\").replace('\n', "\r\n");
+        let reading = super::read(&Run {
+            output: &crate::text::decode(on_windows.as_bytes()),
+            root: r"C:\shop",
+            ..Run::default()
+        })
+        .1;
+        let usual = read(output);
+        assert_eq!((reading.failed, reading.full_names), (usual.failed, usual.full_names), "{name}");
+    }
+}
+
+#[test]
 fn colour_changes_no_reading() {
     for (name, output) in SAMPLES {
         let coloured = output.replace(' ', "\u{1b}[0m \u{1b}[1;31m").replace('\n', "\u{1b}[K\n\u{1b}[2m");

@@ -77,7 +77,7 @@ impl Shop {
         let fail = "if grep -rq BROKEN src; then echo 'FAILED test_total'; exit 1; fi";
         shop.put("check.sh", &format!("echo ran >> \"$HOME/check-runs\"\n{fail}\n"));
         shop.put("lockgate.toml", "[checks]\ntest = \"sh check.sh\"\n");
-        shop.sh("git init -q && git symbolic-ref HEAD refs/heads/main && git add -A && git commit -qm start").ok();
+        shop.sh("git init -qb main && git add -A && git commit -qm start").ok();
         shop
     }
 
