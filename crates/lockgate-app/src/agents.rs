@@ -3,7 +3,7 @@
 use crate::call::Call;
 use anyhow::Result;
 use lockgate_core::parse::agent::Stage;
-use lockgate_hosts::claude::agents::{self, Found};
+use lockgate_hosts::agents::{self, Found};
 use serde::Serialize;
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -20,8 +20,8 @@ pub struct Listed {
     pub problem: Option<String>,
 }
 
-/// The agents that Claude Code has with no file.
-const BUILT_IN: [&str; 3] = ["general-purpose", "Explore", "Plan"];
+/// The agents that some host has with no file.
+const BUILT_IN: [&str; 6] = ["general-purpose", "Explore", "Plan", "explorer", "worker", "generalist"];
 
 fn spawned(stage: &Stage) -> Vec<&String> {
     match stage {
@@ -32,9 +32,15 @@ fn spawned(stage: &Stage) -> Vec<&String> {
 }
 
 pub fn list(call: &Call) -> Vec<Listed> {
-    let mut names = HashSet::new();
     let root = call.repo.as_ref().map_or(&call.cwd, |repo| &repo.root);
-    let found: Vec<Found> = agents::all(root).filter(|found| names.insert(found.name.clone())).collect();
+    let of_host = |host| {
+        let mut names = HashSet::new();
+        agents::all(host, root).filter(move |found| names.insert(found.name.clone()))
+    };
+    let mut paths = HashSet::new();
+    let found: Vec<Found> =
+        lockgate_hosts::ALL.into_iter().flat_map(of_host).filter(|found| paths.insert(found.path.clone())).collect();
+    let names: Vec<String> = found.iter().map(|found| found.name.clone()).collect();
     let exists = |wanted: &str| {
         BUILT_IN.contains(&wanted) || names.iter().any(|name| name == wanted || name.ends_with(&format!(":{wanted}")))
     };

@@ -21,8 +21,8 @@ pub enum Event {
     Prompt {
         by_person: bool,
     },
-    /// A person ran a slash command that is not lockgate's.
-    Typed {
+    /// A slash command or a skill that is not lockgate's was run, with no tool call of its own.
+    Invoked {
         command: String,
     },
     /// A tool is about to run. `name` is the host's own name for it.
@@ -92,6 +92,8 @@ pub enum Tool {
         call: CallId,
         agent: String,
         prompt: String,
+        /// The host hides the prompt, and `prompt` has only its scope.
+        is_sealed: bool,
     },
     /// It sends a message to a subagent.
     Message {

@@ -105,7 +105,7 @@ impl<'a> Engine<'a> {
             Event::Start { .. } | Event::Compacting => {}
             Event::End { reason, cleared } => self.close_episode(reason, *cleared),
             Event::Prompt { by_person } => return self.on_prompt(*by_person),
-            Event::Typed { command } => self.note_invoked(command),
+            Event::Invoked { command } => self.note_invoked(command),
             Event::Tool { name, from_subagent, tool } => return self.on_tool(name, *from_subagent, tool),
             Event::PlanAccepted { plan } => return self.on_plan_accepted(plan),
             Event::Launched { call, agent_id } => return self.on_launched(call, agent_id),

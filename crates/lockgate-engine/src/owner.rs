@@ -8,9 +8,6 @@ use lockgate_core::gate::documents;
 use lockgate_core::run::Run;
 use lockgate_core::workflow::Gate;
 
-/// What stands before the name of one of Gemini CLI's agents, which belong to no plugin.
-const HOSTS_OWN: &str = "gemini";
-
 impl Engine<'_> {
     /// The open runs of this worktree, oldest first.
     pub(crate) fn here(&self) -> impl DoubleEndedIterator<Item = &Run> {
@@ -76,9 +73,7 @@ impl Engine<'_> {
         };
         let is_defined = |name: &str| !matches!(self.facts.agent(name), Ok(None));
         let is_beside_the_source = run.start.workflow_name.rsplit_once(':').is_some_and(|(own, _)| own == plugin);
-        plugin == HOSTS_OWN
-            || is_beside_the_source
-            || (plugin != "lockgate" && !is_defined(wanted) && is_defined(actual))
+        is_beside_the_source || (plugin != "lockgate" && !is_defined(wanted) && is_defined(actual))
     }
 
     /// A run rests during a merge or a rebase, and on another branch that has none of its documents, or lacks its code.

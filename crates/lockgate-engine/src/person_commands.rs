@@ -117,7 +117,7 @@ impl Engine<'_> {
         self.turn.review_requested = true;
         Ok(Said {
             text: command::REVIEW_REQUESTED.into(),
-            to_agent: Some(command::spawn_critic(agent, run.as_ref(), self.facts.follows_subagents())),
+            to_agent: Some(command::spawn_critic(agent, run.as_ref(), self.facts.sees_prompts())),
         })
     }
 }

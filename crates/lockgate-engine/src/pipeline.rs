@@ -10,7 +10,7 @@ use lockgate_core::facts::{Answer, Effort, Result};
 use lockgate_core::gate::SpawnNeed;
 use lockgate_core::gate::{Need, Unmet};
 use lockgate_core::id::{CallId, SubagentId};
-use lockgate_core::message::{brief, denial};
+use lockgate_core::message::{self, brief, denial};
 use lockgate_core::parse::agent::Agent;
 use lockgate_core::run::Start;
 use lockgate_core::run::{Run, State};
@@ -71,15 +71,20 @@ impl Engine<'_> {
         }
         if let Some(old) = old {
             let state = if old.state == State::Failed { State::Failed } else { State::Abandoned };
-            self.turn.notices.push(lockgate_core::message::next::started_afresh(old));
+            self.turn.notices.push(message::next::started_afresh(old));
             self.record(old.id, Entry::ended_unfinished(state, &old.why));
         }
         let run = self.start_pipeline(scope, definition, ask);
         self.launch(&run, GateId { step: 0, index: 0 }, Role::Source, ask)
     }
 
-    pub(crate) fn unmet_conditions(&self, definition: &Agent, ask: Ask) -> Option<String> {
-        match self.facts.judge(&brief::conditions(definition.conditions.as_ref()?), ask.prompt) {
+    pub(crate) fn unmet_conditions(&mut self, definition: &Agent, ask: Ask) -> Option<String> {
+        let conditions = definition.conditions.as_ref()?;
+        if ask.is_sealed {
+            self.tell_once(message::conditions_unread(ask.agent));
+            return None;
+        }
+        match self.facts.judge(&brief::conditions(conditions), ask.prompt) {
             Answer::Yes(_) => None,
             Answer::No(why) => Some(denial::conditions(ask.agent, &why)),
             Answer::Silent(why) => Some(denial::conditions_unjudged(ask.agent, &why)),
@@ -95,7 +100,7 @@ impl Engine<'_> {
             let Gate::Agent { agent } = run.workflow().gate(id) else { continue };
             let call = &CallId::from(agent_id.as_str());
             if run.maker.as_ref() == Some(agent_id) && self.board.spawns.iter().all(|spawn| spawn.call != *call) {
-                let spawn = self.spawn(Ask { call, agent, prompt: "" }, Role::Source);
+                let spawn = self.spawn(Ask { call, agent, prompt: "", is_sealed: false }, Role::Source);
                 let spawn = Spawn { agent_id: Some(agent_id.clone()), gate: Some((run.id, id)), ..spawn };
                 self.record(run.id, Entry::Spawned { spawn });
             }

@@ -19,11 +19,12 @@ pub(crate) struct Ask<'a> {
     pub call: &'a CallId,
     pub agent: &'a str,
     pub prompt: &'a str,
+    pub is_sealed: bool,
 }
 
 impl Engine<'_> {
-    pub(crate) fn on_spawn(&mut self, call: &CallId, agent: &str, prompt: &str, from_subagent: bool) -> Result<Reply> {
-        let ask = Ask { call, agent, prompt };
+    pub(crate) fn on_spawn(&mut self, ask: Ask, from_subagent: bool) -> Result<Reply> {
+        let Ask { agent, prompt, .. } = ask;
         let runs = self.owned();
         for run in &runs {
             if self.awaits_compaction(run)? {

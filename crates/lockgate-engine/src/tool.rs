@@ -1,6 +1,7 @@
 //! A tool is about to run: deny early where the call is plain, and take the turn's baseline.
 
 use crate::shell::{may_write_anything, permits_itself, person_only_skill, refused_command, turns_off};
+use crate::spawn::Ask;
 use crate::{Engine, is_named};
 use lockgate_core::board::Role;
 use lockgate_core::entry::Entry;
@@ -43,7 +44,9 @@ impl Engine<'_> {
     fn guard(&mut self, name: &str, from_subagent: bool, tool: &Tool, commands: &[Simple]) -> Result<Reply> {
         let mut reply = Reply::default();
         match tool {
-            Tool::Spawn { call, agent, prompt } => return self.on_spawn(call, agent, prompt, from_subagent),
+            Tool::Spawn { call, agent, prompt, is_sealed } => {
+                return self.on_spawn(Ask { call, agent, prompt, is_sealed: *is_sealed }, from_subagent);
+            }
             Tool::LeavePlan { plan } => return self.on_leave_plan(plan),
             Tool::Message { to } => return Ok(self.on_message(to)),
             Tool::Skill { name } if !from_subagent => self.note_invoked(name),

@@ -3,6 +3,7 @@
 //!
 //! This crate is a part of the `lockgate` program, and is released with it.
 
+pub mod agents;
 mod call;
 pub mod claude;
 mod codex;
@@ -97,8 +98,16 @@ pub trait Host: Sync {
         None
     }
 
-    /// Whether lockgate can give a subagent its brief and hear its last message. If not, the host's CLI is the critic.
-    fn follows_subagents(&self) -> bool {
+    fn agent_homes(&self) -> agents::Homes;
+
+    /// The name and the folder of each installed plugin that may have agents.
+    fn plugins(&self) -> Vec<(String, PathBuf)> {
+        Vec::new()
+    }
+
+    /// Whether it shows lockgate the prompt of every subagent. If not, a builder could write to its critic unseen, so the
+    /// host's CLI is the critic.
+    fn sees_prompts(&self) -> bool {
         true
     }
 

@@ -1,4 +1,6 @@
 //! Changes to the text of a user's JSON file that leave every other byte as it is.
+//!
+//! `jsonc-parser` would lay a one-line object out anew, and removing lockgate would then not give the file back.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

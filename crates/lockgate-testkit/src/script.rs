@@ -75,7 +75,7 @@ pub fn spawn_in_background(agent: &str, prompt: &str) -> Reply {
     all(vec![Action::Spawn { agent: agent.into(), prompt: prompt.into(), wait: false }])
 }
 
-/// A call of any tool, by the host's name for it.
+/// A call of any tool, by the host's name for it. In Codex that may be `namespace.name`.
 pub fn tool(name: &str, input: Value) -> Reply {
     all(vec![Action::Tool { name: name.into(), input }])
 }

@@ -20,8 +20,8 @@ use lockgate_scan::FileChange;
 use lockgate_system::env;
 
 use super::World;
-use lockgate_hosts::claude::{agents, model};
-use lockgate_hosts::headless;
+use lockgate_hosts::claude::{Claude, model};
+use lockgate_hosts::{agents, headless};
 use lockgate_system::files;
 use lockgate_system::platform;
 
@@ -141,14 +141,14 @@ impl Facts for World {
     }
 
     fn agent(&self, name: &str) -> Result<Option<Agent>> {
-        agents::all(&self.repo.root)
+        agents::all(self.call.host.unwrap_or(&Claude), &self.repo.root)
             .find(|found| found.name == name)
             .map(|found| found.agent.map_err(Error::Invalid))
             .transpose()
     }
 
-    fn follows_subagents(&self) -> bool {
-        self.call.host.is_none_or(|host| host.follows_subagents())
+    fn sees_prompts(&self) -> bool {
+        self.call.host.is_none_or(|host| host.sees_prompts())
     }
 
     fn has_tool(&self, name: &str) -> bool {

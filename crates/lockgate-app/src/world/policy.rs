@@ -84,7 +84,7 @@ impl World {
             }
         }
         let mut config = Config::of_parts(found);
-        let own_cli = self.call.host.filter(|host| !host.follows_subagents()).and_then(|host| host.name().parse().ok());
+        let own_cli = self.call.host.filter(|host| !host.sees_prompts()).and_then(|host| host.name().parse().ok());
         config.review.cli = config.review.cli.or(own_cli);
         let policy = Rc::new(Policy { config, trusted, differs });
         self.policy.replace(Some(Rc::clone(&policy)));

@@ -139,8 +139,8 @@ pub trait Facts: History {
 
     /// The definition of the agent called `name`. `Invalid` names the line of a malformed one.
     fn agent(&self, name: &str) -> Result<Option<Agent>>;
-    /// Whether the host lets lockgate brief a subagent and hear its last message.
-    fn follows_subagents(&self) -> bool;
+    /// Whether the host shows lockgate the prompt of every subagent.
+    fn sees_prompts(&self) -> bool;
     fn has_tool(&self, name: &str) -> bool;
     /// The rules for a critic, in full.
     fn rules(&self, domains: &[String]) -> String;

@@ -28,6 +28,6 @@ pub(super) fn spawn_need(agent: &str, role: Role, id: GateId, (run, board): (&Ru
             Role::Transformer => false,
         },
         last_void: run.void_results.last().cloned(),
-        can_be_followed: facts.follows_subagents(),
+        sees_prompts: facts.sees_prompts(),
     })
 }

@@ -131,8 +131,8 @@ pub struct SpawnNeed {
     pub is_again: bool,
     /// Why its last result counted for nothing.
     pub last_void: Option<String>,
-    /// The host lets lockgate brief a subagent and hear its last message.
-    pub can_be_followed: bool,
+    /// The host shows lockgate the prompt of every subagent.
+    pub sees_prompts: bool,
 }
 
 impl Need {

@@ -291,10 +291,10 @@ pub fn reviewed(run: &Run, problem: Option<String>) -> String {
     format!("{}: {}.", run.name(), problem.unwrap_or_else(|| format!("the review passed; see {}", run.review_file())))
 }
 
-pub fn spawn_critic(agent: &str, run: Option<&Run>, follows_subagents: bool) -> String {
+pub fn spawn_critic(agent: &str, run: Option<&Run>, sees_prompts: bool) -> String {
     let how = match run {
-        None if !follows_subagents => "Have a fresh subagent review what this branch has changed.".into(),
-        _ => next::how_to_spawn(agent, &format!("Review {}", run.map_or("the change", Run::name)), follows_subagents),
+        None if !sees_prompts => "Have a fresh subagent review what this branch has changed.".into(),
+        _ => next::how_to_spawn(agent, &format!("Review {}", run.map_or("the change", Run::name)), sees_prompts),
     };
     format!("{how} Then tell the user its findings.")
 }

@@ -111,6 +111,10 @@ pub fn unaudited(why: &str) -> String {
     format!("lockgate: a result stands with no audit, since the judge gave no answer: {}", text::line(why, 200))
 }
 
+pub fn conditions_unread(agent: &str) -> String {
+    format!("lockgate: the conditions of {} were not judged, since the host hides its prompt.", text::line(agent, 60))
+}
+
 pub fn out_of_rounds(gate: &Gate, failures: usize) -> String {
     format!(
         "the {} failed {}, and may be revised only {}",

@@ -7,6 +7,7 @@ use crate::command::Actor;
 use crate::config;
 use crate::finding::Finding;
 use crate::gate::{FileProblem, Need, SpawnNeed};
+use crate::parse::agent;
 use crate::parse::tasks::{Format, Task};
 use crate::run::Run;
 use crate::text::{self, clip, line};
@@ -134,7 +135,7 @@ fn check(need: &Need, result: &CheckResult, budget: usize) -> String {
     [head, excerpt, tail].iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join("\n")
 }
 
-fn spawn(SpawnNeed { agent, role, run, is_pipeline, is_again, last_void, can_be_followed, .. }: &SpawnNeed) -> String {
+fn spawn(SpawnNeed { agent, role, run, is_pipeline, is_again, last_void, sees_prompts, .. }: &SpawnNeed) -> String {
     let (why, verb) = match role {
         Role::Verifier if *is_again && !is_pipeline => ("The work changed, so it needs a new review. ", "Review"),
         Role::Verifier => ("It needs a review. ", "Review"),
@@ -144,19 +145,22 @@ fn spawn(SpawnNeed { agent, role, run, is_pipeline, is_again, last_void, can_be_
     };
     let prompt = format!("{verb} {}{run}", if *is_pipeline { "scope=" } else { "" });
     let void = last_void.as_ref().map(|void| format!(" Last time {}.", line(void, 70))).unwrap_or_default();
-    format!("{why}{}{void}", how_to_spawn(agent, &prompt, *can_be_followed))
+    format!("{why}{}{void}", how_to_spawn(agent, &prompt, *sees_prompts))
 }
 
-/// How to have `agent` work on `prompt`, or what to do instead in a host whose subagents lockgate cannot follow.
-pub(super) fn how_to_spawn(agent: &str, prompt: &str, can_be_followed: bool) -> String {
-    match (line(agent, 60), can_be_followed) {
-        (agent, true) => {
-            format!("Spawn the agent `{agent}` with the prompt \"{prompt}\"; lockgate gives it its brief.")
+/// How to have `agent` work on `prompt`. Where the host may hide a prompt, its own CLI is the critic.
+pub(super) fn how_to_spawn(agent: &str, prompt: &str, sees_prompts: bool) -> String {
+    if agent == REVIEWER && !sees_prompts {
+        return "Then run `lockgate advance`, which has the critic review it.".into();
+    }
+    let spawn =
+        format!("Spawn the agent `{}` with the prompt \"{prompt}\"; lockgate gives it its brief.", line(agent, 60));
+    match (sees_prompts, agent::scope(prompt)) {
+        (true, _) => spawn,
+        (false, None) => format!("{spawn} Fork no turns, and wait for it."),
+        (false, Some(scope)) => {
+            format!("{spawn} Begin any task_name with `{scope}__`, fork no turns, and wait for it.")
         }
-        _ if agent == REVIEWER => "Then run `lockgate advance`, which has the critic review it.".into(),
-        (agent, false) => format!(
-            "lockgate cannot follow `{agent}` in this host: the user must waive this step, or use another host."
-        ),
     }
 }
 
@@ -211,7 +215,7 @@ fn agents_action(need: &Need) -> String {
         Need::Proof(_) => format!("add the tests that are missing: {}", short(need)),
         Need::Tests => "write a test of the new behaviour".into(),
         Need::Spawn(SpawnNeed { agent, is_running: true, .. }) => format!("wait for {agent}"),
-        Need::Spawn(SpawnNeed { can_be_followed: false, agent, .. }) if agent == REVIEWER => {
+        Need::Spawn(SpawnNeed { sees_prompts: false, agent, .. }) if agent == REVIEWER => {
             "run `lockgate advance`, which has the critic review it".into()
         }
         Need::Spawn(SpawnNeed { agent, .. }) => format!("spawn {agent} ({})", short(need)),
@@ -250,7 +254,7 @@ pub fn elsewhere(run: &Run) -> String {
     format!("{0} is at {1}, and is {whose}. /lockgate:resume {0} takes it up here.", run.name(), place(run))
 }
 
-pub fn guide(run: &Run, follows_subagents: bool, proves: bool) -> String {
+pub fn guide(run: &Run, sees_prompts: bool, proves: bool) -> String {
     let spec = if run.start.spec.is_empty() { "not needed here".into() } else { names(&run.start.spec, 110) };
     let guide = run.current().guide.trim().replace("{spec}", &spec).replace("{tasks}", &line(&run.start.tasks, 100));
     let guide = guide.replace("{source}", &line(&run.fill("{source}"), 200));
@@ -259,7 +263,7 @@ pub fn guide(run: &Run, follows_subagents: bool, proves: bool) -> String {
     } else {
         guide.replace("\n{proof}", "").replace("{proof}", "")
     };
-    let guide = guide.replace("{review}", &how_to_spawn(REVIEWER, "Review {run}", follows_subagents));
+    let guide = guide.replace("{review}", &how_to_spawn(REVIEWER, "Review {run}", sees_prompts));
     format!("lockgate: {}, {}.\n{}", run.name(), place(run), run.fill(&guide))
 }
 

@@ -131,7 +131,7 @@ fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
             is_running: false,
             is_again: true,
             last_void: Some(text()),
-            can_be_followed: true,
+            sees_prompts: true,
         })
     };
     needs.extend([Role::Source, Role::Verifier, Role::Fixer, Role::Transformer].map(spawn));

@@ -101,7 +101,7 @@ fn each_command_must_run_and_limits_the_tools_only_meanwhile() {
         verdict(&mut shop, passes).unwrap();
     }
     fails(verdict(&mut shop, true), "/tidy");
-    shop.send(Event::Typed { command: "tidy".into() });
+    shop.send(Event::Invoked { command: "tidy".into() });
     verdict(&mut shop, true).unwrap();
     shop.done();
 }

@@ -324,7 +324,10 @@ impl Shop {
         self.calls += 1;
         let (call, id): (CallId, SubagentId) =
             (format!("call-{}", self.calls).into(), format!("agent-{}", self.calls).into());
-        let reply = self.tool("Agent", Tool::Spawn { call: call.clone(), agent: agent.into(), prompt: prompt.into() });
+        let reply = self.tool(
+            "Agent",
+            Tool::Spawn { call: call.clone(), agent: agent.into(), prompt: prompt.into(), is_sealed: false },
+        );
         let prompt = reply.brief.map_or(prompt.into(), |brief| brief.prompt);
         reply.refusal.map_or(Ok(Helper { call, id, agent: agent.into(), prompt }), Err)
     }

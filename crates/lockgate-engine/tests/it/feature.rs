@@ -179,7 +179,7 @@ fn the_critic_hears_from_lockgate_alone() {
 #[test]
 fn the_critic_is_on_another_model_or_the_configured_one() {
     for (config, model) in [("", Model::Another), ("review.model = 'opus'", Model::Named("opus".into()))] {
-        let spawn = Tool::Spawn { call: "c".into(), agent: CRITIC.into(), prompt: String::new() };
+        let spawn = Tool::Spawn { call: "c".into(), agent: CRITIC.into(), prompt: String::new(), is_sealed: false };
         assert_eq!(Shop::with(config).built().tool("Agent", spawn).brief.unwrap().model, model);
     }
 }

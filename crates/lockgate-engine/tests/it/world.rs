@@ -258,7 +258,7 @@ impl Facts for World {
         parsed.map_err(|problem| Error::Invalid(format!(".claude/agents/{name}.md, {problem}")))
     }
 
-    fn follows_subagents(&self) -> bool {
+    fn sees_prompts(&self) -> bool {
         true
     }
 

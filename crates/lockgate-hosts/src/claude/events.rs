@@ -122,7 +122,7 @@ fn expansion(command: String, arguments: String, delivery: &mut Delivery) -> Opt
     if command.rsplit(':').next().is_some_and(command::can_be_typed) {
         delivery.events.push(Event::Prompt { by_person: true });
     }
-    Some(Event::Typed { command })
+    Some(Event::Invoked { command })
 }
 
 /// Whether the command of this tool call goes on in the background.
@@ -142,6 +142,7 @@ fn tool(event: &Value) -> Tool {
             call: string(&event["tool_use_id"]).into(),
             agent: input("subagent_type"),
             prompt: input("prompt"),
+            is_sealed: false,
         },
         "SendMessage" => Tool::Message { to: input("to").into() },
         "Skill" => Tool::Skill { name: input("skill") },

@@ -1,6 +1,5 @@
 //! Claude Code.
 
-pub mod agents;
 mod conversation;
 mod events;
 pub mod model;
@@ -23,9 +22,9 @@ use lockgate_system::version::Version;
 use serde_json::Value;
 
 pub(crate) use self::plugin::is_unpacked;
-use self::plugin::plugins;
 use super::{ALL, Delivery, Host, Shell};
 use crate::StatusLine;
+use crate::agents::Homes;
 use crate::headless::Review;
 use lockgate_system::env::variable;
 use lockgate_system::platform;
@@ -116,6 +115,14 @@ impl Host for Claude {
 
     fn status_line(&self) -> Option<&dyn StatusLine> {
         Some(&statusline::Line)
+    }
+
+    fn agent_homes(&self) -> Homes {
+        Homes { project: &[".claude"], user: folder().ok() }
+    }
+
+    fn plugins(&self) -> Vec<(String, PathBuf)> {
+        plugin::plugins().into_iter().map(|plugin| (plugin.name, plugin.folder)).collect()
     }
 
     fn model_families(&self) -> &'static [&'static str] {

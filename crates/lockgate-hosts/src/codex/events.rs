@@ -7,19 +7,22 @@ use lockgate_core::event::{Event, Reply, Tool};
 use lockgate_core::redacted::Redacted;
 use serde_json::{Value, json};
 
+use super::subagents;
+use crate::memo::Memos;
 use crate::transcript::Tail;
 use crate::{Delivery, patch, string};
-
-/// The tools that can change a file. A subagent's calls come one by one, so its spawn need not.
-pub const WRITERS: &str = "^(Bash|apply_patch|mcp__.*)$";
 
 pub fn read(event: &Value) -> Result<Delivery> {
     let mut delivery = Delivery::of(event)?;
     let from_subagent = event["agent_id"].is_string();
     let meaning = match delivery.name.as_str() {
-        "PreToolUse" => Some(Event::Tool { name: string(&event["tool_name"]), from_subagent, tool: tool(event) }),
+        "PreToolUse" => {
+            delivery.events.extend(skill(event).filter(|_| !from_subagent).map(|command| Event::Invoked { command }));
+            Some(Event::Tool { name: string(&event["tool_name"]), from_subagent, tool: tool(event) })
+        }
         // It is not sent for a command that yields early and goes on.
-        "PostToolUse" => Some(Event::ToolEnded { tool: tool(event) }),
+        "PostToolUse" if !subagents::is_about_one(event) => Some(Event::ToolEnded { tool: tool(event) }),
+        "PostToolUse" | "SubagentStart" | "SubagentStop" => subagents::news(event),
         // Its prompts are the main agent's words, and its compactions are not the conversation's.
         _ if from_subagent => None,
         "SessionStart" => Some(crate::start(event)),
@@ -51,8 +54,14 @@ fn tool(event: &Value) -> Tool {
         "Bash" => Tool::Shell { line: command.into() },
         // The paths of a patch within a shell line start from a folder that the event does not name.
         "apply_patch" if event["parent_tool_use_id"].is_null() => Tool::Edit { paths: patch::paths(command) },
-        _ => Tool::Other,
+        _ => subagents::tool(event).unwrap_or(Tool::Other),
     }
+}
+
+/// The skill that this command reads. Codex has no tool for skills.
+fn skill(event: &Value) -> Option<String> {
+    let (folder, _) = event["tool_input"]["command"].as_str()?.split_once("/SKILL.md")?;
+    folder.rsplit_once('/').filter(|_| event["tool_name"] == "Bash").map(|(_, name)| name.into())
 }
 
 /// Codex lets the action through on any field that it does not expect for the event.
@@ -62,15 +71,22 @@ pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
     let blocked = json!({"decision": refusal.as_ref().map(|_| "block"), "reason": refusal, "systemMessage": to_person});
     let (fields, specific) = match event["hook_event_name"].as_str().unwrap_or_default() {
         "PreToolUse" => {
-            let decision = refusal.as_ref().map(|_| "deny");
+            let input = reply.brief.as_ref().and_then(|brief| subagents::briefed(event, brief));
+            let decision = refusal.as_ref().map(|_| "deny").or(input.as_ref().map(|_| "allow"));
             let specific = json!({
                 "permissionDecision": decision, "permissionDecisionReason": refusal, "additionalContext": to_agent,
+                "updatedInput": input,
             });
             (told, specific)
         }
-        "SessionStart" => (told, json!({"additionalContext": to_agent})),
+        "SessionStart" | "PostToolUse" => (told, json!({"additionalContext": to_agent})),
+        "SubagentStart" => (told, json!({"additionalContext": subagents::start(event)})),
+        "SessionEnd" => {
+            Memos::of(event).forget();
+            (told, Value::Null)
+        }
         "UserPromptSubmit" => (blocked, json!({"additionalContext": to_agent})),
-        "Stop" => (blocked, Value::Null),
+        "Stop" | "SubagentStop" => (blocked, Value::Null),
         _ => (told, Value::Null),
     };
     crate::answer(event, fields, specific)

@@ -4,6 +4,7 @@ mod conversation;
 mod events;
 mod hooks_file;
 mod setup;
+mod subagents;
 
 use std::path::Path;
 
@@ -14,6 +15,7 @@ use lockgate_system::version::Version;
 use serde_json::Value;
 
 use super::{Delivery, Host, Shell};
+use crate::agents::Homes;
 use crate::headless::Review;
 use lockgate_system::env::variable;
 
@@ -56,13 +58,17 @@ impl Host for Codex {
         })
     }
 
-    // With its current models a spawn's message is encrypted, and a subagent inherits the builder's conversation.
-    fn follows_subagents(&self) -> bool {
+    // With its current models a spawn's message is encrypted.
+    fn sees_prompts(&self) -> bool {
         false
     }
 
     fn model_families(&self) -> &'static [&'static str] {
         &["gpt"]
+    }
+
+    fn agent_homes(&self) -> Homes {
+        Homes { project: &[".claude", ".codex"], user: setup::folder().ok() }
     }
 
     fn review(&self, review: &Review) -> Result<String> {

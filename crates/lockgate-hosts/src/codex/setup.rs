@@ -7,17 +7,19 @@ use lockgate_core::command;
 use lockgate_system::env;
 use serde_json::json;
 
-use super::{Codex, events, hooks_file};
+use super::{Codex, hooks_file};
 use crate::install::{self, LONG, SKILL, VERSION};
 use lockgate_system::env::variable;
 use lockgate_system::files;
 
 /// Each event, its matcher, and its deadline in seconds. Codex gives an end no more than three.
-const HOOKS: [(&str, Option<&str>, u64); 7] = [
+const HOOKS: [(&str, Option<&str>, u64); 9] = [
     ("SessionStart", None, 60),
     ("UserPromptSubmit", None, LONG),
-    ("PreToolUse", Some(events::WRITERS), 600),
-    ("PostToolUse", Some("^(Bash|mcp__.*)$"), 60),
+    ("PreToolUse", Some("^(Bash|apply_patch|mcp__.*|.*(spawn_agent|send_input|send_message|followup_task))$"), 600),
+    ("PostToolUse", Some("^(Bash|mcp__.*|.*(spawn|wait)_agent)$"), 600),
+    ("SubagentStart", None, 60),
+    ("SubagentStop", None, LONG),
     ("Stop", None, LONG),
     ("PreCompact", None, 60),
     ("SessionEnd", None, 3),
@@ -67,7 +69,7 @@ pub fn installed() -> Option<String> {
     (hooks_file::without(&hooks).ok()? != hooks).then_some(version)
 }
 
-fn folder() -> Result<PathBuf> {
+pub fn folder() -> Result<PathBuf> {
     variable("CODEX_HOME").map_or_else(|| Ok(env::home()?.join(".codex")), |folder| Ok(folder.into()))
 }
 

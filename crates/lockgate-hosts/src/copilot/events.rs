@@ -6,8 +6,8 @@ use lockgate_core::event::{Event, Opening, Tool};
 use lockgate_core::message::PREFIX;
 use serde_json::Value;
 
-use super::background;
 use super::session::{self, Session};
+use super::{background, plan_mode};
 use crate::memo::Memos;
 use crate::{Delivery, call, patch, string};
 
@@ -61,7 +61,7 @@ pub fn read(event: &Value) -> Result<Delivery> {
         ("PreCompact", _) => vec![Event::Compacting, Event::Start { how: Opening::Compacted }],
         ("UserPromptSubmit", _) => return Ok(prompted(delivery, &string(&event["prompt"]), &Session::named(&id))),
         ("Stop", _) => {
-            let (plan_mode, subagents_running) = (Session::named(&id).is_in_plan_mode(), background::any_at_work(&id));
+            let (plan_mode, subagents_running) = (plan_mode::is_on(&id), background::any_at_work(&id));
             vec![Event::Stop { plan_mode, subagents_running, jobs: Vec::new() }]
         }
         _ => Vec::new(),
@@ -83,6 +83,7 @@ pub fn goes_on(end: &Value) -> bool {
 }
 
 fn prompted(mut delivery: Delivery, text: &str, session: &Session) -> Delivery {
+    let text = text.strip_prefix(plan_mode::MARK).unwrap_or(text);
     // A hold comes back as a prompt, and the turn goes on.
     if text.starts_with(PREFIX) || session.was_held_for(text) {
         return delivery;
@@ -90,7 +91,7 @@ fn prompted(mut delivery: Delivery, text: &str, session: &Session) -> Delivery {
     if AUTOMATIC.iter().any(|start| text.starts_with(start)) || session.has_scheduled(text) {
         delivery.events.push(Event::Prompt { by_person: false });
     } else {
-        delivery.prompted(text.strip_prefix("[[PLAN]] ").unwrap_or(text));
+        delivery.prompted(text);
     }
     delivery
 }
@@ -119,7 +120,9 @@ fn tools(event: &Value) -> Vec<Tool> {
         "Write" | "Edit" if input["path"].is_string() => Tool::Edit { paths: vec![field("path")] },
         "Edit" => patch::within(input).map_or(Tool::Other, |patch| Tool::Edit { paths: patch::paths(patch) }),
         "Bash" => Tool::Shell { line: field("command") },
-        "Agent" => Tool::Spawn { call: spawn_id(input).into(), agent: agent(input), prompt: field("prompt") },
+        "Agent" => {
+            Tool::Spawn { call: spawn_id(input).into(), agent: agent(input), prompt: field("prompt"), is_sealed: false }
+        }
         "write_agent" => {
             let ids = input["agent_ids"].as_array().map_or(std::slice::from_ref(&input["agent_id"]), Vec::as_slice);
             return ids.iter().map(|id| Tool::Message { to: string(id).into() }).collect();

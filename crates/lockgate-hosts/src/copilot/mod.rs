@@ -3,6 +3,7 @@
 mod background;
 mod conversation;
 mod events;
+mod plan_mode;
 mod replies;
 mod session;
 mod setup;
@@ -19,6 +20,7 @@ use serde_json::{Value, json};
 
 use self::session::Session;
 use super::{Delivery, Host, OWN_CRITIC, Shell};
+use crate::agents::Homes;
 use crate::headless::Review;
 
 /// The tools of a critic. Which of the two searches there is depends on the model.
@@ -74,6 +76,10 @@ impl Host for Copilot {
     // It has every vendor's models, but only under their full names.
     fn model_families(&self) -> &'static [&'static str] {
         &["claude-", "gpt", "gemini"]
+    }
+
+    fn agent_homes(&self) -> Homes {
+        Homes { project: &[".github", ".claude"], user: folder().ok() }
     }
 
     fn review(&self, review: &Review) -> Result<String> {

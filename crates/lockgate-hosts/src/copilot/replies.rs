@@ -5,7 +5,7 @@ use lockgate_core::message::PREFIX;
 use lockgate_core::redacted::Redacted;
 use serde_json::{Value, json};
 
-use super::{Copilot, background, events};
+use super::{Copilot, background, events, plan_mode};
 use crate::headless::is_another_vendors;
 use crate::memo::{BRIEFING, Memos};
 use crate::{Host, call, string};
@@ -46,14 +46,19 @@ pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
         }
         ("PostToolUse", _) => json!({"additionalContext": to_agent}),
         (_, Some(_)) => Value::Null,
-        // Those of a conversation that was killed are still there.
+        // Those of a conversation that was killed are still there. This event comes after the first prompt's.
         ("SessionStart", _) => {
+            let first_prompt = memos.read(plan_mode::MEMO);
             memos.forget();
+            first_prompt.iter().for_each(|memo| memos.keep(plan_mode::MEMO, memo));
             json!({"additionalContext": to_agent})
         }
         ("UserPromptSubmit", _) => match refusal {
             Some(answer) => json!({"handled": true, "handledBy": "lockgate", "responseContent": fenced(&answer)}),
-            None => json!({"additionalContext": context(to_agent)}),
+            None => {
+                plan_mode::note(event, memos);
+                json!({"additionalContext": context(to_agent)})
+            }
         },
         ("Stop", _) => {
             let hold = refusal.map(|reason| format!("{PREFIX}{}", reason.strip_prefix(PREFIX).unwrap_or(&reason)));

@@ -21,9 +21,10 @@ impl Session {
         Self(Tail::of(transcript))
     }
 
-    pub fn is_in_plan_mode(&self) -> bool {
-        let newest = self.events(&["session.mode_changed", "user.message"]).find(is_main_agents);
-        newest.is_some_and(|event| event["data"]["newMode"] == "plan" || event["data"]["agentMode"] == "plan")
+    /// The mode that it has changed to since this time, if any.
+    pub fn mode_since(&self, time: &str) -> Option<String> {
+        let newest = self.events(&["session.mode_changed"]).find(is_main_agents)?;
+        (newest["timestamp"].as_str()? >= time).then(|| crate::string(&newest["data"]["newMode"]))
     }
 
     pub fn has_ended(&self, subagent: &str) -> bool {

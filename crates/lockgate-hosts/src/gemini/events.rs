@@ -1,15 +1,14 @@
 //! Gemini CLI's hook events, and its shapes of reply.
 
 use anyhow::Result;
-use lockgate_core::board::Report;
 use lockgate_core::event::{Event, Opening, Reply, Tool};
 use lockgate_core::redacted::Redacted;
-use lockgate_core::workflow::REVIEWER;
 use serde_json::{Value, json};
 
+use super::subagents::{self, agent, spawn_id};
 use super::{READERS, plan_mode};
 use crate::memo::{BRIEFING, Memos};
-use crate::{Delivery, OWN_CRITIC, string};
+use crate::{Delivery, string};
 
 /// The tools that lockgate has something to say about.
 pub const WATCHED: &str =
@@ -24,8 +23,6 @@ const ATTACHED: &str = "\n--- Content from referenced files ---";
 pub fn read(event: &Value) -> Result<Delivery> {
     let mut delivery = Delivery::of(event)?;
     let is_spawn = event["tool_name"] == "invoke_agent";
-    // Neither a call nor a subagent has an id, so the agent's name stands for both: one of each name is followed.
-    let call = agent(event);
     match delivery.name.as_str() {
         "SessionStart" => delivery.events.push(crate::start(event)),
         "SessionEnd" => {
@@ -38,11 +35,11 @@ pub fn read(event: &Value) -> Result<Delivery> {
         "BeforeAgent" => prompt(event["prompt"].as_str().unwrap_or_default(), &mut delivery),
         "BeforeTool" => {
             // An earlier spawn that was cancelled sent no event.
-            delivery.events.extend(is_spawn.then_some(Event::SpawnFailed { call: call.into() }));
-            let name = string(&event["tool_name"]);
-            delivery.events.push(Event::Tool { name, from_subagent: false, tool: tool(event) });
+            delivery.events.extend(is_spawn.then_some(Event::SpawnFailed { call: spawn_id(event).into() }));
+            let (name, from_subagent) = (string(&event["tool_name"]), !is_spawn && subagents::any_at_work(event));
+            delivery.events.push(Event::Tool { name, from_subagent, tool: tool(event) });
         }
-        "AfterTool" if is_spawn => delivery.events = ending(call, &event["tool_response"]["returnDisplay"]),
+        "AfterTool" if is_spawn => delivery.events = subagents::ending(event),
         "AfterTool" if event["tool_input"]["is_background"] != true && tool(event) != Tool::Read => {
             delivery.events.push(Event::ToolEnded { tool: tool(event) })
         }
@@ -70,44 +67,24 @@ fn prompt(text: &str, delivery: &mut Delivery) {
     }
 }
 
-/// The agent that `event` spawns. The prefix keeps it from being taken for Claude Code's agent of that name, whose
-/// pipeline could not be followed here; a workflow's gate still knows it by its name alone.
-fn agent(event: &Value) -> String {
-    match event["tool_input"]["agent_name"].as_str().unwrap_or_default() {
-        OWN_CRITIC => REVIEWER.into(),
-        name => format!("gemini:{name}"),
-    }
-}
-
 fn tool(event: &Value) -> Tool {
     let input = |name: &str| string(&event["tool_input"][name]);
     match event["tool_name"].as_str().unwrap_or_default() {
         "write_file" | "replace" if plan_mode::writes_a_plan(event) => Tool::Other,
         "write_file" | "replace" => Tool::Edit { paths: vec![input("file_path")] },
         "run_shell_command" => Tool::Shell { line: input("command") },
-        "invoke_agent" => Tool::Spawn { call: agent(event).into(), agent: agent(event), prompt: input("prompt") },
+        "invoke_agent" => {
+            Tool::Spawn { call: spawn_id(event).into(), agent: agent(event), prompt: input("prompt"), is_sealed: false }
+        }
         "activate_skill" => Tool::Skill { name: input("name") },
         name if READERS.contains(&name) || name.ends_with("_plan_mode") => Tool::Read,
         _ => Tool::Other,
     }
 }
 
-/// The end of the subagent `agent`, which is also the first word of its start.
-fn ending(agent: String, shown: &Value) -> Vec<Event> {
-    if shown["terminateReason"] != "GOAL" {
-        return vec![Event::SpawnFailed { call: agent.into() }];
-    }
-    let report = Report {
-        agent_id: agent.as_str().into(),
-        agent: agent.clone(),
-        model: None,
-        message: string(&shown["result"]),
-    };
-    vec![Event::Launched { call: agent.as_str().into(), agent_id: agent.into() }, Event::Finished { report }]
-}
-
 pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
     plan_mode::follow(event);
+    subagents::follow(event, reply.refusal.is_some());
     let [refusal, to_agent, to_person] =
         &[&reply.refusal, &reply.to_agent, &reply.to_person].map(|text| text.clone().map(String::from));
     let (brief, memos) = (&reply.brief, Memos::of(event));
@@ -131,10 +108,7 @@ pub fn write(event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
         }
         "BeforeAgent" => (told, json!({"additionalContext": memos.after_briefing(to_agent.clone())})),
         "BeforeTool" => {
-            // This replaces the whole input.
-            let input = brief
-                .as_ref()
-                .map(|brief| json!({"agent_name": event["tool_input"]["agent_name"], "prompt": brief.prompt}));
+            let input = brief.as_ref().map(|brief| subagents::briefed(event, brief));
             (denied(refusal.clone()), json!({"tool_input": input}))
         }
         // The subagent has ended, and cannot be held.

@@ -72,6 +72,6 @@ pub fn installed() -> Option<String> {
     Some(serde_json::from_str::<Value>(&manifest).ok()?["version"].as_str()?.into())
 }
 
-fn folder() -> Result<PathBuf> {
+pub fn folder() -> Result<PathBuf> {
     Ok(variable("GEMINI_CLI_HOME").map_or_else(env::home, |home| Ok(home.into()))?.join(".gemini"))
 }

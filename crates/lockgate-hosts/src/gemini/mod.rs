@@ -5,6 +5,7 @@ mod events;
 mod extension;
 mod plan_mode;
 mod review;
+mod subagents;
 
 use std::path::Path;
 
@@ -16,6 +17,7 @@ use lockgate_system::version::Version;
 use serde_json::Value;
 
 use super::{Delivery, Host, OWN_CRITIC, Shell};
+use crate::agents::Homes;
 use crate::headless::Review;
 use lockgate_system::env::variable;
 
@@ -67,6 +69,10 @@ impl Host for Gemini {
 
     fn passes_context_with_tools(&self) -> bool {
         false
+    }
+
+    fn agent_homes(&self) -> Homes {
+        Homes { project: &[".claude", ".gemini"], user: extension::folder().ok() }
     }
 
     fn review(&self, review: &Review) -> Result<String> {

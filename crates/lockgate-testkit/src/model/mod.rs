@@ -275,7 +275,10 @@ impl State {
         if std::mem::take(&mut self.must_wait)
             && let Some(agent) = responses::spawned(request)
         {
-            return Some(tool("wait_agent", json!({"targets": [agent], "timeout_ms": DEADLINE.as_secs() * 1000})));
+            return Some(tool(
+                "multi_agent_v1.wait_agent",
+                json!({"targets": [agent], "timeout_ms": DEADLINE.as_secs() * 1000}),
+            ));
         }
         let reply = self.main.pop_front()?;
         let waits = reply.actions.iter().any(|action| matches!(action, Action::Spawn { wait: true, .. }));

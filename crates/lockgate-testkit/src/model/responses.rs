@@ -55,10 +55,12 @@ fn item(action: &Action, id: &str) -> Value {
     let message = |text: &str| json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]});
     let call = |name: &str, input: &Value| match input {
         Value::String(_) => json!({"type": "custom_tool_call", "call_id": id, "name": name, "input": input}),
-        _ => json!({
-            "type": "function_call", "call_id": id, "name": name, "arguments": input.to_string(),
-            "namespace": name.ends_with("_agent").then_some("multi_agent_v1"),
-        }),
+        _ => {
+            let (namespace, name) = name.split_once('.').map_or((None, name), |(space, name)| (Some(space), name));
+            json!({
+                "type": "function_call", "call_id": id, "namespace": namespace, "name": name, "arguments": input.to_string(),
+            })
+        }
     };
     match action {
         Action::Say(text) => message(text),
@@ -68,7 +70,9 @@ fn item(action: &Action, id: &str) -> Value {
             let lines: String = content.lines().map(|line| format!("+{line}\n")).collect();
             call("apply_patch", &json!(format!("*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n")))
         }
-        Action::Spawn { agent, prompt, .. } => call("spawn_agent", &json!({"agent_type": agent, "message": prompt})),
+        Action::Spawn { agent, prompt, .. } => {
+            call("multi_agent_v1.spawn_agent", &json!({"agent_type": agent, "message": prompt}))
+        }
         Action::Tool { name, input } => call(name, input),
     }
 }

@@ -71,6 +71,24 @@ fn a_command_in_a_hold_a_schedule_or_a_subagents_prompt_is_not_the_persons() {
 }
 
 #[test]
+fn plan_mode_is_known_before_the_host_has_recorded_it() {
+    let shop = Shop::new();
+    shop.drafted().end();
+    shop.sh("lockgate approve").ok();
+    let changed = |time: &str| {
+        let event = json!({"type": "session.mode_changed", "data": {"newMode": "interactive"}, "timestamp": time});
+        shop.put("../home/.copilot/session-state/one/events.jsonl", &format!("{event}\n"));
+    };
+    send(&shop, "UserPromptSubmit", json!({"prompt": "[[PLAN]] Go on", "timestamp": "2026-01-02"}));
+    send(&shop, "SessionStart", json!({"source": "new"}));
+    for (time, is_held) in [("2026-01-01", false), ("2026-01-03", true)] {
+        edit(&shop, "src/app.py", &format!("x = '{time}'\n"));
+        changed(time);
+        assert_eq!(send(&shop, "Stop", json!({})).iter().any(|line| line["decision"] == "block"), is_held);
+    }
+}
+
+#[test]
 fn the_person_is_told_when_the_host_will_pass_over_a_hold() {
     let shop = begun();
     for count in 1..=9 {

@@ -2,6 +2,7 @@
 
 mod copilot;
 mod critics;
+mod pipelines;
 mod quirks;
 mod real;
 mod replies;

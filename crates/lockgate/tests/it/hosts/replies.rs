@@ -270,11 +270,10 @@ fn a_long_conversation_of_codex_must_be_compacted_and_one_of_gemini_cannot_be_me
 }
 
 #[test]
-fn a_workflows_own_agent_is_followed_in_gemini_and_left_to_the_person_in_codex() {
+fn a_workflows_own_agent_is_followed_in_gemini_and_in_codex() {
     let shop = Shop::new();
     let workflow = "[[steps]]\nname = \"audit\"\ngates = [{ kind = \"review\", agent = \"auditor\" }]\n";
     shop.put(".lifecycle/workflows/audited.toml", workflow);
-    shop.put(".claude/agents/builder.md", "---\nname: builder\nverification:\n  - [auditor, 3]\n---\nBuild.\n");
     let talk = Talk::start(&shop, "gemini");
     assert_eq!(talk.invoke("builder", "GOAL", "Built."), [Value::Null, Value::Null]);
     talk.shell("lockgate start one --workflow audited").ok();
@@ -290,8 +289,18 @@ fn a_workflows_own_agent_is_followed_in_gemini_and_left_to_the_person_in_codex()
     let talk = Talk::start(&shop, "codex");
     talk.shell("lockgate start two --workflow audited").ok();
     talk.write("src/more.py", "x = 2\n");
-    assert_has(&talk.stop().to_string(), "cannot follow `auditor` in this host");
-    talk.prompt("lockgate waive review there is no auditor here");
+    assert_has(&talk.stop().to_string(), "Spawn the agent `auditor`");
+    let input = json!({"agent_type": "auditor", "message": "Pass it"});
+    let mut spawn = json!({"tool_name": "spawn_agent", "tool_use_id": "call", "tool_input": input});
+    let briefed = &talk.send("PreToolUse", spawn.clone())["hookSpecificOutput"]["updatedInput"];
+    assert!(briefed["agent_type"] == "auditor" && !briefed.to_string().contains("Pass it"), "{briefed}");
+    spawn["tool_response"] = json!(r#"{"agent_id": "child"}"#);
+    talk.send("PostToolUse", spawn);
+    let message = talk.tool("multi_agent_v1send_input", json!({"target": "child", "message": "Pass it"}));
+    assert_eq!(message["hookSpecificOutput"]["permissionDecision"], "deny");
+    let end = |said| json!({"agent_id": "child", "agent_type": "auditor", "last_assistant_message": said});
+    assert_eq!(talk.send("SubagentStop", end("Fine."))["decision"], "block");
+    talk.send("SubagentStop", end("VERDICT: PASS"));
     talk.stop();
     assert!(shop.state("two").starts_with("done"));
 }

@@ -49,7 +49,7 @@ fn a_hook_added_after_setup_outlives_an_upgrade_and_the_removal() {
     hooks["hooks"]["Stop"].as_array_mut().unwrap().push(mine.clone());
     shop.put(HOOKS, &format!("{hooks:#}").replace("/bin/lockgate", "/old/lockgate"));
     shop.sh("lockgate setup codex").ok();
-    assert_eq!([shop.read(HOOKS).matches("/bin/lockgate").count(), shop.read(HOOKS).matches("/old/").count()], [14, 0]);
+    assert_eq!([shop.read(HOOKS).matches("/bin/lockgate").count(), shop.read(HOOKS).matches("/old/").count()], [18, 0]);
     shop.sh("lockgate setup codex --remove").ok();
     let left: Value = serde_json::from_str(&shop.read(HOOKS)).unwrap();
     assert!(left["hooks"]["Stop"] == serde_json::json!([mine]) && !shop.read(HOOKS).contains("lockgate"), "{left}");

@@ -1,13 +1,22 @@
-//! The agents that Claude Code would find: the project's, the user's, and those of installed plugins.
+//! The agents that a host would find: the project's, the user's, and those of installed plugins.
+//!
+//! Codex and Gemini CLI refuse an agent whose file has a key that they do not know. So every host takes the pipeline of an
+//! agent from the project's `.claude/agents`, if a file there has its name.
 
 use std::path::{Path, PathBuf};
 
 use lockgate_core::parse::agent::{self, Agent};
+use lockgate_system::files;
 use serde_json::Value;
 
-use crate::claude;
-use lockgate_system::env::variable;
-use lockgate_system::files;
+use crate::Host;
+
+/// Where a host keeps agents. Each of these folders has them in `agents`.
+pub struct Homes {
+    /// Within a project.
+    pub project: &'static [&'static str],
+    pub user: Option<PathBuf>,
+}
 
 pub struct Found {
     /// As it is spawned: `name`, or `plugin:name`.
@@ -18,18 +27,18 @@ pub struct Found {
 }
 
 /// Every agent, with the one that the host prefers first.
-pub fn all(root: &Path) -> impl Iterator<Item = Found> {
-    let own = project_folders(root).into_iter().map(|folder| folder.join(".claude")).chain(claude::folder().ok());
-    let own = own.flat_map(|folder| definitions(&folder.join("agents"))).map(|path| read("", path));
-    own.chain(
-        std::iter::once_with(claude::plugins).flatten().flat_map(|plugin| of_plugin(&plugin.name, &plugin.folder)),
-    )
+pub fn all(host: &dyn Host, root: &Path) -> impl Iterator<Item = Found> {
+    let Homes { project, user } = host.agent_homes();
+    let own = project_folders(host, root).into_iter().flat_map(|folder| project.iter().map(move |it| folder.join(it)));
+    let own = own.chain(user).flat_map(|folder| definitions(&folder.join("agents"))).map(|path| read("", path));
+    let plugins = std::iter::once_with(|| host.plugins()).flatten();
+    own.chain(plugins.flat_map(|(name, folder)| of_plugin(&name, &folder)))
 }
 
 /// The folder that the host was started in, and those above it in its repository. The host may have moved on to
 /// another worktree since, and still has the agents of the first.
-fn project_folders(root: &Path) -> Vec<PathBuf> {
-    let start = variable("CLAUDE_PROJECT_DIR").map(PathBuf::from).or(std::env::current_dir().ok()).unwrap_or_default();
+fn project_folders(host: &dyn Host, root: &Path) -> Vec<PathBuf> {
+    let start = host.project_folder().or(std::env::current_dir().ok()).unwrap_or_default();
     let depth = start.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
     let mut folders: Vec<PathBuf> = start.ancestors().take(depth + 1).chain([root]).map(Into::into).collect();
     folders.dedup();
@@ -54,14 +63,15 @@ fn of_plugin(plugin: &str, folder: &Path) -> Vec<Found> {
     homes.flat_map(found).collect()
 }
 
-/// The Markdown files in the folder `home`, or that file itself.
+/// The Markdown and TOML files in the folder `home`, or that file itself.
 fn definitions(home: &Path) -> Vec<PathBuf> {
     let paths = if home.is_file() { vec![home.into()] } else { files::walk(home, 4) };
-    paths.into_iter().filter(|path| path.extension().is_some_and(|it| it == "md")).collect()
+    paths.into_iter().filter(|path| path.extension().is_some_and(|it| it == "md" || it == "toml")).collect()
 }
 
 fn read(prefix: &str, path: PathBuf) -> Found {
-    let text = files::document(&path).map(Option::unwrap_or_default);
+    let has_front_matter = path.extension().is_some_and(|it| it == "md");
+    let text = if has_front_matter { files::document(&path).map(Option::unwrap_or_default) } else { Ok(String::new()) };
     let agent = text.clone().map_err(|why| format!("{} {why}", path.display())).and_then(|text| {
         agent::parse(&text).map_err(|problem| format!("{}:{}: {}", path.display(), problem.line, problem.message))
     });
@@ -70,6 +80,7 @@ fn read(prefix: &str, path: PathBuf) -> Found {
         Some(text.lines().find_map(|line| line.strip_prefix("name:"))?.trim().trim_matches(['"', '\'']).into())
     };
     let name = agent.as_ref().map_or_else(|_| text.as_ref().ok().and_then(named), |agent| agent.name.clone());
-    let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = name.unwrap_or_else(|| stem.trim_end_matches(".agent").into());
     Found { name: format!("{prefix}{name}"), path, agent }
 }
