@@ -21,7 +21,7 @@ pub struct Request {
 pub fn run(args: &Request) -> Result<(Vec<String>, bool)> {
     let is_meant = |host: &&dyn Host| match &args.host {
         Some(name) => host.name() == name,
-        None => which::which(host.name()).is_ok() || (args.remove && host.installed().is_some()),
+        None => which::which(host.name()).is_ok() || (args.remove && host.has_hooks()),
     };
     let hosts: Vec<&dyn Host> = lockgate_hosts::ALL.into_iter().filter(is_meant).collect();
     ensure!(

@@ -51,7 +51,9 @@ pub(crate) fn turns_off(command: &Simple) -> bool {
         && has(&["disable", "uninstall", "remove", "rm"])
         && command.words.iter().any(is_ours);
     let is_needed = |word: &String| {
-        word.ends_with(".git/lockgate") || word.contains(".git/lockgate/") || word.ends_with("hooks/lockgate.json")
+        let kept = ["lockgate/bin", "lockgate/bin/lockgate", "lockgate/bin/lockgate.exe", "share/lockgate"];
+        let mut ends = [".git/lockgate", "hooks/lockgate.json"].iter().chain(&kept);
+        word.contains(".git/lockgate/") || ends.any(|end| word.trim_end_matches(['/', '*']).ends_with(end))
     };
     unplugs || ((command.is("rm") || command.is("mv")) && command.words.iter().any(is_needed))
 }

@@ -25,6 +25,14 @@ pub(crate) struct Ask<'a> {
 impl Engine<'_> {
     pub(crate) fn on_spawn(&mut self, ask: Ask, from_subagent: bool) -> Result<Reply> {
         let Ask { agent, prompt, .. } = ask;
+        // A host with no ids of its own gives an earlier spawn's again. One that was cancelled there sent no event.
+        match self.board.spawns.iter().find(|spawn| spawn.call == *ask.call) {
+            Some(earlier) if earlier.agent_id.is_some() && !earlier.lost => {
+                return Ok(Reply::refuse(denial::still_at_work(agent)));
+            }
+            Some(_) => self.on_spawn_failed(ask.call),
+            None => {}
+        }
         let runs = self.owned();
         for run in &runs {
             if self.awaits_compaction(run)? {

@@ -92,7 +92,7 @@ impl Engine<'_> {
             match (&need, tool) {
                 (Need::Command { command, .. }, Tool::Skill { name }) if is_named(name, command) => return Ok(None),
                 (_, Tool::Skill { .. }) if permits_itself(tool) => {}
-                (Need::Command { tools, invoked: true, .. }, _) if allows(tools, name) => return Ok(None),
+                (Need::Command { tools, invoked: true, .. }, _) if allows(tools, name, tool) => return Ok(None),
                 (Need::Command { .. } | Need::Spawn(SpawnNeed { is_running: false, .. }), _) => {
                     denials.push(denial::awaited(run, &need))
                 }
@@ -113,7 +113,11 @@ impl Engine<'_> {
     }
 }
 
-/// Whether a command step's `tools` has the one called `name`. `Bash(git:*)` counts as `Bash`.
-fn allows(tools: &[String], name: &str) -> bool {
-    tools.is_empty() || tools.iter().any(|tool| tool.split('(').next().is_some_and(|tool| tool.trim() == name))
+/// Whether a command step's `tools` has `tool`, by the host's `name` for it or by Claude Code's. `Bash(git:*)` counts as
+/// `Bash`.
+fn allows(tools: &[String], name: &str, tool: &Tool) -> bool {
+    let is_it = |listed: &str| {
+        listed == name || matches!((listed, tool), ("Bash", Tool::Shell { .. }) | ("Edit" | "Write", Tool::Edit { .. }))
+    };
+    tools.is_empty() || tools.iter().any(|listed| is_it(listed.split('(').next().unwrap_or_default().trim()))
 }

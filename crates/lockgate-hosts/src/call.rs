@@ -7,8 +7,8 @@ use lockgate_core::text;
 /// How the last line of a brief begins. It names the spawn whose prompt the brief has replaced.
 const MARK: &str = "\n\nlockgate's id for this task: ";
 
-pub fn id(agent: &str, prompt: &str) -> String {
-    format!("{agent} {}", key(prompt))
+pub fn id(conversation: &str, agent: &str, prompt: &str) -> String {
+    format!("{conversation} {agent} {}", key(prompt))
 }
 
 /// `brief`, with the id that `prompt` gives.
@@ -32,9 +32,10 @@ mod tests {
         let quoted = marked("scope=other", "scope=other");
         for prompt in ["Review it", "scope=auth Check it"] {
             let brief = format!("Another hook's context\n{}\n", marked(&quoted, prompt));
-            assert_eq!(id("reviewer", &brief), id("reviewer", prompt));
-            assert_ne!(id("reviewer", &brief), id("reviewer", "scope=other"));
-            assert_ne!(id("reviewer", &brief), id("fixer", &brief));
+            assert_eq!(id("one", "reviewer", &brief), id("one", "reviewer", prompt));
+            assert_ne!(id("one", "reviewer", &brief), id("one", "reviewer", "scope=other"));
+            assert_ne!(id("one", "reviewer", &brief), id("one", "fixer", &brief));
+            assert_ne!(id("one", "reviewer", &brief), id("two", "reviewer", &brief));
         }
     }
 }

@@ -43,13 +43,17 @@ pub struct Lines {
 }
 
 /// The command for `event`. It names the kept program in full, since an IDE's `PATH` may lack it. If that program is
-/// gone it exits 0, since a host may take a failure for a refusal, and says so only as a conversation starts.
+/// gone it exits 0, since a host may take a failure for a refusal, and says so only as a conversation starts or a turn ends.
 pub fn lines(host: &dyn Host, event: &str) -> Result<Lines> {
     let program = kept::program()?;
     let program = program.to_str().context("the path of lockgate's data folder is not UTF-8")?;
     let (posix, powershell) = (shlex::try_quote(program)?, format!("'{}'", program.replace('\'', "''")));
     let (name, notice) = (host.name(), host.notice(MISSING));
-    let say = if event == "SessionStart" { format!("echo '{notice}'; ") } else { String::new() };
+    let say = if ["SessionStart", "Stop", "AfterAgent"].contains(&event) {
+        format!("echo '{notice}'; ")
+    } else {
+        String::new()
+    };
     let leave = if say.is_empty() { "exit 0".into() } else { format!("exec echo '{notice}'") };
     Ok(Lines {
         posix: format!("test -x {posix} || {leave}; exec {posix} hook {name}"),

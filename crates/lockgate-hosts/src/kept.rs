@@ -7,11 +7,11 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use lockgate_system::files::private;
 use lockgate_system::{env, files, platform};
 
-use crate::{ALL, claude, install};
+use crate::{ALL, install};
 
 /// Beside the copy: the path of the program that it was made from.
 const ORIGIN: &str = "origin.txt";
@@ -29,7 +29,7 @@ pub fn program() -> Result<PathBuf> {
 pub fn renew() -> Result<()> {
     let (own, folder, copy) = (env::program()?, folder()?, program()?);
     if env::is_program(&copy) {
-        return Ok(());
+        return upgrade_notice().map_or(Ok(()), |notice| Err(anyhow!(notice)));
     }
     private::make_folder(&folder)?;
     let replace = || -> Result<()> {
@@ -59,8 +59,7 @@ fn move_aside(copy: &Path) {
 
 /// Removes the copy, unless a host still calls it.
 pub fn remove_if_unused() -> Result<()> {
-    // A plugin that is switched off does not count as installed, but may be switched on again.
-    if claude::is_unpacked() || ALL.into_iter().any(|host| host.installed().is_some()) {
+    if ALL.into_iter().any(|host| host.has_hooks()) {
         return Ok(());
     }
     if cfg!(windows) {
@@ -77,12 +76,8 @@ pub fn upgrade_notice() -> Option<String> {
     let (ours, theirs) = (fs::metadata(&copy).ok()?, fs::metadata(&origin).ok()?);
     let differs = ours.len() != theirs.len()
         || (theirs.modified().ok()? > ours.modified().ok()? && fs::read(&copy).ok()? != fs::read(&origin).ok()?);
+    let origin = shlex::try_quote(origin.to_str()?).ok()?;
     differs.then(|| {
-        format!(
-            "lockgate: the program at {} has changed, and the hooks still run the earlier one ({}). Run `lockgate setup` \
-             in a terminal.",
-            origin.display(),
-            install::VERSION
-        )
+        format!("the installed program has changed, and the hooks still run a copy of {}. Run `{origin} setup` in a terminal.", install::VERSION)
     })
 }

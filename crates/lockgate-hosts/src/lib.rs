@@ -141,6 +141,11 @@ pub trait Host: Sync {
 
     /// The version of lockgate that is installed in the host, if one is.
     fn installed(&self) -> Option<String>;
+
+    /// Whether it has lockgate's hooks, even if they are switched off.
+    fn has_hooks(&self) -> bool {
+        self.installed().is_some()
+    }
 }
 
 /// lockgate's line in a host's status bar. Each method says what the person should know.

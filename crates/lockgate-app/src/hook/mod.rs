@@ -135,7 +135,7 @@ fn prepare(hook: &Hook, reply: &mut Reply) -> Result<()> {
         return Ok(());
     }
     if let Some(notice) = lockgate_hosts::kept::upgrade_notice() {
-        hook.tell_once(&notice, reply);
+        hook.tell_once(&format!("lockgate: {notice}"), reply);
     }
     hook.host.mark_shell()
 }

@@ -107,6 +107,10 @@ pub fn needs_scope(agent: &str) -> String {
     )
 }
 
+pub fn still_at_work(agent: &str) -> String {
+    format!("lockgate: {} is already at work. Wait for its result, or end your turn if it has died.", line(agent, 60))
+}
+
 pub fn malformed_agent(problem: &str) -> String {
     format!(
         "lockgate: this agent's pipeline cannot be read, so it would go unverified. Tell the user: {}",

@@ -101,7 +101,7 @@ pub fn instruction(need: &Need, budget: usize) -> String {
         }
         Need::Command { command, tools, invoked } => {
             let tools = if tools.is_empty() { String::new() } else { format!(", using only {}", names(tools, 70)) };
-            let (first, how) = if *invoked { ("Finish", "") } else { ("Run", " with the Skill tool") };
+            let (first, how) = if *invoked { ("Finish", "") } else { ("Run", " as a skill") };
             format!(
                 "{first} /{}{how}{tools}; then report `lockgate verdict pass` or `lockgate verdict revise \"<why>\"`.",
                 line(command, 50)

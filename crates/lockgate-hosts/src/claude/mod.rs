@@ -21,7 +21,6 @@ use lockgate_system::process::AGENT_MARKER;
 use lockgate_system::version::Version;
 use serde_json::Value;
 
-pub(crate) use self::plugin::is_unpacked;
 use super::{ALL, Delivery, Host, Shell};
 use crate::StatusLine;
 use crate::agents::Homes;
@@ -146,6 +145,10 @@ impl Host for Claude {
 
     fn remove(&self) -> Result<String> {
         plugin::remove()
+    }
+
+    fn has_hooks(&self) -> bool {
+        plugin::is_unpacked() || self.installed().is_some()
     }
 
     fn installed(&self) -> Option<String> {

@@ -33,7 +33,7 @@ pub fn tool(event: &Value) -> Option<Tool> {
             let (message, task) = (field("message"), event["tool_input"]["task_name"].as_str());
             let scope = task.filter(|_| agent::scope(&message).is_none()).and_then(|task| task.split("__").next());
             Tool::Spawn {
-                call: task.map_or_else(|| string(&event["tool_use_id"]), key).into(),
+                call: task.map_or_else(|| string(&event["tool_use_id"]), |task| key(event, task)).into(),
                 agent: field("agent_type"),
                 prompt: scope.map_or(message, |scope| format!("scope={scope}")),
                 is_sealed: scope.is_some(),
@@ -41,7 +41,7 @@ pub fn tool(event: &Value) -> Option<Tool> {
         }
         "send_input" | "send_message" | "followup_task" => {
             let target = field("target");
-            Tool::Message { to: Memos::of(event).read(&format!("id-{}", key(&target))).unwrap_or(target).into() }
+            Tool::Message { to: Memos::of(event).read(&format!("id-{}", key(event, &target))).unwrap_or(target).into() }
         }
         _ => return None,
     })
@@ -51,7 +51,7 @@ pub fn tool(event: &Value) -> Option<Tool> {
 pub fn news(event: &Value) -> Option<Event> {
     let agent_id = string(&event["agent_id"]).into();
     match (event["hook_event_name"].as_str()?, name(event)) {
-        ("SubagentStart", _) => Some(Event::Launched { call: key(&task(event)?).into(), agent_id }),
+        ("SubagentStart", _) => Some(Event::Launched { call: key(event, &task(event)?).into(), agent_id }),
         ("SubagentStop", _) => {
             let (agent, message) = (string(&event["agent_type"]), string(&event["last_assistant_message"]));
             let model = event["model"].as_str().map(Into::into);
@@ -71,7 +71,7 @@ pub fn news(event: &Value) -> Option<Event> {
 pub fn briefed(event: &Value, brief: &Brief) -> Option<Value> {
     let mut input = event["tool_input"].as_object()?.clone();
     if let Some(task) = input.get("task_name") {
-        Memos::of(event).keep(&format!("brief-{}", key(&string(task))), &brief.prompt);
+        Memos::of(event).keep(&format!("brief-{}", key(event, &string(task))), &brief.prompt);
         return None;
     }
     // A spawn may have only one of the two.
@@ -82,7 +82,7 @@ pub fn briefed(event: &Value, brief: &Brief) -> Option<Value> {
 
 /// Notes the id of a subagent that starts, and gives the brief that waits for it.
 pub fn start(event: &Value) -> Option<String> {
-    let (memos, key) = (Memos::of(event), key(&task(event)?));
+    let (memos, key) = (Memos::of(event), key(event, &task(event)?));
     memos.keep(&format!("id-{key}"), &string(&event["agent_id"]));
     memos.take(&format!("brief-{key}"))
 }
@@ -94,6 +94,6 @@ fn task(event: &Value) -> Option<String> {
 }
 
 /// The same for a task's name and for its path, as in `/root/cart`.
-fn key(task: &str) -> String {
-    text::digest(task.rsplit('/').next().unwrap_or_default())
+fn key(event: &Value, task: &str) -> String {
+    text::digest(format!("{} {}", event["session_id"], task.rsplit('/').next().unwrap_or_default()))
 }

@@ -4,9 +4,11 @@
 
 use serde_json::Value;
 
-use super::session::Session;
+use super::{events, session};
 use crate::memo::Memos;
+use crate::string;
 
+/// It has the time at which the subagent was last woken, if it was.
 const BEGUN: &str = "begun-";
 const ENDED: &str = "ended-";
 
@@ -14,11 +16,11 @@ pub fn any_at_work(conversation: &str) -> bool {
     let memos = Memos(conversation);
     let begun = memos.names(BEGUN);
     let mut open = begun.iter().map(|name| &name[BEGUN.len()..]).filter(|id| memos.read(&memo(ENDED, id)).is_none());
-    open.any(|id| !Session::named(conversation).has_ended(id))
+    open.any(|id| !session::has_ended(conversation, id, &memos.read(&memo(BEGUN, id)).unwrap_or_default()))
 }
 
 /// Notes a start or an end. They may come in either order.
-pub fn follow(event: &Value, memos: Memos, is_held: bool) {
+pub fn follow(event: &Value, memos: Memos, is_refused: bool) {
     match event["hook_event_name"].as_str().unwrap_or_default() {
         "PostToolUse" if event["tool_name"] == "Agent" => {
             let result = event["tool_result"]["text_result_for_llm"].as_str().unwrap_or_default();
@@ -26,7 +28,13 @@ pub fn follow(event: &Value, memos: Memos, is_held: bool) {
             let id = said.and_then(|line| line.split_once("agent_id: ")).map(|(_, id)| id);
             id.into_iter().for_each(|id| memos.keep(&memo(BEGUN, id), ""));
         }
-        "SubagentStop" if !is_held => memos.keep(&memo(ENDED, event["agent_id"].as_str().unwrap_or_default()), ""),
+        "PreToolUse" if event["tool_name"] == "write_agent" && !is_refused => {
+            for id in events::recipients(event).filter(|id| memos.read(&memo(BEGUN, id)).is_some()) {
+                memos.keep(&memo(BEGUN, &id), &string(&event["timestamp"]));
+                memos.take(&memo(ENDED, &id));
+            }
+        }
+        "SubagentStop" if !is_refused => memos.keep(&memo(ENDED, event["agent_id"].as_str().unwrap_or_default()), ""),
         _ => {}
     }
 }

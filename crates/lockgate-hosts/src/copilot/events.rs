@@ -29,15 +29,12 @@ pub fn read(event: &Value) -> Result<Delivery> {
     delivery.conversation = id.as_str().into();
     let (input, subagent) = (&event["tool_input"], event["agent_id"].as_str());
     let is_spawn = event["tool_name"] == "Agent";
-    let failed = || Event::SpawnFailed { call: spawn_id(input).into() };
     delivery.events = match (delivery.name.as_str(), subagent) {
         ("PreToolUse", _) => {
             let (name, from_subagent) = (string(&event["tool_name"]), subagent.is_some());
-            let calls = tools(event).into_iter().map(|tool| Event::Tool { name: name.clone(), from_subagent, tool });
-            // An earlier spawn that was cancelled sent no event.
-            is_spawn.then(failed).into_iter().chain(calls).collect()
+            tools(event).into_iter().map(|tool| Event::Tool { name: name.clone(), from_subagent, tool }).collect()
         }
-        ("PostToolUseFailure", _) if is_spawn => vec![failed()],
+        ("PostToolUseFailure", _) if is_spawn => vec![Event::SpawnFailed { call: spawn_id(event, input).into() }],
         ("PostToolUse" | "PostToolUseFailure", _) if is_spawn || event["tool_name"] == "read_agent" => {
             subagent.is_none().then_some(Event::Returned).into_iter().collect()
         }
@@ -46,7 +43,7 @@ pub fn read(event: &Value) -> Result<Delivery> {
         }
         // Its first prompt is the first event that has both its id and its task.
         ("UserPromptSubmit", Some(agent_id)) if Memos(agent_id).read(ROOT).is_none() => {
-            vec![Event::Launched { call: spawn_id(event).into(), agent_id: agent_id.into() }]
+            vec![Event::Launched { call: spawn_id(event, event).into(), agent_id: agent_id.into() }]
         }
         ("SubagentStop", Some(agent_id)) => {
             let (agent, message) = (agent(event), string(&event["last_assistant_message"]));
@@ -101,8 +98,8 @@ fn agent(fields: &Value) -> String {
     crate::agent_named(&string(&fields["agent_type"]))
 }
 
-fn spawn_id(fields: &Value) -> String {
-    call::id(&agent(fields), &string(&fields["prompt"]))
+fn spawn_id(event: &Value, fields: &Value) -> String {
+    call::id(&conversation(event), &agent(fields), &string(&fields["prompt"]))
 }
 
 /// Whether the command of this tool call goes on in the background, as any does that takes long.
@@ -120,15 +117,21 @@ fn tools(event: &Value) -> Vec<Tool> {
         "Write" | "Edit" if input["path"].is_string() => Tool::Edit { paths: vec![field("path")] },
         "Edit" => patch::within(input).map_or(Tool::Other, |patch| Tool::Edit { paths: patch::paths(patch) }),
         "Bash" => Tool::Shell { line: field("command") },
-        "Agent" => {
-            Tool::Spawn { call: spawn_id(input).into(), agent: agent(input), prompt: field("prompt"), is_sealed: false }
-        }
-        "write_agent" => {
-            let ids = input["agent_ids"].as_array().map_or(std::slice::from_ref(&input["agent_id"]), Vec::as_slice);
-            return ids.iter().map(|id| Tool::Message { to: string(id).into() }).collect();
-        }
+        "Agent" => Tool::Spawn {
+            call: spawn_id(event, input).into(),
+            agent: agent(input),
+            prompt: field("prompt"),
+            is_sealed: false,
+        },
+        "write_agent" => return recipients(event).map(|id| Tool::Message { to: id.into() }).collect(),
         "skill" | "Skill" => Tool::Skill { name: field("skill") },
         "Read" | "Grep" | "Glob" | "WebFetch" | "WebSearch" | "AskUserQuestion" | "TodoWrite" => Tool::Read,
         _ => Tool::Other,
     }]
+}
+
+/// The ids of the subagents that this call writes to.
+pub fn recipients(event: &Value) -> impl Iterator<Item = String> {
+    let input = &event["tool_input"];
+    input["agent_ids"].as_array().map_or(std::slice::from_ref(&input["agent_id"]), Vec::as_slice).iter().map(string)
 }

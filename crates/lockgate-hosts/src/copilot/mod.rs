@@ -98,6 +98,10 @@ impl Host for Copilot {
         setup::remove()
     }
 
+    fn has_hooks(&self) -> bool {
+        folder().is_ok_and(|folder| folder.join(setup::HOOKS_FILE).exists())
+    }
+
     fn installed(&self) -> Option<String> {
         setup::installed()
     }

@@ -27,10 +27,6 @@ impl Session {
         (newest["timestamp"].as_str()? >= time).then(|| crate::string(&newest["data"]["newMode"]))
     }
 
-    pub fn has_ended(&self, subagent: &str) -> bool {
-        self.events(&["subagent.completed", "subagent.failed"]).any(|event| event["agentId"] == subagent)
-    }
-
     /// Whether `prompt` is the reason for which some hook held the last turn.
     pub fn was_held_for(&self, prompt: &str) -> bool {
         let mut ends = self.events(&["hook.end"]).filter(is_main_agents);
@@ -60,6 +56,19 @@ impl Session {
 
 pub fn exists(id: &str) -> bool {
     transcript(id).parent().is_some_and(Path::is_dir)
+}
+
+/// Whether `subagent` of the conversation `id` has ended, at `time` or later.
+pub fn has_ended(id: &str, subagent: &str, time: &str) -> bool {
+    let mut has_ended = false;
+    _ = files::each_line(&transcript(id), |line| {
+        if is_of_kind(line, "subagent.completed") || is_of_kind(line, "subagent.failed") {
+            let event: Value = serde_json::from_slice(line)?;
+            has_ended |= event["agentId"] == subagent && event["timestamp"].as_str().unwrap_or_default() >= time;
+        }
+        Ok(())
+    });
+    has_ended
 }
 
 /// The tokens of the whole conversation. It records no price.

@@ -21,7 +21,7 @@ const HOOKS: [(&str, Option<&str>, u64); 9] = [
     ("SessionEnd", None, 60),
 ];
 
-const HOOKS_FILE: &str = "hooks/lockgate.json";
+pub const HOOKS_FILE: &str = "hooks/lockgate.json";
 const SKILL_FOLDER: &str = "skills/lockgate";
 const CRITIC_FILE: &str = "agents/lockgate-reviewer.agent.md";
 

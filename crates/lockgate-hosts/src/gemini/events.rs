@@ -34,8 +34,6 @@ pub fn read(event: &Value) -> Result<Delivery> {
         }
         "BeforeAgent" => prompt(event["prompt"].as_str().unwrap_or_default(), &mut delivery),
         "BeforeTool" => {
-            // An earlier spawn that was cancelled sent no event.
-            delivery.events.extend(is_spawn.then_some(Event::SpawnFailed { call: spawn_id(event).into() }));
             let (name, from_subagent) = (string(&event["tool_name"]), !is_spawn && subagents::any_at_work(event));
             delivery.events.push(Event::Tool { name, from_subagent, tool: tool(event) });
         }

@@ -14,11 +14,14 @@ pub fn is_on(event: &Value) -> bool {
     Memos::of(event).read(MEMO).is_some()
 }
 
-/// Whether this call writes a plan. In plan mode, a relative path starts from the folder for plans.
+/// Whether this call writes a plan. In plan mode, a relative path starts from the folder for plans. But the
+/// person may have left plan mode, so a path that leads to something of the project's is no plan.
 pub fn writes_a_plan(event: &Value) -> bool {
     let path = string(&event["tool_input"]["file_path"]);
     let is_among_plans = variable("GEMINI_PLANS_DIR").is_some_and(|plans| Path::new(&path).starts_with(plans));
-    path.ends_with(".md") && (is_among_plans || (Path::new(&path).is_relative() && is_on(event)))
+    let top = Path::new(&path).iter().find(|part| *part != ".").unwrap_or_default();
+    let is_in_the_project = Path::new(&string(&event["cwd"])).join(top).exists();
+    path.ends_with(".md") && (is_among_plans || (Path::new(&path).is_relative() && !is_in_the_project && is_on(event)))
 }
 
 /// Notes what this event shows. A person leaves plan mode with a key, and the first sign of it is other work.

@@ -17,7 +17,7 @@ pub fn agent(event: &Value) -> String {
 
 /// It stands for the subagent too.
 pub fn spawn_id(event: &Value) -> String {
-    call::id(&agent(event), &string(&event["tool_input"]["prompt"]))
+    call::id(&string(&event["session_id"]), &agent(event), &string(&event["tool_input"]["prompt"]))
 }
 
 /// The whole input of this spawn, with `brief`.

@@ -90,7 +90,7 @@ impl<'a> Lab<'a> {
         let is_mended = self.request.needs_a_test && record.is_some_and(|it| it.passes > 0 && !it.has_failed);
         match record {
             _ if is_known && !is_mended => Health::Unreliable,
-            Some(record) => record.health(!is_known && self.time_in_the_worktree(test.suite).is_some()),
+            Some(record) => record.health(),
             None => Health::Untried,
         }
     }

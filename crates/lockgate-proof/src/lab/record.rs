@@ -52,12 +52,12 @@ pub struct Record {
 }
 
 impl Record {
-    /// A pass of the whole check in the worktree counts as one of the two.
-    pub fn health(&self, check_has_passed: bool) -> Health {
+    /// Both passes must be in the copy: a test that fails on what it left there would seem to notice any scenario.
+    pub fn health(&self) -> Health {
         match self {
             Self { is_flaky: true, .. } | Self { passes: 0, has_failed: false, .. } => Health::Unreliable,
             Self { has_failed: true, .. } => Health::Failing,
-            _ if self.passes_alone && self.passes + usize::from(check_has_passed) > 1 => Health::Steady,
+            _ if self.passes_alone && self.passes > 1 => Health::Steady,
             _ => Health::Untried,
         }
     }

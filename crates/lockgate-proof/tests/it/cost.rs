@@ -30,29 +30,35 @@ fn prove(project: &Project, notes: &[&str]) -> (Proof, Vec<String>) {
 }
 
 #[test]
-fn a_new_function_with_its_tasks_takes_two_starts() {
+fn a_new_function_with_its_tasks_takes_three_starts() {
     let tests = [("test_big", "assert shop.cap(15) == 10"), ("test_small", "assert shop.cap(5) == 5")];
     let mut project = shop();
     project.write(&[("shop.py", &format!("{TOTAL}{CAP}")), ("test_new.py", &unittests("import shop", &tests))]);
     let (proof, starts) = prove(&project, &["test_big", "test_small"]);
     expect(&proof, "cap proved", "proved, proved");
-    assert_eq!(starts.len(), 2);
+    assert_eq!(starts.len(), 3);
 }
 
 #[test]
-fn a_fix_takes_two_starts_and_one_more_where_the_check_has_not_passed() {
-    for (has_passed, expected) in [(true, 2), (false, 3)] {
-        let tests = [("test_a_tuple", "assert shop.total((1,)) == 1"), ("test_text", "assert shop.total('12') == 3")];
-        let mut project = shop();
-        project.write(&[
-            ("shop.py", &TOTAL.replace("sum(lines)", "sum(map(int, lines))")),
-            ("test_new.py", &unittests("import shop", &tests)),
-        ]);
-        (project.needs_a_test, project.passed_in) = (true, project.passed_in.filter(|_| has_passed));
-        let (proof, starts) = prove(&project, &[]);
-        expect(&proof, "total proved", "proved");
-        assert_eq!(starts.len(), expected);
-    }
+fn a_fix_takes_three_starts() {
+    let tests = [("test_a_tuple", "assert shop.total((1,)) == 1"), ("test_text", "assert shop.total('12') == 3")];
+    let mut project = shop();
+    project.write(&[
+        ("shop.py", &TOTAL.replace("sum(lines)", "sum(map(int, lines))")),
+        ("test_new.py", &unittests("import shop", &tests)),
+    ]);
+    project.needs_a_test = true;
+    let (proof, starts) = prove(&project, &[]);
+    expect(&proof, "total proved", "proved");
+    assert_eq!(starts.len(), 3);
+}
+
+#[test]
+fn a_test_that_fails_on_its_own_leftovers_is_no_witness() {
+    let hollow = [("test_cap", "open('left', 'x').close(); shop.cap(15)")];
+    let mut project = shop();
+    project.write(&[("shop.py", &format!("{TOTAL}{CAP}")), ("test_new.py", &unittests("import shop", &hollow))]);
+    expect(&project.prove(&["test_cap"]), "cap unproved", "unreliable");
 }
 
 #[test]

@@ -249,6 +249,8 @@ fn the_agent_cannot_plainly_turn_the_hooks_off() {
         ("claude plugin marketplace remove lockgate-local", true),
         ("gemini extensions disable lockgate", true),
         ("rm ~/.copilot/hooks/lockgate.json", true),
+        ("rm ~/.local/share/lockgate/bin/lockgate", true),
+        ("rm -r ~/.local/share/lockgate/", true),
         ("rm -rf .git/lockgate", true),
         ("mv ./.git/lockgate/ledger.db /tmp", true),
         ("claude plugin disable other", false),

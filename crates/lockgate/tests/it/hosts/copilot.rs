@@ -89,6 +89,54 @@ fn plan_mode_is_known_before_the_host_has_recorded_it() {
 }
 
 #[test]
+fn a_verifier_at_work_is_not_replaced_and_its_verdict_counts() {
+    let shop = begun();
+    shop.put(".github/agents/maker.agent.md", "---\nverification:\n  - [checker]\n---\n");
+    let input = |agent| json!({"agent_type": agent, "prompt": "scope=cart"});
+    let spawn = |agent| send(&shop, "PreToolUse", json!({"tool_name": "Agent", "tool_input": input(agent)}));
+    let of = |agent, name, said| {
+        let fields =
+            json!({"agent_id": agent, "agent_type": agent, "prompt": "scope=cart", "last_assistant_message": said});
+        send(&shop, name, fields)
+    };
+    spawn("maker");
+    of("maker", "UserPromptSubmit", "");
+    of("maker", "SubagentStop", "Made.");
+    // The first is cancelled before it starts.
+    assert!(spawn("checker")[0]["modifiedArgs"].is_object() && spawn("checker")[0]["modifiedArgs"].is_object());
+    of("checker", "UserPromptSubmit", "");
+    assert_has(&spawn("checker")[0].to_string(), "checker is already at work");
+    of("checker", "SubagentStop", "Result: REVISE");
+    assert_has(&send(&shop, "Stop", json!({})).last().unwrap().to_string(), "The verdict is revise");
+}
+
+#[test]
+fn a_background_subagent_is_waited_for_from_each_wake_until_it_ends_or_fails() {
+    let shop = begun();
+    edit(&shop, "src/app.py", "BROKEN = 1\n");
+    let is_held = || send(&shop, "Stop", json!({})).iter().any(|line| line["decision"] == "block");
+    let result = json!({"text_result_for_llm": "Agent started in background with agent_id: child"});
+    send(&shop, "PostToolUse", json!({"tool_name": "Agent", "tool_result": result}));
+    assert!(!is_held());
+    let failed = json!({"type": "subagent.failed", "agentId": "child", "timestamp": "2026-01-01"});
+    shop.put("../home/.copilot/session-state/one/events.jsonl", &format!("{failed}\n{}", "{}\n".repeat(2 << 20)));
+    assert!(is_held());
+    let wake = json!({"tool_name": "write_agent", "tool_input": {"agent_id": "child"}, "timestamp": "2026-01-02"});
+    send(&shop, "PreToolUse", wake);
+    assert!(!is_held());
+    send(&shop, "SubagentStop", json!({"agent_id": "child"}));
+    assert!(is_held());
+}
+
+#[test]
+fn the_program_stays_for_hooks_that_are_switched_off() {
+    let shop = Shop::new();
+    shop.sh("lockgate setup copilot && lockgate setup gemini").ok();
+    shop.put("../home/.copilot/settings.json", r#"{"disableAllHooks": true}"#);
+    assert_has(&shop.sh("lockgate setup gemini --remove; ls ../data/bin").ok(), "origin.txt");
+}
+
+#[test]
 fn the_person_is_told_when_the_host_will_pass_over_a_hold() {
     let shop = begun();
     for count in 1..=9 {

@@ -304,3 +304,30 @@ fn a_workflows_own_agent_is_followed_in_gemini_and_in_codex() {
     talk.stop();
     assert!(shop.state("two").starts_with("done"));
 }
+
+#[test]
+fn a_commands_tools_are_known_by_claude_codes_names_in_gemini() {
+    let shop = Shop::new();
+    shop.put(".claude/agents/builder.md", "---\nverification:\n  - [/lint, Bash]\n---\n");
+    let (talk, input) = (Talk::start(&shop, "gemini"), json!({"agent_name": "builder", "prompt": "scope=cart"}));
+    talk.tool("invoke_agent", input.clone());
+    let shown = json!({"returnDisplay": {"terminateReason": "GOAL", "result": "Built."}});
+    talk.send("AfterTool", json!({"tool_name": "invoke_agent", "tool_input": input, "tool_response": shown}));
+    talk.tool("activate_skill", json!({"name": "lint"}));
+    assert_eq!(talk.tool("run_shell_command", json!({"command": "make lint"})), Value::Null);
+    assert_eq!(talk.tool("replace", json!({"file_path": "src/app.py"}))["decision"], "deny");
+}
+
+#[test]
+fn a_tick_shows_that_the_person_has_left_geminis_plan_mode() {
+    let shop = Shop::new();
+    let talk = Talk::start(&shop, "gemini");
+    talk.draft();
+    talk.prompt("lockgate approve");
+    talk.send("AfterTool", json!({"tool_name": "enter_plan_mode", "tool_response": {"returnDisplay": "Switching"}}));
+    talk.tool("write_file", json!({"file_path": "plan.md"}));
+    assert_eq!(talk.stop()["decision"], Value::Null);
+    talk.tool("replace", json!({"file_path": TASKS_FILE}));
+    shop.put(TASKS_FILE, &TASKS.replacen("[ ]", "[x]", 1));
+    assert_eq!(talk.stop()["decision"], "deny");
+}

@@ -53,7 +53,8 @@ fn an_upgrade_is_told_until_setup_takes_it_over() {
     shop.sh("touch -d tomorrow ../tools/lockgate").ok();
     assert!(!all_said(&shop, HOOK_FILES[0]).contains("has changed"));
     shop.sh("echo later >> ../tools/lockgate").ok();
-    assert_eq!(all_said(&shop, HOOK_FILES[0]).matches("tools/lockgate has changed").count(), 1);
+    assert_eq!(all_said(&shop, HOOK_FILES[0]).matches("tools/lockgate setup").count(), 1);
+    assert_has(&shop.sh("\"$LOCKGATE_HOME/bin/lockgate\" setup codex").exits(1), "tools/lockgate setup");
 
     let hooks = shop.read(HOOK_FILES[0]);
     shop.sh("../tools/lockgate setup codex && cmp ../tools/lockgate \"$LOCKGATE_HOME/bin/lockgate\"").ok();
@@ -70,12 +71,12 @@ fn the_copy_goes_with_the_last_host() {
 }
 
 #[test]
-fn a_missing_program_blocks_nothing_and_is_told_once() {
+fn a_missing_program_blocks_nothing_and_is_told_at_the_start_and_as_a_turn_ends() {
     let (shop, _) = set_up_from("tools");
     shop.sh("rm -r \"$LOCKGATE_HOME\"").ok();
     for (name, ran) in HOOK_FILES.into_iter().flat_map(|file| fire(&shop, file)) {
         let said = ran.ok();
-        if name == "SessionStart" {
+        if ["SessionStart", "Stop", "AfterAgent"].contains(&name.as_str()) {
             assert_has(serde_json::from_str::<Value>(&said).unwrap()["systemMessage"].as_str().unwrap(), "is gone");
         } else {
             assert_eq!(said, "", "{name}");
