@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Chat, Shop, run};
+use crate::support::{BINARY, Chat, Shop, platform, run};
 use crate::timing::{Case, compare};
 
 fn hook<'a>(label: &str, chat: &Chat, event: &str, fields: Value) -> Case<'a> {
@@ -81,7 +81,8 @@ fn peak_memory(chat: &Chat) {
     let Ok(time) = which::which("time") else {
         return println!("  peak memory: not measured, since GNU time is missing");
     };
-    let mut command = with(chat.command(time.to_str().unwrap()), &["-f", "%M", BINARY, "hook", "claude"]);
+    let program = platform::binary().display().to_string();
+    let mut command = with(chat.command(time.to_str().unwrap()), &["-f", "%M", &program, "hook", "claude"]);
     println!(
         "  peak memory of a tool call: {} kB",
         run(&mut command, &chat.event("PreToolUse", edit(chat))).ok().trim()
