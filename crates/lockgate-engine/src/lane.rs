@@ -9,7 +9,6 @@ use lockgate_core::facts::{Effort, Result};
 use lockgate_core::gate::{self, CheckReport, GateResult, Need, Report, Subject, Work};
 use lockgate_core::message::{self, hold, next};
 use lockgate_core::owed::{Debtor, Owed};
-use lockgate_core::parse::asked;
 use lockgate_core::paths;
 use lockgate_core::run::{Run, Waiver};
 use lockgate_core::workflow::{Gate, GateId, QUICK};
@@ -192,12 +191,7 @@ impl Engine<'_> {
             }
             let need = match (judgement.result, judgement.report) {
                 (GateResult::Met, Report::Checks(reports)) if case.is_own && case.runs.is_empty() => {
-                    // `known_failures` excuses no test that the person has asked to have fixed.
-                    let is_asked = |CheckReport { check, result }: &CheckReport| {
-                        !check.advisory
-                            && result.exit == Exit::Failed
-                            && asked::to_fix(&self.turn.request, &check.name, &result.reading.failed)
-                    };
+                    let is_asked = |report: &CheckReport| self.is_asked_to_fix(&report.check, &report.result);
                     let Some(report) = reports.into_iter().find(is_asked) else { return Ok(None) };
                     Need::Check { result: Box::new(report.result) }
                 }

@@ -44,6 +44,10 @@ impl Engine<'_> {
             if now.step != run.step || now.state == State::Failed {
                 continue;
             }
+            let unmet = match unmet {
+                None | Some(Unmet { need: Need::Proof(_), .. }) if !is_skipped => self.unfixed_request(&now)?.or(unmet),
+                _ => unmet,
+            };
             if let Some(unmet) = unmet {
                 if now.state != State::Blocked {
                     self.set_state(id, unmet.state(&now), String::new());

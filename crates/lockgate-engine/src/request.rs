@@ -1,7 +1,14 @@
 //! What the person has asked for, which decides whose a failure is and which tests may be weakened.
 
+use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::config::Check;
+use lockgate_core::facts::{Effort, Result};
+use lockgate_core::gate::{Need, Unmet};
+use lockgate_core::parse::asked;
 use lockgate_core::parse::request::tests_to_weaken;
 use lockgate_core::redacted::Redacted;
+use lockgate_core::run::Run;
+use lockgate_core::workflow::Gate;
 
 use crate::Engine;
 
@@ -14,7 +21,7 @@ impl Engine<'_> {
     pub fn note_request(&mut self, prompt: &str, may_keep_words: bool) {
         if !self.is_paused() {
             let words = lockgate_core::text::clip(prompt, REQUEST_LIMIT);
-            let request = Redacted::new(if may_keep_words { words } else { lockgate_core::parse::asked::gist(&words) });
+            let request = Redacted::new(if may_keep_words { words } else { asked::gist(&words) });
             self.turn.request =
                 lockgate_core::text::clip(&format!("{request}\n{}", self.turn.request), 2 * REQUEST_LIMIT);
         }
@@ -23,5 +30,27 @@ impl Engine<'_> {
             self.change_scan(Some(&run), |scan| scan.asked_for.extend(names.iter().cloned()));
         }
         self.change_scan(None, |scan| scan.asked_for = names.into_iter().collect());
+    }
+
+    /// `known_failures` excuses no test that the person has asked to have fixed.
+    pub(crate) fn is_asked_to_fix(&self, check: &Check, result: &CheckResult) -> bool {
+        !check.advisory
+            && result.exit == Exit::Failed
+            && asked::to_fix(&self.turn.request, &check.name, &result.reading.failed)
+    }
+
+    /// Such a test that still fails, once the checks of `run`'s step have been met.
+    pub(crate) fn unfixed_request(&self, run: &Run) -> Result<Option<Unmet>> {
+        let mut gates = run.workflow().gates();
+        let checks = gates.find(|(id, gate)| id.step == run.step && matches!(gate, Gate::Checks { .. }));
+        let Some((id, _)) = checks.filter(|_| run.waiver("checks", run.step).is_none()) else { return Ok(None) };
+        let policy = self.facts.policy()?;
+        let may_be_excused = |it: &&Check| !it.known_failures.is_empty() && run.waiver(&it.name, run.step).is_none();
+        for check in policy.config.checks.iter().filter(may_be_excused) {
+            if let Some(result) = self.facts.check(check, Effort::Look)?.filter(|it| self.is_asked_to_fix(check, it)) {
+                return Ok(Some(Unmet { gate: Some(id), need: Need::Check { result: Box::new(result) } }));
+            }
+        }
+        Ok(None)
     }
 }

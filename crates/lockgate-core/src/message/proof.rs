@@ -126,7 +126,7 @@ pub fn advice(proof: &Proof) -> &'static str {
             "Write a test that fails without the fix. If none can, ask the user to type /lockgate:waive proof <why>."
         }
         None => {
-            "Add `(proof: test)` with a test that checks the result, or `(unproved: why)` naming any such function."
+            "The test in a `(proof: test)` must check the result. If none can, add `(unproved: why)`, naming the function."
         }
     }
 }

@@ -87,7 +87,7 @@ impl<'a> Lab<'a> {
         let known = &self.suites[test.suite].check.known_failures;
         let is_known = known.iter().any(|known| names::is_known_failure(known, test));
         // A known failure that now passes may be the very bug that a fix is for.
-        let is_mended = self.request.needs_a_test && record.is_some_and(|it| it.passes > 0 && !it.has_failed);
+        let is_mended = self.request.needs_a_test && record.is_none_or(|it| !it.has_failed);
         match record {
             _ if is_known && !is_mended => Health::Unreliable,
             Some(record) => record.health(),

@@ -168,14 +168,19 @@ fn a_fix_needs_a_test_that_fails_without_it() {
     }
 }
 
-#[test]
-fn a_known_failure_that_a_fix_mends_proves_it() {
+fn a_mended_known_failure_proves_the_fix(passed_in: Option<Duration>) {
     let tests = [("test_total", "assert shop.total([4, 6]) == 10"), ("test_none", "assert shop.total(None) == 0")];
     let mut project = Project::quick(&[("shop.py", TOTAL), ("test_old.py", &unittests("import shop", &tests))]);
     project.write(&[("shop.py", &TOTAL.replace("sum(lines)", "sum(lines or [])"))]);
     project.check.known_failures = vec!["test_none (test_old.Shop.test_none)".into()];
     project.needs_a_test = true;
+    project.passed_in = passed_in;
     expect(&project.prove(&[]), "total proved", "proved");
+}
+
+#[test]
+fn a_known_failure_that_a_fix_mends_proves_it_whether_or_not_the_check_has_run() {
+    [None, Some(Duration::from_secs(20))].into_iter().for_each(a_mended_known_failure_proves_the_fix);
 }
 
 #[test]

@@ -175,6 +175,25 @@ fn a_known_failure_holds_only_the_turn_that_was_asked_to_fix_it() {
 }
 
 #[test]
+fn a_known_failure_that_was_asked_for_holds_a_run_too_until_it_is_fixed_or_waived() {
+    for is_waived in [false, true] {
+        let shop = shop_with_known_failures();
+        let chat = shop.trusted();
+        chat.prompt("Fix the failing test test_total");
+        chat.shell("lockgate start total --workflow fix").ok();
+        chat.write("src/limit.py", "LIMIT = 2\n");
+        chat.write("tests/test_limit.py", "def test_limit():\n    assert LIMIT == 2\n");
+        chat.held("test_total");
+        if is_waived {
+            shop.sh("lockgate waive test it can wait").ok();
+        } else {
+            chat.write("src/app.py", "BROKEN_other = 1\n");
+        }
+        assert_has(&chat.released(), "total is done");
+    }
+}
+
+#[test]
 fn an_advisory_tool_that_is_missing_is_named_once() {
     let shop = Shop::new();
     shop.put("lockgate.toml", "[checks]\ntest = 'true'\nlint = { run = 'no-such-linter', advisory = true }\n");
