@@ -35,10 +35,12 @@ mod unix {
 
 #[cfg(windows)]
 mod windows {
+    use std::io::IsTerminal;
     use std::os::windows::io::AsRawHandle;
     use std::os::windows::process::CommandExt;
-    use std::sync::LazyLock;
+    use std::sync::{LazyLock, Once};
 
+    use filedescriptor::{FileDescriptor, StdioDescriptor};
     use process_wrap::std::{CommandWrapper, CreationFlags, JobObject};
     use win32job::{ExtendedLimitInfo, Job};
 
@@ -63,13 +65,31 @@ mod windows {
         }
     }
 
+    /// A program inherits the pipes to the host even if it is given others, and the host would wait for it to close
+    /// them. So they are exchanged for copies that cannot be inherited.
+    fn keep_own_streams() {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| {
+            let (out, err) = (io::stdout(), io::stderr());
+            let are_one = out.as_raw_handle() == err.as_raw_handle();
+            let old_out = (!out.is_terminal()).then(|| FileDescriptor::redirect_stdio(&out, StdioDescriptor::Stdout));
+            let old_err = (!err.is_terminal()).then(|| FileDescriptor::redirect_stdio(&err, StdioDescriptor::Stderr));
+            if are_one {
+                std::mem::forget(old_err);
+            }
+            drop(old_out);
+        });
+    }
+
     pub fn start(command: Command) -> io::Result<Child> {
+        keep_own_streams();
         let mut flags = CreationFlags(Default::default());
         flags.0.0 = CREATE_NO_WINDOW;
         CommandWrap::from(command).wrap(flags).wrap(EndsWithLockgate).wrap(JobObject).spawn()
     }
 
     pub fn start_detached(mut command: Command) -> io::Result<()> {
+        keep_own_streams();
         command.creation_flags(CREATE_NO_WINDOW).spawn().map(drop)
     }
 
