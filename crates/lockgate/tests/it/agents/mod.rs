@@ -4,7 +4,7 @@ mod claude;
 
 use serde_json::json;
 
-use crate::support::{Chat, Shop, assert_has};
+use crate::support::{Chat, Shop, assert_has, platform};
 
 /// An agent's file, with a description that is not YAML.
 fn definition(name: &str, front_matter: &str) -> String {
@@ -31,7 +31,7 @@ fn agents_lists_each_pipeline_and_explains_a_broken_one() {
     declare(&shop, "writer", "[reviewer, three]");
     shop.put("../home/.claude/agents/builder.md", &definition("builder", "verification:\n  - [shadowed]"));
     shop.put("../home/.claude/agents/scout.md", &definition("scout", "verification:\n  - [Explore]"));
-    let printed = shop.sh("lockgate agents").exits(10).replace(shop.scratch.to_str().unwrap(), "");
+    let printed = shop.sh("lockgate agents").exits(10).replace(&platform::path(&shop.scratch), "").replace('\\', "/");
     insta::assert_snapshot!(printed);
     assert_eq!(shop.json("agents")["agents"][0]["missing"], json!(["cleaner"]));
     assert_has(&denial(&shop.chat(), "writer", "scope=a Write"), "writer.md:5: the rounds come second");
