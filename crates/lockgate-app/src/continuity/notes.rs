@@ -73,9 +73,14 @@ pub fn age(world: &World, then: jiff::Timestamp) -> Result<Age> {
 }
 
 pub fn divergence(world: &World, handover: &Handover) -> Divergence {
-    let (repo, head) = (&world.repo, world.repo.commit("HEAD"));
+    let (repo, header) = (&world.repo, &handover.header);
+    // If git was too slow to name the commit then, it is the same one unless a newer has been made.
+    let is_same_unnamed = header.head.is_none()
+        && header.working_tree == "unknown"
+        && repo.last_commit_of(".").is_some_and(|last| last.time <= header.created_at.as_second());
+    let head = repo.commit("HEAD").filter(|_| !is_same_unnamed);
     let is_ancestor = |commit: &str| repo.is_ancestor_of_head(commit);
-    Divergence::of(&handover.header, repo.head().branch.as_deref(), head.as_deref(), is_ancestor)
+    Divergence::of(header, repo.head().branch.as_deref(), head.as_deref(), is_ancestor)
 }
 
 /// What the notes add to a briefing that has `told` so far.

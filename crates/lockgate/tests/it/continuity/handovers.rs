@@ -194,6 +194,22 @@ fn the_end_does_not_wait_for_git() {
 }
 
 #[test]
+fn a_question_is_handed_over_though_git_was_too_slow_until_there_is_a_commit() {
+    let shop = Shop::new();
+    let chat = shop.trusted();
+    chat.write("src/app.py", "BROKEN\n");
+    chat.shell("lockgate blocked 'Which currency?'").ok();
+    chat.stop();
+    shop.put("../hang", "");
+    shop.program("git", "while [ -e \"$HOME/../hang\" ]; do sleep 0.1; done; exit 1");
+    chat.end();
+    shop.sh("rm ../hang ../bin/git").ok();
+    assert_has(&shop.chat().briefing.to_agent, "Which currency?");
+    shop.sh("GIT_COMMITTER_DATE=2099-01-01T00:00:00Z git commit -qam later").ok();
+    assert!(!shop.chat().briefing.to_agent.contains("Which currency?"));
+}
+
+#[test]
 fn a_malformed_handover_is_reported_and_passed_over() {
     let shop = Shop::new();
     shop.trusted().shell(&format!("{NOTES} && lockgate handover --next Other")).ok();
