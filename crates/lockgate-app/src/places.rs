@@ -9,6 +9,7 @@ use lockgate_core::entry::{Entry, Record};
 use lockgate_core::id::ConversationId;
 use lockgate_core::{glob, text};
 use lockgate_system::git::Repo;
+use lockgate_system::platform::with_slashes;
 use lockgate_system::store::Store;
 use lockgate_system::{env, files};
 
@@ -103,7 +104,7 @@ pub(crate) fn bring(from: &Path, to: &Path, patterns: &[String]) -> Result<()> {
         let start = from.join(pattern.trim_end_matches("/**"));
         for file in if start.is_file() { vec![start] } else { files::walk(&start, 8) } {
             let relative = file.strip_prefix(from)?;
-            if glob::matches(pattern, &relative.to_string_lossy().replace('\\', "/")) && !to.join(relative).exists() {
+            if glob::matches(pattern, &with_slashes(relative)) && !to.join(relative).exists() {
                 files::replace(&to.join(relative), fs::read(&file)?)?;
             }
         }

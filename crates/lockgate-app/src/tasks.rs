@@ -6,6 +6,7 @@ use anyhow::Result;
 use lockgate_core::glob;
 use lockgate_core::parse::tasks::{TaskList, plan};
 use lockgate_system::files;
+use lockgate_system::platform::with_slashes;
 
 /// The files of the machine, by their whole paths.
 struct Disk;
@@ -20,10 +21,6 @@ impl plan::Files for Disk {
         let named = paths.filter(|path| glob::matches(name, &path.file_name().unwrap_or_default().to_string_lossy()));
         named.map(|path| with_slashes(&path)).collect()
     }
-}
-
-fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The list at `path`, with the files that belong to it. Those are named from the list's own folder.

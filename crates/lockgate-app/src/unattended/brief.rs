@@ -5,6 +5,7 @@ use lockgate_core::message::brief::data;
 use lockgate_core::parse::tasks;
 use lockgate_core::text::{self, clip};
 use lockgate_core::unattended::Row;
+use lockgate_system::platform::with_slashes;
 
 use super::{Place, Runner, locked};
 
@@ -66,7 +67,7 @@ impl Runner<'_> {
         } else if let Some(patch) = &row.patch {
             parts.push(format!(
                 "The work of an earlier try is not here, but is kept in {}.",
-                sitting.folder.join(patch).display()
+                with_slashes(&sitting.folder.join(patch))
             ));
         }
         let left = locked(&self.journal).left.iter().rev().take(EARLIER).rev().cloned().collect::<Vec<_>>();

@@ -9,6 +9,7 @@ use lockgate_core::paths;
 use lockgate_core::text;
 use lockgate_system::env;
 use lockgate_system::git::Snapshot;
+use lockgate_system::platform::with_slashes;
 
 use super::World;
 use lockgate_system::files;
@@ -97,7 +98,7 @@ impl World {
         if self.keeps_things() {
             let log = self.store.path("logs").join(format!("{}.log", &result.fingerprint[..12]));
             files::write_text(&log, &output)?;
-            result.log = log.strip_prefix(&self.call.cwd).unwrap_or(&log).to_string_lossy().into_owned();
+            result.log = with_slashes(log.strip_prefix(&self.call.cwd).unwrap_or(&log));
         } else {
             self.outputs.borrow_mut().insert(check.name.clone(), output);
         }

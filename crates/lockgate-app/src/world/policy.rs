@@ -11,6 +11,7 @@ use lockgate_core::entry::EntryKind;
 use lockgate_core::facts::{Error, Policy};
 use lockgate_core::text;
 use lockgate_core::workflow::{Workflow, built_in};
+use lockgate_system::platform::with_slashes;
 
 use super::World;
 use lockgate_system::files;
@@ -34,7 +35,7 @@ impl World {
         // The root is a real path, and a host may name the folder through a link, as macOS does all of `/tmp`.
         let through_link = || self.repo.relative(&self.call.cwd, "").unwrap_or_default().into();
         let inside = self.call.cwd.strip_prefix(&self.repo.root).map_or_else(|_| through_link(), Path::to_path_buf);
-        let paths = inside.ancestors().map(|folder| folder.join(config::FILE).to_string_lossy().replace('\\', "/"));
+        let paths = inside.ancestors().map(|folder| with_slashes(&folder.join(config::FILE)));
         paths.filter(|path| parts::folder_of(path).is_some()).collect::<Vec<_>>().into_iter()
     }
 

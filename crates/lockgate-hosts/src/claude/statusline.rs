@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::splice::{self, Span};
 use crate::{claude, kept};
 use lockgate_system::files;
+use lockgate_system::platform::with_slashes;
 
 const KEY: &str = "statusLine";
 
@@ -29,7 +30,7 @@ impl crate::StatusLine for Line {
     fn add(&self) -> Result<String> {
         let mut settings = Settings::read()?;
         let (root, line) = settings.places()?;
-        let program = kept::program()?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let program = with_slashes(&kept::program()?);
         let command = json!(format!("{} statusline", shlex::try_quote(&program)?));
         match (&line, line.as_ref().and_then(|line| settings.own_command(line))) {
             // The program may have moved.

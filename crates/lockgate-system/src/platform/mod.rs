@@ -108,6 +108,11 @@ pub fn change_mode(path: &Path, give: u32, take: u32) -> io::Result<()> {
     Ok(())
 }
 
+/// `path` with `/` between its parts. Windows takes it so too, and `sh` would drop a backslash.
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// `folder` as `sh` needs it in `PATH`. On Windows, where a drive's colon would split it, `C:\bin` is `/c/bin`.
 pub fn in_sh_path(folder: &str) -> String {
     if cfg!(windows) { drive_as_folder(folder) } else { folder.into() }

@@ -234,9 +234,12 @@ impl Program {
         if !log::log_enabled!(log::Level::Debug) {
             return String::new();
         }
-        let script = self.command.get_envs().find(|(name, _)| *name == shell::SCRIPT).and_then(|(_, script)| script);
-        let words = [self.command.get_program()].into_iter().chain(self.command.get_args()).chain(script);
-        let words: Vec<_> = words.filter(|word| *word != shell::WATCHED).map(OsStr::to_string_lossy).collect();
+        let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
+        let words = words.filter(|word| *word != shell::WATCHED).map(|word| match &self.input {
+            Input::Bytes(script) if word == shell::READS_SCRIPT => String::from_utf8_lossy(script),
+            _ => word.to_string_lossy(),
+        });
+        let words: Vec<_> = words.collect();
         lockgate_core::text::line(&words.join(" "), 300)
     }
 }

@@ -11,9 +11,9 @@ pub(super) const WATCHED: &str = r#"exec 3<&0 </dev/null
 ( (trap '' TERM; read _ <&3; kill -s TERM 0; sleep 2; kill -s KILL 0) >/dev/null 2>&1 & )
 exec sh -c "$1" 3<&-"#;
 
-/// On Windows the script travels in this variable. A program there splits its own command line, and the `sh` of Git
-/// for Windows reads backslashes in it differently from how they were quoted.
-pub(super) const SCRIPT: &str = "LOCKGATE_SCRIPT";
+/// Runs all of its input, which leaves none for the script. On Windows nothing else keeps backslashes as they are: the
+/// `sh` of Git for Windows changes those in its command line, and that of BusyBox those in a variable.
+pub(super) const READS_SCRIPT: &str = r#"IFS= read -rd '' lockgate_script; eval "$lockgate_script""#;
 
 static WINDOWS_SH: LazyLock<Option<PathBuf>> =
     LazyLock::new(|| which::which("sh").ok().or_else(|| sh_of_git(&crate::git::programs_folder()?)));
@@ -43,7 +43,7 @@ impl Program {
             return Self { input: Input::Lifeline, ..Self::new("sh").args(["-c", WATCHED, "sh", &script]) };
         }
         match &*WINDOWS_SH {
-            Some(sh) => Self::new(sh).args(["-c", &format!("eval \"${SCRIPT}\"")]).env(SCRIPT, script),
+            Some(sh) => Self::new(sh).args(["-c", READS_SCRIPT]).input(script),
             // `/S` takes the outer quotes off, and leaves the line as it is.
             None => Self::new("cmd").args(["/D", "/S", "/C"]).unquoted_arg(&format!("\"{line}\"")),
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Shop, assert_has};
+use crate::support::{Shop, assert_has, platform};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen");
 
@@ -38,8 +38,11 @@ allow_no_tests = true
 fn contents(shop: &Shop) -> Value {
     let export = shop.sh("lockgate export").ok();
     let ledger: Vec<Value> = export.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let rules = shop.json("rules list --all").to_string().replace(shop.scratch.to_str().unwrap(), "");
-    json!({"ledger": ledger, "rules": serde_json::from_str::<Value>(&rules).unwrap()})
+    let mut rules = shop.json("rules list --all");
+    for rule in rules["rules"].as_array_mut().unwrap() {
+        rule["file"] = platform::without_folder(rule["file"].as_str().unwrap(), &shop.scratch).into();
+    }
+    json!({"ledger": ledger, "rules": rules})
 }
 
 /// A later release may add fields, and items at the end of a list.

@@ -122,7 +122,7 @@ fn each_way_for_a_check_to_end_is_told_apart() {
         ("{ run = 'exit 1', advisory = true }", false, "advisory"),
         ("{ run = 'exit 1', paths = ['web'] }", false, ""),
         ("'date >> run.log; touch src/cache.pyc'", false, ""),
-        ("'cat; echo $0 >&2; exit 2'", true, "\nsh\n"),
+        ("'cat; echo $0 >&2; exit 2'", true, "sh\n"),
     ] {
         let shop = with_check(check);
         let chat = shop.trusted();

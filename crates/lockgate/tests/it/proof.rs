@@ -10,10 +10,7 @@ const TASKS_FILE: &str = ".lifecycle/refunds/tasks.md";
 
 fn node_shop(config: Option<&str>) -> Shop {
     let shop = Shop::new();
-    shop.program(
-        "node",
-        &format!("exec '{}' \"$@\"", which::which("node").expect("this test needs Node.js").display()),
-    );
+    shop.add_node();
     shop.put("package.json", r#"{"scripts": {"test": "node --test"}}"#);
     match config {
         Some(config) => shop.put("lockgate.toml", config),

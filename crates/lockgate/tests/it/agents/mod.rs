@@ -31,7 +31,7 @@ fn agents_lists_each_pipeline_and_explains_a_broken_one() {
     declare(&shop, "writer", "[reviewer, three]");
     shop.put("../home/.claude/agents/builder.md", &definition("builder", "verification:\n  - [shadowed]"));
     shop.put("../home/.claude/agents/scout.md", &definition("scout", "verification:\n  - [Explore]"));
-    let printed = shop.sh("lockgate agents").exits(10).replace(&platform::path(&shop.scratch), "").replace('\\', "/");
+    let printed = platform::without_folder(&shop.sh("lockgate agents").exits(10), &shop.scratch);
     insta::assert_snapshot!(printed);
     assert_eq!(shop.json("agents")["agents"][0]["missing"], json!(["cleaner"]));
     assert_has(&denial(&shop.chat(), "writer", "scope=a Write"), "writer.md:5: the rounds come second");

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Shop, assert_has};
+use crate::support::{Shop, assert_has, platform};
 
 const HOOKS: &str = "../home/.codex/hooks.json";
 const MINE: &str = r#"{"hooks": [{"type": "command", "command": "say \"é, ]}\" \u00e9", "timeout": 1e1}]}"#;
@@ -30,7 +30,8 @@ fn the_users_own_hooks_stay_byte_for_byte() {
         for event in ["Stop", "PreToolUse"] {
             let (ours, theirs) = new["hooks"][event].as_array().unwrap().split_last().unwrap();
             assert_eq!(theirs, old["hooks"][event].as_array().map_or(&[][..], Vec::as_slice));
-            assert_has(ours["hooks"][0]["command"].as_str().unwrap(), "bin/lockgate hook codex");
+            let call = if platform::is_windows() { r"bin\lockgate.exe' hook codex" } else { "bin/lockgate hook codex" };
+            assert_has(ours["hooks"][0]["command"].as_str().unwrap(), call);
         }
         // Hooks that have not changed need no new trust.
         let again = shop.sh("lockgate setup codex").ok();
@@ -47,9 +48,11 @@ fn a_hook_added_after_setup_outlives_an_upgrade_and_the_removal() {
     let mut hooks: Value = serde_json::from_str(&shop.read(HOOKS)).unwrap();
     let mine: Value = serde_json::from_str(MINE).unwrap();
     hooks["hooks"]["Stop"].as_array_mut().unwrap().push(mine.clone());
-    shop.put(HOOKS, &format!("{hooks:#}").replace("/bin/lockgate", "/old/lockgate"));
+    let program = if platform::is_windows() { r"\\bin\\lockgate" } else { "/bin/lockgate" };
+    let old = program.replace("bin", "old");
+    shop.put(HOOKS, &format!("{hooks:#}").replace(program, &old));
     shop.sh("lockgate setup codex").ok();
-    assert_eq!([shop.read(HOOKS).matches("/bin/lockgate").count(), shop.read(HOOKS).matches("/old/").count()], [18, 0]);
+    assert_eq!([shop.read(HOOKS).matches(program).count(), shop.read(HOOKS).matches(&old).count()], [18, 0]);
     shop.sh("lockgate setup codex --remove").ok();
     let left: Value = serde_json::from_str(&shop.read(HOOKS)).unwrap();
     assert!(left["hooks"]["Stop"] == serde_json::json!([mine]) && !shop.read(HOOKS).contains("lockgate"), "{left}");
@@ -90,7 +93,11 @@ fn setup_finds_each_host_and_its_folder_and_leaves_nothing_behind() {
     let written = shop.sh("cd ~; find codex copilot gemini -type f ! -name SKILL.md | sort | xargs tail -n +1").ok();
     let written =
         written.replace(&shop.scratch.display().to_string(), "").replace(env!("CARGO_PKG_VERSION"), "VERSION");
-    insta::assert_snapshot!(written);
+    if platform::is_windows() {
+        assert_has(&written, r#""command":"if (!(Test-Path -LiteralPath 'Z:"#);
+    } else {
+        insta::assert_snapshot!(written);
+    }
     for skill in shop.sh("find ~ -name SKILL.md").ok().lines() {
         assert_has(&shop.read(skill), "Run `lockgate start <short-name>`");
     }

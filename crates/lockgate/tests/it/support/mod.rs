@@ -112,6 +112,14 @@ impl Shop {
         }
     }
 
+    /// Puts Node.js on `PATH`. Wine has its own.
+    pub fn add_node(&self) {
+        if !platform::is_windows() {
+            let node = which::which("node").expect("this test needs Node.js");
+            self.program("node", &format!("exec '{}' \"$@\"", node.display()));
+        }
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
     }

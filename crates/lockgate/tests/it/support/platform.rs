@@ -26,6 +26,12 @@ pub fn path(path: impl AsRef<std::path::Path>) -> String {
     if is_windows() { format!("Z:{}", path.replace('/', "\\")) } else { path.into() }
 }
 
+/// `text` with each path under `folder` as it is from there, with `/` between its parts.
+pub fn without_folder(text: &str, folder: &std::path::Path) -> String {
+    let with_slashes = |text: &str| if is_windows() { text.replace('\\', "/") } else { text.into() };
+    with_slashes(text).replace(&with_slashes(&path(folder)), "")
+}
+
 /// Respells the paths in a host's `event`, as a host on that platform sends them.
 pub fn spell_paths(event: &mut Value) {
     for pointer in ["/cwd", "/transcript_path", "/tool_input/file_path"] {

@@ -112,10 +112,7 @@ fn reviews_that_cannot_be_had_accept_nothing() {
 #[test]
 fn the_action_proves_and_refuses_inputs_that_it_would_ignore() {
     let shop = branched(&[("lockgate.toml", "[checks]\ntest = 'test -z \"$GH_TOKEN\" && node --test'\n")]);
-    shop.program(
-        "node",
-        &format!("exec '{}' \"$@\"", which::which("node").expect("this test needs Node.js").display()),
-    );
+    shop.add_node();
     shop.sh("git update-ref refs/remotes/origin/main main").ok();
     let test = |body: &str| {
         let head = "const test = require('node:test'), assert = require('node:assert'), shop = require('./shop.js');";
