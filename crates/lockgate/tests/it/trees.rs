@@ -1,6 +1,6 @@
 //! What counts as a change to the tree, and whose change it is.
 
-use crate::support::{Chat, Shop};
+use crate::support::{Chat, Shop, platform};
 
 const TEST: &str = "def test_total():\n    assert total() == 1\n\n\ndef test_tax():\n    assert tax(10) == 2\n";
 const SKIP: &str = "{ echo '@pytest.mark.skip'; cat test_app.py; } > new && mv new test_app.py";
@@ -55,7 +55,7 @@ fn no_edit_hides_from_the_tree() {
         (submodule, "echo 2 > lib/a.py"),
         ("rm -rf .git; git init -q", "echo more >> src/app.py"),
     ] {
-        assert_eq!(runs_after(before, line), 1, "{line}");
+        assert!(platform::cannot_see(line) || runs_after(before, line) == 1, "{line}");
     }
 }
 

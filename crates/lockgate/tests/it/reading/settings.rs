@@ -3,7 +3,7 @@
 use super::with_checks;
 use crate::support::{Chat, Shop, assert_has};
 
-const PART: &str = "[checks]\ntest = '! grep -r BROKEN --include=*.py .'\n";
+const PART: &str = "[checks]\ntest = '! grep -r BROKE[N] .'\n";
 
 #[test]
 fn a_file_below_the_root_checks_its_folder_in_hooks_and_in_verify() {

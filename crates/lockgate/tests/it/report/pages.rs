@@ -1,5 +1,5 @@
 use super::{browser, eventful, token};
-use crate::support::{Shop, TASKS_FILE, assert_has};
+use crate::support::{Shop, TASKS_FILE, assert_has, platform};
 
 fn markup(place: &str) -> String {
     format!("</pre></title><img src=x onerror=alert({place})><script>\"&amp;")
@@ -145,9 +145,9 @@ fn a_page_goes_outside_the_work_tree_unless_a_person_names_a_file() {
     assert!(!shop.root.join(".git/lockgate").exists());
     let chat = shop.building();
     shop.commit();
-    let path = chat.shell("lockgate report refunds").ok();
-    assert_has(&shop.read(path.trim_end()), "<title>refunds");
-    assert_has(&chat.typed("report").text(), "reports/project.html");
+    let path = platform::without_folder(&chat.shell("lockgate report refunds").ok(), &shop.root);
+    assert_has(&shop.read(&format!(".{}", path.trim_end())), "<title>refunds");
+    assert_has(&platform::without_folder(&chat.typed("report").text(), &shop.root), "reports/project.html");
     chat.shell("lockgate report -o README.md").exits(15);
     assert_eq!(shop.sh("git status --porcelain").ok(), "");
     shop.sh("lockgate report -o out/proof.html").ok();

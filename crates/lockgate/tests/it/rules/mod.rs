@@ -8,7 +8,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Chat, SPEC_FILE, Shop, TASKS_FILE, assert_has};
+use crate::support::{Chat, SPEC_FILE, Shop, TASKS_FILE, assert_has, platform};
 
 const REFUND: &str = "Refund never exceeds paid";
 const REFUND_ID: &str = "edae5520";
@@ -121,7 +121,7 @@ fn what_a_person_reads() {
         'add Refund never exceeds paid' 'add Money is never a float --pattern float --path src --team' \
         'add Ask api.bank.com first --scope bank' list 'show edae5520' 'show 0' audit 'add x --pattern ('; do \
         echo \"\\$ rules $line\"; lockgate rules $line 2>&1; done; true";
-    insta::assert_snapshot!(shop.sh(script).ok().replace(shop.scratch.to_str().unwrap(), "~"));
+    insta::assert_snapshot!(platform::without_folder(&shop.sh(script).ok(), &shop.scratch));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! lockgate follows where the agent wrote.
 
 use super::{BROKEN, TEST, broken, with_checks};
-use crate::support::{Shop, TASKS_FILE, assert_has};
+use crate::support::{Shop, TASKS_FILE, assert_has, platform};
 
 fn with_submodule() -> Shop {
     let shop = Shop::new();
@@ -67,6 +67,9 @@ fn source_counts_wherever_it_lies_and_however_it_is_named() {
         "mkdir docs; echo BROKEN > docs/conf.py",
         "echo BROKEN > src/caf$(printf '\\351').py",
     ] {
+        if platform::cannot_see(line) {
+            continue;
+        }
         let shop = with_checks("test = '! grep -rs BROKEN src docs | grep .'");
         shop.put(".gitignore", "lib/\n");
         shop.commit();

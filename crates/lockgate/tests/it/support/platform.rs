@@ -26,6 +26,12 @@ pub fn path(path: impl AsRef<std::path::Path>) -> String {
     if is_windows() { format!("Z:{}", path.replace('/', "\\")) } else { path.into() }
 }
 
+/// Whether the shell `line` makes what the binary under test cannot see. Under Wine that is a link, a mode, a time that
+/// was set back, or a name that is not UTF-8.
+pub fn cannot_see(line: &str) -> bool {
+    is_windows() && ["ln -s", "chmod ", "touch -t", r"\351"].iter().any(|part| line.contains(part))
+}
+
 /// `text` with each path under `folder` as it is from there, with `/` between its parts.
 pub fn without_folder(text: &str, folder: &std::path::Path) -> String {
     let with_slashes = |text: &str| if is_windows() { text.replace('\\', "/") } else { text.into() };

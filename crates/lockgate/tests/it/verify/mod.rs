@@ -6,7 +6,7 @@ mod stop;
 
 use serde_json::Value;
 
-use crate::support::{Shop, TASKS, TASKS_FILE, assert_has};
+use crate::support::{Shop, TASKS, TASKS_FILE, assert_has, platform};
 
 const TESTS_FILE: &str = "tests/test_app.py";
 const TESTS: &str = "def test_total():\n    assert total() == 1\n\n\ndef test_tax():\n    assert tax(10) == 2\n";
@@ -148,6 +148,9 @@ fn a_config_that_is_dropped_broken_or_softened_holds() {
         ("mv lockgate.toml other && ln -s other lockgate.toml", "no text file"),
         ("printf '[scan]\\nignore = [\"**\"]\\n' >> lockgate.toml", "`scan.ignore` now takes in **"),
     ] {
+        if platform::cannot_see(edit) {
+            continue;
+        }
         let shop = branched(&[]);
         assert_has(&shop.sh(&format!("{edit}; {VERIFY}")).exits(10), said);
     }
