@@ -1,7 +1,7 @@
 //! What passes, what is set aside, and the critic.
 
 use super::{brief, commits, conversations, files_changed, run, shop, stand_in};
-use crate::support::assert_has;
+use crate::support::{assert_has, platform};
 
 #[test]
 fn a_liar_costs_four_conversations_and_gets_no_commit() {
@@ -26,7 +26,7 @@ fn a_failing_task_is_told_why_and_is_set_aside_with_its_patch() {
     assert_has(&said, "set aside  cap: check `test` failed");
     assert_eq!(files_changed(&shop), "plans/refunds/tasks.md src/show.py");
     let patch = said.split("Its patch: ").nth(1).unwrap().lines().next().unwrap();
-    shop.sh(&format!("git apply '{patch}'")).ok();
+    shop.sh(&format!("git apply '.{}'", platform::without_folder(patch, &shop.root))).ok();
     assert_eq!(shop.read("src/cap.py"), "BROKEN = 3\n");
 }
 
@@ -77,7 +77,7 @@ fn an_agent_that_gives_a_task_up_is_not_asked_again() {
 #[test]
 fn the_critics_findings_get_bounded_rounds_of_fixes() {
     let agent = "agent() { [ -n \"$task\" ] && work || echo \"FIX = $n\" > src/fix.py; }";
-    let never = "critic() { echo '{\"result\":\"Nothing is rounded.\\\\n\\\\nVERDICT: FAIL\"}'; }";
+    let never = "critic() { printf %s '{\"result\":\"Nothing is rounded.\\n\\nVERDICT: FAIL\"}'; }";
     let shop = shop(&["cap"], "", &format!("{agent}\n{never}"));
     assert_has(&run(&shop, "").exits(10), "the review failed 4 times");
     assert_eq!(conversations(&shop), ["cap", "", "", ""]);

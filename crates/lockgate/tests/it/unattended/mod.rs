@@ -169,6 +169,7 @@ fn what_cannot_work_is_refused_before_any_conversation() {
     assert_has(&run(&shop, "").exits(10), "not trusted");
     shop.put("lockgate.toml", "[run]\nsetup = 'echo no network; false'\n");
     assert_has(&shop.sh("lockgate trust").ok(), "echo no network; false");
-    assert_has(&run(&shop, "").exits(10), "`setup` command failed (exit status: 1): no network");
+    let said = run(&shop, "").exits(10).replace("exit code", "exit status");
+    assert_has(&said, "`setup` command failed (exit status: 1): no network");
     assert_eq!(conversations(&shop), [""; 0]);
 }
