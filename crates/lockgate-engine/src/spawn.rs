@@ -7,7 +7,7 @@ use lockgate_core::event::{Brief, Model, Reply, Tool};
 use lockgate_core::facts::{BranchChange, Effort, Error, Result};
 use lockgate_core::gate::{Need, Unmet};
 use lockgate_core::gate::{SpawnNeed, review};
-use lockgate_core::id::{CallId, Fingerprint};
+use lockgate_core::id::{CallId, Fingerprint, SubagentId};
 use lockgate_core::message::{brief, denial};
 use lockgate_core::parse::agent::{self};
 use lockgate_core::run::{Outcome, Run, State};
@@ -26,8 +26,10 @@ impl Engine<'_> {
     pub(crate) fn on_spawn(&mut self, ask: Ask, from_subagent: bool) -> Result<Reply> {
         let Ask { agent, prompt, .. } = ask;
         // A host with no ids of its own gives an earlier spawn's again. One that was cancelled there sent no event.
+        // One that reported with no verdict has ended too, where the host cannot ask it again.
+        let is_at_work = |id: &SubagentId| self.turn.asked_again.iter().all(|report| report.agent_id != *id);
         match self.board.spawns.iter().find(|spawn| spawn.call == *ask.call) {
-            Some(earlier) if earlier.agent_id.is_some() && !earlier.lost => {
+            Some(earlier) if earlier.agent_id.as_ref().is_some_and(is_at_work) && !earlier.lost => {
                 return Ok(Reply::refuse(denial::still_at_work(agent)));
             }
             Some(_) => self.on_spawn_failed(ask.call),
