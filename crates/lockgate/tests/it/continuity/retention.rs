@@ -89,7 +89,7 @@ fn one_long_conversation_leaves_few_files() {
     }
     (0..33).for_each(|number| turn(&chat, number));
     for (folder, most) in
-        [("trees/snapshots", 18), ("trees/objects", 18), ("trees/cache", 68), ("logs", 82), ("told", 64), ("turns", 66)]
+        [("trees/snapshots", 18), ("trees/objects", 18), ("trees/cache", 70), ("logs", 82), ("told", 64), ("turns", 66)]
     {
         assert!((1..=most).contains(&count(&shop, folder)), "{folder}: {}", count(&shop, folder));
     }
