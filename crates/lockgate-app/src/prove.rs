@@ -53,7 +53,8 @@ fn prove(world: &World, since: &TreeId, claims: &[Claim], needs_a_test: bool) ->
         !checks.is_empty(),
         "No check is known to run the tests. Name one in {FILE}, as `check = \"NAME\"` under `[proof]`."
     );
-    Ok(world.prove(&Question { since, claims, needs_a_test, checks: &checks, budget: budget.unsigned_abs() })?)
+    let budget = budget.unsigned_abs();
+    Ok(world.prove(&Question { since, claims, needs_a_test, checks: &checks, budget, scratch: &config.scratch })?)
 }
 
 fn detected_checks(world: &World) -> Result<Vec<Check>> {

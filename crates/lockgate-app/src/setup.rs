@@ -19,6 +19,7 @@ pub struct Request {
 
 /// Gives what the person is told of each part, and whether all went well.
 pub fn run(args: &Request) -> Result<(Vec<String>, bool)> {
+    lockgate_scratch::place::remove_copies_of_0_2(&lockgate_system::env::data_folder()?);
     let is_meant = |host: &&dyn Host| match &args.host {
         Some(name) => host.name() == name,
         None => which::which(host.name()).is_ok() || (args.remove && host.has_hooks()),

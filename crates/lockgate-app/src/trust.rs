@@ -93,6 +93,8 @@ fn commands(config: &Config) -> String {
     lines.extend(
         of_a_run.iter().filter_map(|(name, run)| Some(format!("  {name} (in `lockgate run`): {}", run.as_ref()?))),
     );
+    let allowed = config.scratch.allowed_beyond(&default.scratch);
+    lines.extend(allowed.iter().map(|(key, what)| format!("  faulty code in the scratch copy {what} (`{key}`)")));
     lines.extend(config.review.cli.map(|vendor| format!("  the critic: {}", vendor.name())));
     lines.extend(config.export.endpoint.iter().map(|endpoint| format!("  traces go to: {endpoint}")));
     let lines: String = lines.iter().map(|line| format!("\n{}", line.replace('\n', "\\n"))).collect();

@@ -92,15 +92,46 @@ pub fn redact(text: &str) -> String {
     result + &text[done..]
 }
 
-/// `text` without the values of those `variables` whose names say that they are credentials, whatever their format.
-pub fn redact_values_of(variables: impl IntoIterator<Item = (String, String)>, text: &str) -> String {
-    let is_secret = |(name, value): &(String, String)| {
-        value.len() >= 8 && !value.starts_with('/') && (surely_names_a_credential(name) || is_opaque_key(name, value))
+/// Those of `variables` whose names say that they are credentials, and the password in each one that is an address.
+pub fn credentials_among(variables: impl IntoIterator<Item = (String, String)>) -> Vec<(String, String)> {
+    let credential = |(name, value): (String, String)| {
+        let (name, value) = match password_in_url(&value) {
+            Some(password) => ("password".to_owned(), password.to_owned()),
+            None => (name, value),
+        };
+        let is_named = surely_names_a_credential(&name) || is_opaque_key(&name, &value);
+        (value.len() >= 8 && !value.starts_with('/') && is_named).then_some((name, value))
     };
-    let mut values: Vec<String> = variables.into_iter().filter(is_secret).map(|(_, value)| value).collect();
+    variables.into_iter().filter_map(credential).collect()
+}
+
+/// `text` without the credentials among `variables`, whatever their format.
+pub fn redact_values_of(variables: impl IntoIterator<Item = (String, String)>, text: &str) -> String {
+    let mut values: Vec<String> = credentials_among(variables).into_iter().map(|(_, value)| value).collect();
     // One value may be a part of another.
     values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-    values.iter().fold(text.to_owned(), |text, value| text.replace(value, "[redacted credential]"))
+    values.iter().fold(text.to_owned(), |text, value| redact_value(value, &text))
+}
+
+/// A password that is a plain word stays where it is a part of a name: `postgres` in `test_postgres`.
+fn redact_value(value: &str, text: &str) -> String {
+    let is_a_word = value.chars().all(|c| c.is_ascii_lowercase());
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
+    for (start, _) in text.match_indices(value) {
+        let end = start + value.len();
+        let is_in_a_name = text[..start].ends_with('_') || text[end..].starts_with('_');
+        if !(is_a_word && is_in_a_name) {
+            result.extend([&text[done..start], "[redacted credential]"]);
+            done = end;
+        }
+    }
+    result + &text[done..]
+}
+
+fn password_in_url(word: &str) -> Option<&str> {
+    let (login, _) = word.split_once("://")?.1.split('/').next()?.rsplit_once('@')?;
+    Some(login.split_once(':')?.1)
 }
 
 /// `at`, or the start of the secret that a cut at `at` would go through. The half that is left would not be masked.
@@ -179,11 +210,8 @@ fn likely_credentials(text: &str) -> Vec<Secret> {
         start..start + part.len()
     };
     let mut found = Vec::new();
-    for word in text.split_ascii_whitespace() {
-        let login = word.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
-        if let Some((_, password)) = login.and_then(|(login, _)| login.split_once(':')) {
-            found.push(Secret { name: "password", range: range_of(password) });
-        }
+    for password in text.split_ascii_whitespace().filter_map(password_in_url) {
+        found.push(Secret { name: "password", range: range_of(password) });
     }
     let separates = |c: char| c.is_ascii_whitespace() || matches!(c, '"' | '\'' | '`' | '=' | ':' | ',' | ';');
     let (mut previous, mut is_in_header) = (&text[..0], false);

@@ -56,6 +56,9 @@ fn cpu_seconds() -> Result<f64> {
 }
 
 fn main() -> Result<()> {
+    if let Some(code) = lockgate_scratch::helper::main(&Vec::from_iter(std::env::args_os().skip(1))) {
+        std::process::exit(code.into());
+    }
     log::set_logger(&STARTS).map_err(anyhow::Error::msg)?;
     log::set_max_level(log::LevelFilter::Debug);
     let compares = std::env::var_os("COST_ONLY").is_none();
@@ -86,8 +89,13 @@ fn main() -> Result<()> {
             changes.iter().any(|change| changes_a(change, |source| source.tests.iter().map(|it| &it.tokens).collect()));
         let cpu = cpu_seconds()?;
         let proof = lockgate_proof::prove(&Request {
-            root,
-            files: &names(&git(root, &["ls-files", "-z"])?),
+            scratch: lockgate_scratch::Setup {
+                root,
+                files: &names(&git(root, &["ls-files", "-z"])?),
+                folder: scratch.path(),
+                settings: &Default::default(),
+                lockgate: &std::env::current_exe()?,
+            },
             changes: &changes,
             unread: &[],
             claims: &[],
@@ -95,7 +103,6 @@ fn main() -> Result<()> {
             checks: &[Check::new("test", command)],
             passed: &[("test".into(), plain)],
             budget: LIMIT,
-            scratch: scratch.path(),
             progress: &|_| {},
         });
         let ratio = (cpu_seconds()? - cpu) / plain_cpu;

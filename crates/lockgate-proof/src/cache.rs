@@ -1,59 +1,75 @@
-//! Verdicts that still stand from earlier proofs, so that a later edit proves only what it touched.
+//! Runs of the tests that earlier proofs made on the very same files, so that mending a note starts no runner.
+//!
+//! Verdicts are always worked out anew from the runs. So with or without this file they are the same.
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
+use lockgate_scratch::{Outside, Scratch};
 use serde::{Deserialize, Serialize};
 
-use crate::runners::Test;
+use crate::suite::Ran;
 
-/// With more verdicts than this, only those of the last proof are kept.
-const VERDICTS: usize = 2000;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Remembered {
-    /// Which of the scenario's forms could be built.
-    pub fit: usize,
-    /// The test that noticed. None if none did.
-    pub test: Option<Test>,
-    /// A digest of what the verdict rests on: that test's source, or else all that could make a test notice.
-    pub rests_on: String,
-}
+/// A run may have read what lockgate cannot see, such as the date. So none is used for longer than this.
+const LIFE: Duration = Duration::from_hours(1);
+/// No more runs are kept once they have this many tests between them.
+const TESTS: usize = 200_000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Cache {
-    /// Verdicts stand only for the same commands and known failures, and the same version of lockgate.
-    settings: String,
-    verdicts: BTreeMap<String, Remembered>,
     /// How long each whole suite took, by its command.
     pub suite_millis: BTreeMap<String, u64>,
-    #[serde(skip)]
-    used: Vec<String>,
+    kept: Option<Kept>,
     #[serde(skip)]
     file: PathBuf,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    /// Of the copy that they ran in.
+    fingerprint: u64,
+    outside: Outside,
+    since: SystemTime,
+    runs: BTreeMap<u64, Ran>,
+}
+
 impl Cache {
-    pub fn load(scratch: &Path, settings: String) -> Self {
-        let file = scratch.join("verdicts.json");
+    pub fn load(scratch: &Path) -> Self {
+        let file = scratch.join("runs.json");
         let stored = std::fs::read(&file).ok().and_then(|json| serde_json::from_slice::<Self>(&json).ok());
-        let kept = stored.filter(|cache| cache.settings == settings).unwrap_or_default();
-        Self { settings, file, ..kept }
+        Self { file, ..stored.unwrap_or_default() }
     }
 
-    pub fn get(&mut self, key: &str) -> Option<Remembered> {
-        self.used.push(key.to_owned());
-        self.verdicts.get(key).cloned()
+    /// Forgets the runs, unless they were made lately in a copy with this `fingerprint`.
+    pub fn keep_only(&mut self, fingerprint: u64) {
+        let stands = |kept: &Kept| {
+            let is_recent = kept.since.elapsed().is_ok_and(|age| age < LIFE);
+            kept.fingerprint == fingerprint && is_recent && kept.outside.is_unchanged()
+        };
+        let none =
+            || Kept { fingerprint, outside: Outside::default(), since: SystemTime::now(), runs: BTreeMap::new() };
+        self.kept = Some(self.kept.take().filter(stands).unwrap_or_else(none));
     }
 
-    pub fn set(&mut self, key: &str, verdict: Remembered) {
-        self.verdicts.insert(key.to_owned(), verdict);
+    pub fn get(&self, key: u64) -> Option<Ran> {
+        self.kept.as_ref()?.runs.get(&key).cloned()
     }
 
-    pub fn save(mut self) -> std::io::Result<()> {
-        if self.verdicts.len() > VERDICTS {
-            self.verdicts.retain(|key, _| self.used.contains(key));
+    pub fn set(&mut self, key: u64, ran: &Ran) {
+        if let Some(kept) = &mut self.kept
+            && kept.runs.values().map(|run| run.report.tests.len()).sum::<usize>() < TESTS
+        {
+            kept.runs.insert(key, ran.clone());
+        }
+    }
+
+    /// Stores the runs that were made in `copy`.
+    pub fn save(mut self, copy: &Scratch) -> std::io::Result<()> {
+        match (&mut self.kept, copy.outside()) {
+            (Some(kept), Some(outside)) => kept.outside.extend(outside),
+            _ => self.kept = None,
         }
         let mut new = tempfile::NamedTempFile::new_in(self.file.parent().unwrap_or(&self.file))?;
         new.write_all(&serde_json::to_vec(&self)?)?;

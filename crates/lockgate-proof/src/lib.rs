@@ -4,10 +4,8 @@
 
 mod cache;
 mod change;
-mod copy;
 mod lab;
 mod names;
-mod once;
 mod paths;
 mod renames;
 mod runners;
@@ -18,18 +16,15 @@ mod suite;
 use std::path::Path;
 use std::time::Duration;
 
-pub use copy::remove_old_copies;
 use lockgate_core::config::Check;
 use lockgate_core::proof::Proof;
 use lockgate_core::proof::notes::Claim;
 pub use lockgate_scan::FileChange;
-pub use once::{InCopy, in_copy};
+use lockgate_scratch::{Overlay, Setup};
 
 pub struct Request<'a> {
-    /// The worktree. Nothing in it is ever written.
-    pub root: &'a Path,
-    /// Its tracked and untracked files, less the ignored ones.
-    pub files: &'a [String],
+    /// The worktree, and where it is copied to. That folder also keeps the runs from one proof to the next.
+    pub scratch: Setup<'a>,
     pub changes: &'a [FileChange],
     /// The other changed files: those that are binary, generated or very large. They stay as they are in every scenario.
     pub unread: &'a [String],
@@ -43,15 +38,18 @@ pub struct Request<'a> {
     pub passed: &'a [(String, Duration)],
     /// What is not reached in this time is unknown.
     pub budget: Duration,
-    /// The folder, outside the worktree, that keeps its copy and its verdicts from one proof to the next.
-    pub scratch: &'a Path,
-    /// Is told what is being tried.
+    /// Is told what is being tried, each time that a runner starts.
     pub progress: &'a dyn Fn(&str),
 }
 
 /// Proves a change. It never fails: whatever goes wrong makes a verdict `unknown`, with the reason.
 pub fn prove(request: &Request) -> Proof {
     scenarios::Session::new(request, &change::Change::read(request.changes)).prove()
+}
+
+/// The Python environment that `check` runs in, in the worktree at `root`.
+pub fn python_environment(check: &Check, root: &Path) -> Option<std::path::PathBuf> {
+    suite::Suite::all_of(check, root).iter().find_map(|suite| suite.venv(root))
 }
 
 /// Whether `run`, a check's command line at `root`, starts a test runner that a proof can read by itself.

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use lockgate_core::{config, text};
+use lockgate_core::config;
 use lockgate_syntax::functions::{Source, words};
 use lockgate_syntax::{Language, MAX_SOURCE_BYTES};
 
@@ -93,17 +93,5 @@ impl<'a> Sources<'a> {
             }
             folder = paths::folder(folder);
         }
-    }
-
-    /// Changes when any file of a role that `counts` is written.
-    pub fn stamp(&self, counts: impl Fn(Role) -> bool) -> String {
-        let stamp = |file: &File| {
-            let metadata = self.root.join(file.path).metadata().ok();
-            let written =
-                metadata.as_ref().and_then(|it| it.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok());
-            format!("{} {} {}\n", file.path, metadata.map_or(0, |it| it.len()), written.unwrap_or_default().as_nanos())
-        };
-        let counted = self.files.iter().filter(|file| counts(file.role) && !paths::is_prose(file.path));
-        text::digest(counted.map(stamp).collect::<String>())
     }
 }

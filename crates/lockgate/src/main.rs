@@ -13,8 +13,11 @@ use lockgate_hosts::claude::stray;
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
 fn main() -> ExitCode {
-    lockgate_system::debug_log::start();
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if let Some(code) = lockgate_scratch::helper::main(&arguments) {
+        return code.into();
+    }
+    lockgate_system::debug_log::start();
     // What a host calls on every event does not wait for the command-line parser to be built.
     let code = match &arguments[..] {
         [command, word] if command == "hook" && (word == "--help" || word == "-h") => cli::main(),

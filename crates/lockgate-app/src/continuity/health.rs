@@ -43,6 +43,7 @@ fn examine(call: &Call) -> Result<Vec<Finding>> {
         return Ok(findings);
     }
     findings.extend(setup::project(&world)?);
+    findings.extend(super::scratch::findings(&world)?);
     if world.store.exists() {
         findings.push(Finding::ok("store", "ledger", "sound"));
         let (trees, worktree) = (world.trees()?, world.repo.worktree());

@@ -7,5 +7,6 @@ pub mod locate;
 pub mod notes;
 mod progress;
 pub mod retention;
-pub mod setup;
+pub mod scratch;
+mod setup;
 mod sweep;

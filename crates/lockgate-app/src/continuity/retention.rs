@@ -50,7 +50,7 @@ fn do_what_is_due(world: &World) -> Result<()> {
     if let Some(_lock) = alone {
         sweep::sweep(world)?;
     }
-    crate::world::proof::remove_old_copies();
+    crate::world::scratch::remove_old_copies(&world.repo.root);
     let days = world.policy()?.config.retention.days;
     let cutoff = env::now().checked_sub(SignedDuration::from_hours(24 * i64::from(days))).ok().filter(|_| days > 0);
     close_forgotten(world, cutoff.filter(|_| is_new_day))?;

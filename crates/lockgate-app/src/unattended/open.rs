@@ -55,7 +55,7 @@ pub fn run(call: &Call, request: &Request) -> Result<Ending> {
         call,
         checkout: world.repo.root.clone(),
         host: lockgate_hosts::named(request.host.name()).context("this vendor has no host")?,
-        worktrees: env::data_folder()?.join("runs").join(&project[..12]),
+        worktrees: worktrees_of(&project[..12], &world.repo.root)?,
         deadline: Timestamp::now().checked_add(config.run.max_time)?,
         config,
         folder,
@@ -197,4 +197,15 @@ impl Sitting<'_> {
             self.say("No check is set up, so no test will run. `lockgate init` finds the project's checks.");
         }
     }
+}
+
+/// The folder of a project's worktrees. Programs treat a path with a dot folder as hidden, so a project that has none
+/// gets none here.
+fn worktrees_of(project: &str, checkout: &std::path::Path) -> Result<std::path::PathBuf> {
+    use lockgate_scratch::place::is_hidden;
+    let own = env::data_folder()?.join("runs").join(project);
+    let visible = env::home()?.join("lockgate-runs").join(project);
+    let is_better = is_hidden(&own) && !is_hidden(checkout) && !is_hidden(&visible) && !visible.starts_with(checkout);
+    let has_a_run = std::fs::read_dir(&own).is_ok_and(|mut entries| entries.next().is_some());
+    Ok(if is_better && !has_a_run { visible } else { own })
 }

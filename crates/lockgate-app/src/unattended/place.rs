@@ -6,11 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use lockgate_core::config::FOLDER;
 use lockgate_core::run::State;
-use lockgate_core::text;
 use lockgate_core::unattended::branch;
 use lockgate_system::files;
 use lockgate_system::git::Worktree;
-use lockgate_system::process::Program;
+use lockgate_system::process::{Mask, Program};
 use lockgate_system::progress::Progress;
 use serde::{Deserialize, Serialize};
 
@@ -74,7 +73,8 @@ impl Place {
         }
         self.tree.remove_leftovers()?;
         let how = ended.status.map_or("timed out".into(), |status| format!("failed ({status})"));
-        let output = text::decode(&[ended.stdout, ended.stderr].concat());
+        let mask = Mask::new([self.root(), &sitting.checkout], &Default::default());
+        let output = mask.text(&[ended.stdout, ended.stderr].concat());
         let end = &output[output.ceil_char_boundary(output.len().saturating_sub(600))..];
         halt(State::Waiting, format!("the `setup` command {how}: {}", end.trim()))
     }

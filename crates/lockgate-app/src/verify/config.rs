@@ -155,6 +155,8 @@ fn settings(old: &Config, new: &Config) -> Vec<(String, String)> {
         (old.plan.review && !new.plan.review, "plan.review", "is now off".into()),
         (old.judge.command != new.judge.command, "judge.command", format!("is now `{}`", new.judge.command)),
     ];
+    let allowed = new.scratch.allowed_beyond(&old.scratch).into_iter().filter(|(key, _)| *key != "env");
+    found.extend(allowed.map(|(key, what)| (format!("scratch.{key}"), format!("means that faulty code {what}"))));
     found.extend(others.into_iter().filter_map(|(applies, key, how)| applies.then(|| (key.into(), how))));
     found
 }
@@ -225,6 +227,7 @@ mod tests {
             ("", "[scan.levels]\n\nsecret = 'off'", "3 `scan.levels.secret` is now off"),
             ("scan.levels.debug-leftover = 'hold'", "", "1 `scan.levels.debug-leftover` now only nudges"),
             ("paths.docs = ['docs']", "paths.docs = ['docs', 'src']", "1 `paths.docs` now takes in src"),
+            ("", "scratch.confine = false", "1 `scratch.confine` means that faulty code runs with all of your rights"),
             ("", "judge.audit = false", "1 `judge.audit` is now off"),
             ("plan.review = true", "", "1 `plan.review` is now off"),
         ] {

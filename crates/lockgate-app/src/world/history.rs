@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jiff::SignedDuration;
-use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::check::CheckResult;
 use lockgate_core::config::Check;
 use lockgate_core::facts::{Effort, Facts, History, Result};
 use lockgate_core::id::ConversationId;
@@ -13,11 +12,8 @@ use lockgate_core::{paths, text};
 use lockgate_system::git::{Pair, Snapshot};
 use lockgate_system::platform;
 
+use super::World;
 use super::facts::fact;
-use super::{World, run_check};
-
-/// A run of a check in the scratch copy may take this long, and three times as long as the check itself.
-const COLD_START: SignedDuration = SignedDuration::from_secs(30);
 
 impl History for World {
     fn changed_with_upstream(&self, since: &TreeId) -> Result<Vec<String>> {
@@ -161,27 +157,9 @@ impl History for World {
 }
 
 impl World {
-    /// None if the copy cannot be made, or the check does not get to its end there.
-    pub(super) fn run_in_copy(
-        &self,
-        check: &Check,
-        overlay: &BTreeMap<String, Option<Vec<u8>>>,
-    ) -> anyhow::Result<Option<CheckResult>> {
-        let took = self.known_result(check)?.map_or(0, |result| result.millis);
-        let timeout = (COLD_START + SignedDuration::from_millis(3 * took as i64)).min(check.timeout);
-        let run = |copy: lockgate_proof::InCopy| {
-            run_check::run_with(
-                &Check { run: copy.line, timeout, retries: 0, ..check.clone() },
-                copy.root,
-                &copy.variables,
-            )
-            .0
-        };
-        let result =
-            lockgate_proof::in_copy(&self.repo.root, &self.repo.files()?, &self.scratch()?, overlay, &check.run, run);
-        Ok(result
-            .inspect_err(|error| log::debug!("no scratch copy: {error}"))
-            .ok()
-            .filter(|result| result.exit != Exit::CannotStart))
+    /// The files that the last commit lacks.
+    pub fn uncommitted_new_files(&self) -> anyhow::Result<Vec<String>> {
+        let snapshot = self.snapshot()?;
+        Ok(snapshot.dirty.iter().filter(|(_, pair)| pair.before.is_none()).map(|(path, _)| path.clone()).collect())
     }
 }

@@ -5,9 +5,10 @@ mod effects;
 mod facts;
 mod history;
 mod policy;
-pub mod proof;
+mod proof;
 pub mod run_check;
 mod scan;
+pub mod scratch;
 mod trees;
 mod withheld;
 

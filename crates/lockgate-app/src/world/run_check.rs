@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,8 +11,8 @@ use lockgate_core::config::Check;
 use lockgate_core::parse::output::{self, Run};
 use lockgate_core::parse::{Problem, junit};
 use lockgate_core::redacted::Redacted;
-use lockgate_core::{secrets, text};
-use lockgate_system::process::Program;
+use lockgate_scratch::{Job, Overlay, Refusal, Scratch};
+use lockgate_system::process::{self, Ended, Mask, Program};
 use lockgate_system::progress::Progress;
 use lockgate_system::{files, platform, python};
 
@@ -20,63 +21,87 @@ const REPORT_LIMIT: u64 = 64 << 20;
 
 /// Runs `check` at `root`, with its retries. Gives the result, with no fingerprint and no log, and the whole output.
 pub fn run(check: &Check, root: &Path) -> (CheckResult, Redacted) {
-    run_with(check, root, &[])
-}
-
-/// The same, with these `variables` set too.
-pub fn run_with(check: &Check, root: &Path, variables: &[(OsString, OsString)]) -> (CheckResult, Redacted) {
     let _progress = Progress::show(&format!("{}: {}", check.name, check.run));
-    let (mut result, mut log) = attempt(check, root, variables);
+    let (mut result, mut log) = attempt(check, root);
     for _ in 0..check.retries {
         if result.exit != Exit::Failed || result.meets(check) {
             break;
         }
-        let (again, more) = attempt(check, root, variables);
+        let (again, more) = attempt(check, root);
         result = CheckResult { flaky: again.meets(check), millis: result.millis + again.millis, ..again };
         log.extend(["\n[lockgate tried it again]\n", &more]);
     }
     (result, Redacted::new(log))
 }
 
-fn attempt(check: &Check, root: &Path, more: &[(OsString, OsString)]) -> (CheckResult, String) {
+/// Runs `check` once in `copy`, with `overlay` on top. Also gives what the confinement refused it, if that matters.
+pub fn in_copy(check: &Check, copy: &mut Scratch, overlay: &Overlay) -> io::Result<(CheckResult, Option<Refusal>)> {
+    if !process::has_sh() {
+        return Err(io::Error::other("it needs the `sh` of Git for Windows"));
+    }
+    let _progress = Progress::show(&format!("{}, in a copy: {}", check.name, check.run));
+    copy.show(overlay)?;
+    let old_reports = report_stamps(check, &copy.root);
+    let line = copy.redirect(&check.run);
+    let ran = copy.run(&Job {
+        script: &format!("{}{line}", preamble(&line)),
+        folder: &command::first_folder(&check.run).unwrap_or_default(),
+        changed: &overlay.keys().cloned().collect::<Vec<_>>(),
+        variables: &Vec::from_iter(
+            environment(check, &copy.original).into_iter().map(|(name, value)| (name.into(), value)),
+        ),
+        deadline: check.timeout.unsigned_abs(),
+    })?;
+    let ended = Ended { status: ran.status, stdout: (), stderr: Vec::new(), is_cut: ran.is_cut, elapsed: ran.elapsed };
+    let result = read(check, &copy.root, Some(&ended), &ran.output, &ran.mask, &old_reports);
+    Ok((result, Refusal::behind(&ran.refusals, &ran.output)))
+}
+
+fn attempt(check: &Check, root: &Path) -> (CheckResult, String) {
     let old_reports = report_stamps(check, root);
-    let program = Program::shell_after(&preamble(&check.run), &check.run).current_dir(root).envs(more.iter().cloned());
-    let own = environment(check, root)
-        .into_iter()
-        .filter(|(name, _)| *name == "PATH" || more.iter().all(|(given, _)| given != name));
-    let program = program.envs(own);
-    let ended = program.run(check.timeout.unsigned_abs());
+    let program = Program::shell_after(&preamble(&check.run), &check.run).current_dir(root);
+    let ended = program.envs(environment(check, root)).run(check.timeout.unsigned_abs());
+    let mask = Mask::new([root, &root.join(command::first_folder(&check.run).unwrap_or_default())], &BTreeMap::new());
     let printed = match &ended {
-        Ok(ended) => text::decode(&[&ended.stdout[..], &ended.stderr].concat()),
+        Ok(ended) => mask.text(&[&ended.stdout[..], &ended.stderr].concat()),
         Err(error) => format!("sh: {error}"),
     };
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let printed = secrets::redact_values_of(variables, &printed);
+    (read(check, root, ended.as_ref().ok(), &printed, &mask, &old_reports), printed)
+}
+
+/// The result of a run of `check` at `root`. `ended` is None if it could not be started.
+fn read<Output>(
+    check: &Check,
+    root: &Path,
+    ended: Option<&Ended<Output>>,
+    printed: &str,
+    mask: &Mask,
+    old_reports: &BTreeMap<String, String>,
+) -> CheckResult {
     // A report that this run did not write says nothing about it.
     let mut reports = report_stamps(check, root);
     reports.retain(|path, stamp| old_reports.get(path) != Some(stamp));
     let is_the_only_one = reports.len() == 1;
-    let read = |path: String| Some((path.clone(), read_report(&root.join(path), is_the_only_one)?));
+    let read = |path: String| Some((path.clone(), read_report(&root.join(path), is_the_only_one, mask)?));
     let reports: Vec<_> = reports.into_keys().filter_map(read).collect();
-    let code = ended.as_ref().ok().and_then(|ended| ended.status?.code());
+    let code = ended.and_then(|ended| ended.status?.code());
     let (passed, reading) = output::read(&Run {
         command: &check.run,
         code,
-        output: &printed,
-        is_cut: ended.as_ref().is_ok_and(|ended| ended.is_cut),
+        output: printed,
+        is_cut: ended.is_some_and(|ended| ended.is_cut),
         reports: &reports,
         root: &root.to_string_lossy(),
         read: &|path| files::document(&root.join(path)).ok()?,
     });
-    let exit = match (&ended, code) {
+    let exit = match (ended, code) {
         // The shell's own codes for a program that is missing or may not be run. mocha exits with its count of failures.
-        (Err(_), _) | (_, Some(126 | 127)) if reading.failed.is_empty() => Exit::CannotStart,
-        (Ok(ended), _) if ended.status.is_none() => Exit::TimedOut,
+        (None, _) | (_, Some(126 | 127)) if reading.failed.is_empty() => Exit::CannotStart,
+        (Some(ended), _) if ended.status.is_none() => Exit::TimedOut,
         _ if passed => Exit::Passed,
         _ => Exit::Failed,
     };
-    let result = CheckResult {
+    CheckResult {
         name: check.name.clone(),
         command: check.run.clone(),
         fingerprint: String::new(),
@@ -85,8 +110,7 @@ fn attempt(check: &Check, root: &Path, more: &[(OsString, OsString)]) -> (CheckR
         reading,
         log: String::new(),
         millis: ended.map_or(Duration::ZERO, |ended| ended.elapsed).as_millis() as u64,
-    };
-    (result, printed)
+    }
 }
 
 /// What `sh` runs before the command `line`.
@@ -122,7 +146,7 @@ fn environment(check: &Check, root: &Path) -> Vec<(&'static str, OsString)> {
 }
 
 /// The files that the check's `junit` names, each with what shows that it has been written again.
-fn report_stamps(check: &Check, root: &Path) -> BTreeMap<String, impl PartialEq + use<>> {
+fn report_stamps(check: &Check, root: &Path) -> BTreeMap<String, String> {
     let paths = match check.junit.as_deref() {
         Some(path) if root.join(path).is_file() => vec![path.to_owned()],
         Some(folder) if root.join(folder).is_dir() => files::matching(root, &format!("{folder}/**/*.xml")),
@@ -134,9 +158,9 @@ fn report_stamps(check: &Check, root: &Path) -> BTreeMap<String, impl PartialEq 
 }
 
 /// None for XML of another kind, such as a coverage report, that lies among several reports.
-fn read_report(path: &Path, is_the_only_one: bool) -> Option<Result<junit::Report, Problem>> {
+fn read_report(path: &Path, is_the_only_one: bool, mask: &Mask) -> Option<Result<junit::Report, Problem>> {
     let bytes = std::fs::File::open(path).and_then(|file| files::read_up_to(file, REPORT_LIMIT)).ok().flatten();
-    let Some(xml) = bytes.map(|bytes| text::decode(&bytes)) else {
+    let Some(xml) = bytes.map(|bytes| mask.text(&bytes)) else {
         return Some(Err(Problem { line: 1, message: "it cannot be read, or is over 64 MB".into() }));
     };
     (is_the_only_one || xml.trim().is_empty() || xml.contains("<testsuite")).then(|| junit::parse(&xml))

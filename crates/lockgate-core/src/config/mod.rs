@@ -3,6 +3,7 @@
 mod later;
 pub mod parts;
 mod proof;
+mod scratch;
 mod unattended;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
 pub use self::proof::ProofSettings;
+pub use self::scratch::ScratchSettings;
 pub use self::unattended::RunSettings;
 use crate::finding::ScanSettings;
 use crate::glob;
@@ -39,6 +41,8 @@ pub struct Config {
     pub scan: ScanSettings,
     /// The `proof` gate. Without this table it runs no tests.
     pub proof: Option<ProofSettings>,
+    /// What code may do in the scratch copy, where lockgate runs it with faults put in.
+    pub scratch: ScratchSettings,
     /// The critic of a `review` gate.
     pub review: Review,
     /// `lockgate run`.

@@ -67,6 +67,7 @@ pub fn judge_claims(
         needs_a_test: fix,
         checks: &checks,
         budget: settings.budget.unsigned_abs(),
+        scratch: &policy.config.scratch,
     };
     let asked = question.fingerprint();
     let earlier = run.and_then(|run| run.proof.as_ref()).filter(|earlier| earlier.asked == asked);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use self::notes::Claim;
-use crate::config::Check;
+use crate::config::{Check, ScratchSettings};
 use crate::id::{Fingerprint, TreeId};
 
 /// A test that is the only proof of this many tasks is worth a nudge.
@@ -22,13 +22,15 @@ pub struct Question<'a> {
     /// The checks that run the tests.
     pub checks: &'a [Check],
     pub budget: Duration,
+    pub scratch: &'a ScratchSettings,
 }
 
 impl Question<'_> {
     /// Equal for two questions that have the same answer on the same files.
     pub fn fingerprint(&self) -> Fingerprint {
         let checks: Vec<_> = self.checks.iter().map(|it| (&it.run, &it.paths, &it.known_failures, &it.junit)).collect();
-        let all = serde_json::json!([self.since, self.claims, self.needs_a_test, checks, self.budget.as_secs()]);
+        let budget = self.budget.as_secs();
+        let all = serde_json::json!([self.since, self.claims, self.needs_a_test, checks, budget, self.scratch]);
         Fingerprint::of_text(&all.to_string())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Answer, Health, Lab};
-use crate::copy::Overlay;
+use crate::Overlay;
 use crate::runners::{Outcome, Pick, Test};
 
 /// Of more failing tests than this, the rest are not tried on the unchanged copy.
@@ -49,10 +49,7 @@ impl Lab<'_> {
         if let Some(why) = run.unloadable.clone().or(stray.map(|test| format!("{} does not load", test.id))) {
             return Ok(Trial::Unfit(why));
         }
-        match run.failed().find(|test| tests.is_none() && self.health(test) == Health::Failing) {
-            Some(test) => Err(format!("the unchanged copy fails {}", test.id)),
-            None => Ok(Trial::Survived),
-        }
+        Ok(Trial::Survived)
     }
 
     /// The same on `tests`, with the form `number` of a build that has several turned on.
@@ -72,11 +69,17 @@ impl Lab<'_> {
         if let Some(tests) = tests {
             return Ok(Trial::Noticed(tests.iter().take(usize::from(picks(tests).len() == 1)).cloned().collect()));
         }
-        let assumed = self.suite_millis.clone();
+        let assumed = self.bench.cache.suite_millis.clone();
         if self.run_all_unchanged()?.is_cut_short {
             return Err("a test takes its process down in the unchanged copy".into());
         }
-        if self.suite_millis.iter().any(|(suite, millis)| assumed.get(suite).is_none_or(|it| *millis > it * 2)) {
+        if self
+            .bench
+            .cache
+            .suite_millis
+            .iter()
+            .any(|(suite, millis)| assumed.get(suite).is_none_or(|it| *millis > it * 2))
+        {
             // The deadline came from the worktree, or from an earlier proof after which the suite has grown.
             self.runs.retain(|question, _| question.overlay != *overlay);
             return self.try_on(overlay, None, stop_at_first);
@@ -86,7 +89,8 @@ impl Lab<'_> {
 
     /// How `test` did when it was chosen to run with `overlay`, if that has been tried.
     pub fn known_outcome(&self, overlay: &Overlay, test: &Test) -> Option<Outcome> {
-        let runs = self.runs.iter().filter(|(question, _)| question.picks.is_some() && question.overlay == *overlay);
+        let runs =
+            self.runs.iter().filter(|(question, _)| question.wanted.picks.is_some() && question.overlay == *overlay);
         let outcomes = runs.filter_map(|(_, run)| run.as_ref().ok()?.outcome(test));
         // A runner that stops early reports the rest as skipped.
         outcomes.filter(|it| *it != Outcome::Skipped).max_by_key(|it| *it == Outcome::Failed)

@@ -1,19 +1,22 @@
 //! Running tests on the copy, within the budget, and knowing which of them can be believed.
 
+mod bench;
 mod judge;
 mod record;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use bench::Bench;
 pub use judge::{Trial, picks};
 use record::Record;
 pub use record::{Health, Run};
 
+use crate::Overlay;
 use crate::Request;
 use crate::change::Change;
-use crate::copy::{Copy, Overlay};
 use crate::names;
 use crate::runners::{Outcome, Pick, Test};
 use crate::suite::{Project, Suite, Wanted};
@@ -28,17 +31,12 @@ pub type Answer<T> = Result<T, String>;
 
 pub struct Lab<'a> {
     request: &'a Request<'a>,
-    project: Project<'a>,
     suites: Vec<Suite<'a>>,
-    ends: Instant,
-    /// It is made when the first test is run.
-    copy: Option<Answer<Copy>>,
+    bench: Bench<'a>,
     /// How each test has done on the unchanged copy.
     records: BTreeMap<Test, Record>,
     /// For each suite, its longest run on the unchanged copy in this proof.
     longest: Vec<Duration>,
-    /// How long each whole suite takes, by its command. Earlier proofs have filled some in.
-    pub suite_millis: BTreeMap<String, u64>,
     runs: HashMap<Question, Answer<Rc<Run>>>,
     /// The form that is turned on, while a build that has several is tried.
     form: Option<usize>,
@@ -47,28 +45,51 @@ pub struct Lab<'a> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Question {
     overlay: Overlay,
-    /// None for all the tests.
-    picks: Option<Vec<Pick>>,
-    stop_at_first: bool,
-    form: Option<usize>,
+    wanted: Wanted,
 }
 
 impl<'a> Lab<'a> {
-    pub fn new(request: &'a Request, change: &Change, suite_millis: BTreeMap<String, u64>) -> Self {
-        let mut suites: Vec<Suite> = request.checks.iter().flat_map(|it| Suite::all_of(it, request.root)).collect();
+    pub fn new(request: &'a Request, change: &Change) -> Self {
+        let root = request.scratch.root;
+        let mut suites: Vec<Suite> = request.checks.iter().flat_map(|check| Suite::all_of(check, root)).collect();
         suites.retain(|suite| change.files.iter().any(|file| suite.may_test(file.path)));
+        let changed = change.product().map(|file| file.path.into()).collect();
         Self {
             request,
-            project: Project { files: request.files, changed: change.product().map(|it| it.path.into()).collect() },
+            bench: Bench::new(request, Project { files: request.scratch.files, changed }, suites.clone()),
             longest: vec![Duration::ZERO; suites.len()],
             suites,
-            ends: Instant::now() + request.budget,
-            copy: None,
             records: BTreeMap::new(),
-            suite_millis,
             runs: HashMap::new(),
             form: None,
         }
+    }
+
+    pub fn close(self) {
+        self.bench.close();
+    }
+
+    /// Names what the next runs are for.
+    pub fn say(&mut self, what: &str) {
+        what.clone_into(&mut self.bench.label);
+    }
+
+    /// The folder in which a run leaves its marks.
+    pub fn reports(&mut self) -> Answer<PathBuf> {
+        Ok(self.bench.copy()?.reports.clone())
+    }
+
+    /// Says that `test` fails on the unchanged copy, and what it lacked there.
+    pub fn why_it_fails(&self, test: &Test) -> String {
+        match self.lacked(test) {
+            Some(lacked) => format!("{} cannot run in the copy: {lacked}", test.id),
+            None => format!("the unchanged copy fails {}", test.id),
+        }
+    }
+
+    /// What the confinement refused in a run of the unchanged copy that `test` did not pass.
+    pub fn lacked(&self, test: &Test) -> Option<&str> {
+        self.records.get(test)?.lacked.as_deref()
     }
 
     /// The tests that have run on the unchanged copy.
@@ -104,7 +125,8 @@ impl<'a> Lab<'a> {
     pub fn vouch(&mut self, picks: &[Pick]) -> Answer<Rc<Run>> {
         let first = self.run(&Overlay::new(), Some(picks), false)?;
         if first.tests.iter().any(|(test, _)| matches!(self.health(test), Health::Untried | Health::Failing)) {
-            let second = self.run_anew(&Overlay::new(), Some(picks), false)?;
+            let again = Wanted { picks: Some(picks.to_vec()), is_repeat: true, ..Wanted::default() };
+            let second = self.ask(&Overlay::new(), again)?;
             let (failed_first, failed_second): (BTreeSet<_>, BTreeSet<_>) =
                 (first.failed().collect(), second.failed().collect());
             for test in failed_first.symmetric_difference(&failed_second) {
@@ -119,18 +141,34 @@ impl<'a> Lab<'a> {
         self.run(&Overlay::new(), None, false)
     }
 
-    /// Runs `picks`, or all the tests, on the copy with `overlay`. The same question is asked only once.
+    /// Runs `picks`, or all the tests, on the copy with `overlay`.
     pub fn run(&mut self, overlay: &Overlay, picks: Option<&[Pick]>, stop_at_first: bool) -> Answer<Rc<Run>> {
-        let (form, owned) = (self.form.filter(|_| !overlay.is_empty()), picks.map(<[Pick]>::to_vec));
-        let key = Question { overlay: overlay.clone(), picks: owned, stop_at_first, form };
-        if !self.runs.contains_key(&key) {
-            let run = self.run_anew(overlay, picks, stop_at_first).map(Rc::new);
-            self.runs.insert(key.clone(), run);
-        }
-        self.runs[&key].clone()
+        let form = if overlay.is_empty() { None } else { self.form };
+        self.ask(overlay, Wanted { picks: picks.map(<[Pick]>::to_vec), stop_at_first, form, ..Wanted::default() })
     }
 
-    fn run_anew(&mut self, overlay: &Overlay, picks: Option<&[Pick]>, stop_at_first: bool) -> Answer<Run> {
+    /// Runs `test` with as few others as it can pass with.
+    pub fn run_alone(&mut self, overlay: &Overlay, test: &Test) -> Answer<Rc<Run>> {
+        let alone =
+            self.ask(overlay, Wanted { picks: Some(vec![test.pick()]), by_title: true, ..Wanted::default() })?;
+        if alone.outcome(test) == Some(Outcome::Passed) {
+            return Ok(alone);
+        }
+        self.run(overlay, Some(&[test.pick()]), false)
+    }
+
+    /// The same question is asked only once.
+    fn ask(&mut self, overlay: &Overlay, wanted: Wanted) -> Answer<Rc<Run>> {
+        let question = Question { overlay: overlay.clone(), wanted };
+        if !self.runs.contains_key(&question) {
+            let run = self.run_anew(overlay, &question.wanted).map(Rc::new);
+            self.runs.insert(question.clone(), run);
+        }
+        self.runs[&question].clone()
+    }
+
+    fn run_anew(&mut self, overlay: &Overlay, wanted: &Wanted) -> Answer<Run> {
+        let picks = wanted.picks.as_deref();
         let may_notice = |suite: &Suite| overlay.is_empty() || overlay.keys().any(|path| suite.may_test(path));
         let concerned: Vec<usize> = (0..self.suites.len()).filter(|at| may_notice(&self.suites[*at])).collect();
         if concerned.is_empty() {
@@ -142,12 +180,7 @@ impl<'a> Lab<'a> {
             let is_own = |pick: &&Pick| pick.suite.map_or(self.suites[at].may_test(&pick.file), |suite| suite == at);
             let own: Option<Vec<Pick>> = picks.map(|picks| picks.iter().filter(is_own).cloned().collect());
             if own.as_ref().is_none_or(|own| !own.is_empty()) {
-                self.run_suite(
-                    at,
-                    overlay,
-                    &Wanted { picks: own.as_deref(), stop_at_first, form: self.form },
-                    &mut run,
-                )?;
+                self.run_suite(at, overlay, &Wanted { picks: own, ..wanted.clone() }, &mut run)?;
             }
         }
         for (test, outcome) in run.tests.iter().filter(|_| overlay.is_empty()) {
@@ -155,6 +188,9 @@ impl<'a> Lab<'a> {
             record.passes += usize::from(*outcome == Outcome::Passed);
             record.passes_alone |= *outcome == Outcome::Passed && picks.is_some();
             record.has_failed |= *outcome == Outcome::Failed;
+            if *outcome != Outcome::Passed {
+                record.lacked = record.lacked.take().or(run.lacked.clone());
+            }
         }
         Ok(run)
     }
@@ -163,26 +199,18 @@ impl<'a> Lab<'a> {
         let patience = if overlay.is_empty() { None } else { Some(self.patience(at, wanted.picks.is_none())?) };
         let (request, suite) = (self.request, &self.suites[at]);
         let spent = || format!("the budget of {} seconds was spent", request.budget.as_secs());
-        let left = self.ends.checked_duration_since(Instant::now()).ok_or_else(spent)?;
-        let copy = self.copy.get_or_insert_with(|| {
-            let mut copy = Copy::open(request.root, request.files, request.scratch, self.ends).map_err(cannot_copy)?;
-            if let Some(venv) = self.suites.iter().find_map(|suite| suite.venv(request.root)) {
-                copy.use_venv(&venv).map_err(cannot_copy)?;
-            }
-            self.project.changed.iter().try_for_each(|path| copy.renew(path)).map_err(cannot_copy)?;
-            Ok(copy)
-        });
-        let copy = copy.as_mut().map_err(|why| why.clone())?;
-        copy.show(overlay).map_err(cannot_copy)?;
+        let left = self.bench.ends.checked_duration_since(Instant::now()).ok_or_else(spent)?;
         let deadline = patience.unwrap_or(suite.check.timeout.unsigned_abs());
         let name = &suite.check.name;
-        let ran = suite.run(copy, &self.project, wanted, deadline.min(left));
-        let ran = ran.map_err(|error| format!("the check `{name}` could not be run in the copy ({error})"))?;
-        let (tests, files) = (ran.report.tests.len(), overlay.len());
-        let which = if wanted.picks.is_some() { "chosen" } else { "all" };
-        log::debug!("the proof ran {which} tests ({tests}) with {files} files edited, in {:?}", ran.elapsed);
-        let (is_silent, has_hung) = (ran.report.tests.is_empty(), ran.succeeded.is_none());
-        if has_hung && left <= deadline {
+        let ran = self.bench.run(suite, overlay, wanted, deadline.min(left))?;
+        let is_silent = ran.report.tests.is_empty();
+        let has_hung = ran.succeeded.is_none();
+        if let Some(lacked) = &ran.lacked
+            && overlay.is_empty()
+            && (has_hung || is_silent && ran.succeeded == Some(false))
+        {
+            return Err(format!("the check `{name}` cannot run in the copy: {lacked}"));
+        } else if has_hung && ran.elapsed >= left {
             return Err(spent());
         } else if has_hung && overlay.is_empty() {
             return Err(format!("the check `{name}` ran out of time in the unchanged copy"));
@@ -194,15 +222,17 @@ impl<'a> Lab<'a> {
         if overlay.is_empty() {
             self.longest[at] = self.longest[at].max(ran.elapsed);
             if wanted.picks.is_none() {
-                self.suite_millis.insert(suite.key(), ran.elapsed.as_millis() as u64);
+                self.bench.cache.suite_millis.insert(suite.key(), ran.elapsed.as_millis() as u64);
             }
         }
         run.is_cut_short |= has_hung || ran.report.is_cut_short;
         if ran.report.is_unloadable || (is_silent && ran.succeeded == Some(false) && !ran.report.is_cut_short) {
-            run.unloadable.get_or_insert(ran.complaint);
+            run.unloadable.get_or_insert(ran.lacked.clone().unwrap_or(ran.complaint));
             run.is_unbuilt |= is_silent && suite.runner.builds();
         }
         run.met_the_breakage |= ran.met_the_breakage;
+        run.marks.extend(ran.marks);
+        run.lacked = run.lacked.take().or(ran.lacked);
         run.tests.extend(ran.report.tests.into_iter().map(|(test, outcome)| (Test { suite: at, ..test }, outcome)));
         Ok(())
     }
@@ -211,7 +241,8 @@ impl<'a> Lab<'a> {
     fn patience(&mut self, at: usize, is_whole: bool) -> Answer<Duration> {
         let (has_run, builds) = (!self.longest[at].is_zero(), self.suites[at].runner.builds());
         let whole = |lab: &Self| {
-            let in_the_copy = lab.suite_millis.get(&lab.suites[at].key()).map(|millis| Duration::from_millis(*millis));
+            let in_the_copy =
+                lab.bench.cache.suite_millis.get(&lab.suites[at].key()).map(|millis| Duration::from_millis(*millis));
             // The worktree's time says nothing of the copy's first build.
             in_the_copy.or(lab.time_in_the_worktree(at).filter(|_| has_run || !builds))
         };
@@ -222,8 +253,4 @@ impl<'a> Lab<'a> {
         let longest = self.longest[at].max(whole(self).filter(|_| needs_the_whole).unwrap_or_default());
         Ok(longest * PATIENCE + if builds { SLACK_FOR_A_BUILD } else { SLACK })
     }
-}
-
-fn cannot_copy(error: std::io::Error) -> String {
-    format!("the scratch copy could not be made ({error})")
 }

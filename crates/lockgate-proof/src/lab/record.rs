@@ -14,6 +14,10 @@ pub struct Run {
     pub is_cut_short: bool,
     /// The run failed with the words of a file that was broken on purpose.
     pub met_the_breakage: bool,
+    /// The numbers of the marks that it passed.
+    pub marks: Vec<usize>,
+    /// What the confinement refused it, with the setting that would allow that.
+    pub lacked: Option<String>,
 }
 
 impl Run {
@@ -41,7 +45,7 @@ pub enum Health {
 }
 
 /// How one test has done on the unchanged copy.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Record {
     pub passes: usize,
     /// It passed without the rest of the suite, as it will be run in a scenario.
@@ -49,12 +53,15 @@ pub struct Record {
     pub has_failed: bool,
     /// Two runs in a row disagreed.
     pub is_flaky: bool,
+    /// What was refused in a run in which it failed or was skipped.
+    pub lacked: Option<String>,
 }
 
 impl Record {
-    /// Both passes must be in the copy: a test that fails on what it left there would seem to notice any scenario.
     pub fn health(&self) -> Health {
         match self {
+            // A test may skip itself when it finds no database.
+            Self { passes: 0, lacked: Some(_), .. } => Health::Failing,
             Self { is_flaky: true, .. } | Self { passes: 0, has_failed: false, .. } => Health::Unreliable,
             Self { has_failed: true, .. } => Health::Failing,
             _ if self.passes_alone && self.passes > 1 => Health::Steady,

@@ -55,11 +55,16 @@ impl Runner for Jest {
         call.remove(UNWANTED, &["--outputFile"]);
         // A file is given as a pattern, so that Jest's own settings still decide what is a test.
         let as_pattern = |file: &String| file.replace(|c: char| !c.is_alphanumeric(), ".") + "$";
-        let patterns =
-            ask.picked_files().filter(|_| call.operands(VALUED).is_empty() && !call.has(&["--testPathPattern"]));
+        let patterns = ask
+            .picked_files()
+            .filter(|_| call.operands(VALUED).is_empty() && !call.has(&["--testPathPattern", "--testPathPatterns"]));
         let own = std::mem::take(&mut call.arguments);
         call.add(patterns.iter().flatten().map(as_pattern));
         call.arguments.extend(own);
+        choose_by_title(call, ask);
+        if !call.has(&["--cacheDirectory"]) {
+            call.add([format!("--cacheDirectory={}", ask.cache.join("jest").display())]);
+        }
         call.add(["--json", "--ci", "--coverage=false", "--bail=0", &format!("--outputFile={}", ask.report(REPORT))]);
         Ok(())
     }
@@ -88,12 +93,20 @@ impl Runner for Vitest {
         let files = ask.picked_files().filter(|_| call.operands(VALUED).is_empty());
         call.add(["--reporter=json", "--coverage.enabled=false", &format!("--outputFile={}", ask.report(REPORT))]);
         call.add([format!("--bail={}", u8::from(ask.stop_at_first))]);
+        choose_by_title(call, ask);
         call.add(files.iter().flatten());
         Ok(())
     }
 
     fn read(&self, _: &str, ask: &Ask) -> Report {
         read(ask, " > ")
+    }
+}
+
+/// A pattern of the check's own stays as it is.
+fn choose_by_title(call: &mut Call, ask: &Ask) {
+    if !call.has(&["-t", "--testNamePattern"]) {
+        call.add(ask.titles().map(|titles| format!("--testNamePattern={titles}")));
     }
 }
 

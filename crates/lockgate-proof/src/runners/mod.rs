@@ -104,14 +104,14 @@ impl Test {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     Passed,
     Failed,
     Skipped,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Report {
     pub tests: Vec<(Test, Outcome)>,
     /// Some tests could not be built or loaded.
@@ -124,10 +124,14 @@ pub struct Ask<'a> {
     /// None for all the tests.
     pub picks: Option<&'a [Pick]>,
     pub stop_at_first: bool,
+    /// A runner that is otherwise given whole files is to choose by title too.
+    pub by_title: bool,
     /// Of the copy.
     pub root: &'a Path,
     pub folder: &'a str,
     pub reports: &'a Path,
+    /// A folder that stays from run to run.
+    pub cache: &'a Path,
     pub files: &'a [String],
     /// The check's own JUnit report: a path or a pattern.
     pub junit: Option<&'a str>,
@@ -143,6 +147,12 @@ impl Ask<'_> {
         let values: Option<std::collections::BTreeSet<String>> = self.picks?.iter().map(value).collect();
         let is_usable = |all: &Vec<String>| all.iter().all(|it| !it.is_empty()) && all.concat().len() < 20_000;
         values.map(Vec::from_iter).filter(is_usable)
+    }
+
+    /// A regular expression of JavaScript for the ends of the picks' titles, if they are to be chosen by those.
+    fn titles(&self) -> Option<String> {
+        let escaped = |pick: &Pick| Some(pick.name.replace(|c: char| c.is_ascii_punctuation(), "."));
+        self.by_title.then(|| self.each(escaped)).flatten().map(|titles| format!("(^| )({})$", titles.join("|")))
     }
 
     /// The files of the picks, relative to the runner's folder.

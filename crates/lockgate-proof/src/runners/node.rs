@@ -60,6 +60,9 @@ impl Runner for Node {
         call.arguments.retain(|word| !operands.contains(word));
         let url = format!("file:///{}", reporter.trim_start_matches('/').replace('%', "%25").replace('#', "%23"));
         call.add([format!("--test-reporter={url}"), format!("--test-reporter-destination={}", ask.report(REPORT))]);
+        if !call.has(&["--test-name-pattern"]) {
+            call.add(ask.titles().map(|titles| format!("--test-name-pattern={titles}")));
+        }
         let mut patterns: Vec<String> = operands.iter().map(|word| unquoted(word)).collect();
         if patterns.is_empty() {
             patterns.extend(DEFAULT_FILES.iter().map(|pattern| pattern.to_string()));

@@ -11,6 +11,9 @@ use crate::paths;
 pub struct Pytest;
 
 const REPORT: &str = "pytest.xml";
+/// Where pytest reads `addopts`.
+const SETTINGS: &[&str] =
+    &["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
 /// More files than this are collected and then deselected, since they would not fit on a command line.
 const IGNORED_FILES: usize = 300;
 
@@ -24,7 +27,10 @@ impl Runner for Pytest {
     }
 
     fn prepare(&self, call: &mut Call, ask: &Ask) -> io::Result<()> {
-        call.add(options(ask, !call.has(&["-k"])));
+        call.add(options(ask));
+        if !call.program.iter().chain(&call.arguments).any(|word| has_a_filter(word)) {
+            call.add(filter(ask));
+        }
         Ok(())
     }
 
@@ -57,7 +63,23 @@ impl Runner for Pytest {
     }
 }
 
-pub fn options(ask: &Ask, may_filter: bool) -> Vec<String> {
+/// The `-k` that chooses the picks. pytest's last `-k` wins, so there is none where the project may have its own.
+pub fn filter(ask: &Ask) -> Vec<String> {
+    let is_settings = |file: &&String| SETTINGS.contains(&paths::name(file));
+    let texts = ask.files.iter().filter(is_settings).flat_map(|file| std::fs::read_to_string(ask.root.join(file)));
+    if texts.chain(std::env::var("PYTEST_ADDOPTS")).any(|text| has_a_filter(&text)) {
+        return Vec::new();
+    }
+    let is_word = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '.');
+    let names = ask.each(|pick| is_word(&pick.name).then(|| pick.name.clone()));
+    names.map_or(Vec::new(), |names| vec!["-k".into(), names.join(" or ")])
+}
+
+fn has_a_filter(text: &str) -> bool {
+    text.split(|c: char| c.is_whitespace() || "\"'=[,".contains(c)).any(|word| word.starts_with("-k"))
+}
+
+pub fn options(ask: &Ask) -> Vec<String> {
     let mut options = vec![
         format!("--junitxml={}", ask.report(REPORT)),
         // This family has each test's file.
@@ -66,10 +88,6 @@ pub fn options(ask: &Ask, may_filter: bool) -> Vec<String> {
         "--tb=line".into(),
         format!("--maxfail={}", u8::from(ask.stop_at_first)),
     ];
-    let is_word = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '.');
-    if let Some(names) = ask.each(|pick| is_word(&pick.name).then(|| pick.name.clone())).filter(|_| may_filter) {
-        options.extend(["-k".into(), names.join(" or ")]);
-    }
     if let Some(picked) = ask.each(|pick| Some(pick.file.clone())) {
         let is_other =
             |file: &&String| file.ends_with(".py") && paths::name(file).starts_with("test_") && !picked.contains(file);

@@ -23,7 +23,8 @@ impl Runner for Wrapped {
         if let Some(pattern) = ask.junit {
             return junit::clear(ask.root, pattern);
         }
-        let options: Vec<String> = pytest::options(ask, true).iter().map(|option| quoted(option)).collect();
+        let options: Vec<String> =
+            [pytest::options(ask), pytest::filter(ask)].concat().iter().map(|option| quoted(option)).collect();
         for (name, more) in [("PYTEST_ADDOPTS", options.join(" ")), ("GOFLAGS", "-v -vet=off -count=1".into())] {
             call.variables.push((name.into(), format!("{} {more}", std::env::var(name).unwrap_or_default())));
         }

@@ -41,7 +41,7 @@ impl<'a> Session<'a> {
         for of in changed.iter().copied().filter(|changed| !changed.function.is_exempt) {
             let how = if of.was.is_some() { "with its old body" } else { "emptied" };
             let label = format!("Trying `{}` {how}", of.function.name);
-            let probes = removals(of).into_iter().map(|forms| Probe::new(of, forms, label.clone(), of.was.is_none()));
+            let probes = removals(of).into_iter().map(|forms| Probe::new(of, forms, label.clone()));
             all.push(Tried { of, probes: probes.collect() });
         }
         // The removal of a lone function is the hollow scenario, in which the tasks need the outcome of every test.

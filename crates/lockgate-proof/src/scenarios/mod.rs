@@ -4,18 +4,18 @@ mod functions;
 mod mutants;
 mod old_tests;
 mod probe;
+mod reach;
 mod removal;
 mod switched;
 mod tasks;
 mod witness;
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use lockgate_core::proof::Proof;
-use lockgate_core::text;
 
 use crate::Request;
-use crate::cache::Cache;
 use crate::change::Change;
 use crate::lab::{Answer, Health, Lab};
 use crate::runners::{Pick, Test};
@@ -26,7 +26,6 @@ pub struct Session<'a> {
     change: &'a Change<'a>,
     sources: Sources<'a>,
     lab: Lab<'a>,
-    cache: Cache,
     /// The steady tests among those that the change adds or alters. They are the likeliest to notice.
     focus: Option<Vec<Test>>,
     /// The other steady tests that have noticed something of the change.
@@ -35,23 +34,24 @@ pub struct Session<'a> {
     seen_to_run: HashSet<(&'a str, usize)>,
     /// For each function, by its place, which form of its removal can be built.
     fits: HashMap<(&'a str, usize), usize>,
+    marked: Option<Rc<reach::Marked<'a>>>,
+    /// The tests that have been run on the marked change.
+    asked: HashSet<Test>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(request: &'a Request, change: &'a Change) -> Self {
-        let checks = request.checks.iter().map(|check| (&check.run, &check.known_failures, &check.junit));
-        let settings = serde_json::json!([env!("CARGO_PKG_VERSION"), checks.collect::<Vec<_>>()]);
-        let cache = Cache::load(request.scratch, text::digest(settings.to_string()));
         Self {
             request,
             change,
-            sources: Sources::new(request.root, request.files),
-            lab: Lab::new(request, change, cache.suite_millis.clone()),
-            cache,
+            sources: Sources::new(request.scratch.root, request.scratch.files),
+            lab: Lab::new(request, change),
             focus: None,
             witnesses: Vec::new(),
             seen_to_run: HashSet::new(),
             fits: HashMap::new(),
+            marked: None,
+            asked: HashSet::new(),
         }
     }
 
@@ -71,14 +71,12 @@ impl<'a> Session<'a> {
             Err(why) => proof.unknown.push(format!("the old tests were not run, because {why}")),
         }
         proof.mutants = self.try_mutants(&functions);
-        self.cache.suite_millis = std::mem::take(&mut self.lab.suite_millis);
-        // Verdicts that cannot be saved are found again by the next proof.
-        _ = self.cache.save();
+        self.lab.close();
         proof
     }
 
-    fn say(&self, what: &str) {
-        (self.request.progress)(what);
+    fn say(&mut self, what: &str) {
+        self.lab.say(what);
     }
 
     fn focus(&mut self) -> Answer<Vec<Test>> {

@@ -19,7 +19,7 @@ impl<'a> Session<'a> {
         let chosen = choose(functions.iter().filter(|tried| tried.noticed_by().is_some()).map(|tried| tried.of));
         let probe = |(of, mutant): &(Changed<'a>, &Mutant)| {
             let label = format!("Trying a fault at {}:{}", of.path, mutant.line);
-            Probe::new(*of, vec![vec![mutant.edit.clone()]], label, false)
+            Probe::new(*of, vec![vec![mutant.edit.clone()]], label)
         };
         let mut probes: Vec<Probe> = chosen.iter().map(probe).collect();
         self.try_on_likely_tests(probes.iter_mut().collect(), true);

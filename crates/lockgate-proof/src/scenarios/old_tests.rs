@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use lockgate_syntax::functions::words;
 
 use super::Session;
+use crate::Overlay;
 use crate::change::{File, tests_not_in};
-use crate::copy::Overlay;
 use crate::lab::{Answer, Health, picks};
 use crate::paths::Role;
 use crate::runners::{Pick, Test};

@@ -3,15 +3,13 @@
 //! A probe is first tried on the few tests that the change touches, or that have noticed another. Those that survive are then tried together on the
 //! whole suite, so that one run answers for all of them.
 
-use lockgate_core::text;
 use lockgate_syntax::functions::{Edit, apply};
 
 use super::Session;
-use crate::cache::Remembered;
+use super::reach::Code;
+use crate::Overlay;
 use crate::change::Changed;
-use crate::copy::Overlay;
 use crate::lab::{Answer, Trial};
-use crate::paths::Role;
 use crate::runners::Test;
 
 /// Of the tests that notice in one run of the whole suite, this many are kept to try later probes on.
@@ -27,26 +25,15 @@ pub struct Probe<'a> {
     pub answer: Option<Answer<Trial>>,
     /// What is shown while it is tried.
     pub label: String,
-    /// Its survival would hold the agent, so it stands only while nothing at all has changed.
-    pub can_hold: bool,
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(of: Changed<'a>, forms: Vec<Vec<Edit>>, label: String, can_hold: bool) -> Self {
-        Self { of, forms, fit: 0, answer: None, label, can_hold }
+    pub fn new(of: Changed<'a>, forms: Vec<Vec<Edit>>, label: String) -> Self {
+        Self { of, forms, fit: 0, answer: None, label }
     }
 
     pub fn edits(&self) -> (Changed<'a>, &[Edit]) {
         (self.of, &self.forms[self.fit])
-    }
-
-    /// The same wherever in its file the function stands.
-    fn key(&self) -> String {
-        let (function, text) = (self.of.function, &self.of.source.text);
-        let edit = self.forms[0].iter().map(|edit| (&edit.text, &text[edit.place.clone()], function.offset_of(edit)));
-        text::digest(
-            serde_json::json!([self.of.path, function.name, function.tokens, edit.collect::<Vec<_>>()]).to_string(),
-        )
     }
 }
 
@@ -60,9 +47,8 @@ pub fn overlay<'e>(edits: impl IntoIterator<Item = (Changed<'e>, &'e [Edit])>) -
 }
 
 impl<'a> Session<'a> {
-    /// Answers each of `probes` from an earlier proof, or if one of the focus or of the witnesses so far notices it.
+    /// Answers each of `probes` if one of the focus or of the witnesses so far notices it.
     pub(super) fn try_on_likely_tests(&mut self, mut probes: Vec<&mut Probe<'a>>, stop_at_first: bool) {
-        probes.retain_mut(|probe| !self.recall(probe));
         if probes.is_empty() {
             return;
         }
@@ -122,9 +108,9 @@ impl<'a> Session<'a> {
 
     /// Leaves `probe` open if it survives `tests` that are not all the tests.
     fn try_alone(&mut self, probe: &mut Probe<'a>, tests: Option<&[Test]>, stop_at_first: bool) {
-        self.say(&probe.label);
         loop {
-            match self.lab.try_on(&overlay([probe.edits()]), tests, stop_at_first) {
+            self.say(&probe.label);
+            match self.try_for(Code::Function(probe.of), &overlay([probe.edits()]), tests, stop_at_first) {
                 Ok(Trial::Unfit(_)) if probe.fit + 1 < probe.forms.len() => probe.fit += 1,
                 Ok(Trial::Survived) if tests.is_some() => return,
                 Ok(Trial::Survived) => return self.survive(probe),
@@ -136,38 +122,11 @@ impl<'a> Session<'a> {
 
     pub(super) fn notice(&mut self, probe: &mut Probe<'a>, tests: Vec<Test>) {
         self.seen_to_run.insert(probe.of.place());
-        if let Some(test) = tests.first() {
-            let rests_on = self.notice_rests_on(test);
-            self.cache.set(&probe.key(), Remembered { fit: probe.fit, test: Some(test.clone()), rests_on });
-        }
         probe.answer = Some(Ok(Trial::Noticed(tests)));
     }
 
     fn survive(&mut self, probe: &mut Probe<'a>) {
-        let shown = self.show_that_the_copy_runs(probe.of);
-        if shown.is_ok() {
-            let rests_on = self.survival_rests_on(probe);
-            self.cache.set(&probe.key(), Remembered { fit: probe.fit, test: None, rests_on });
-        }
+        let shown = self.rule_out_failing_tests(probe.of).and_then(|()| self.show_that_the_copy_runs(probe.of));
         probe.answer = Some(shown.map(|()| Trial::Survived));
-    }
-
-    fn recall(&mut self, probe: &mut Probe<'a>) -> bool {
-        let Some(Remembered { fit, test, rests_on }) = self.cache.get(&probe.key()) else { return false };
-        let now = test.as_ref().map_or_else(|| self.survival_rests_on(probe), |test| self.notice_rests_on(test));
-        if rests_on == now && fit < probe.forms.len() {
-            probe.fit = fit;
-            probe.answer = Some(Ok(test.map_or(Trial::Survived, |test| Trial::Noticed(vec![test]))));
-        }
-        probe.answer.is_some()
-    }
-
-    pub(super) fn notice_rests_on(&self, test: &Test) -> String {
-        self.sources.of_test(test).map_or_else(|| self.sources.stamp(|_| true), text::digest)
-    }
-
-    fn survival_rests_on(&self, probe: &Probe) -> String {
-        let beside_the_product: String = self.change.tests().iter().map(|(_, test)| test.tokens.as_str()).collect();
-        self.sources.stamp(|role| probe.can_hold || role != Role::Code) + &text::digest(beside_the_product)
     }
 }

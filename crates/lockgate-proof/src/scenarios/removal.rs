@@ -6,20 +6,23 @@ use lockgate_syntax::functions::{Edit, apply, words};
 
 use super::Session;
 use super::functions::removals;
+use super::reach::Code;
+use crate::Overlay;
 use crate::change::Changed;
-use crate::copy::Overlay;
 use crate::lab::Answer;
 use crate::paths::Role;
 use crate::runners::{Outcome, Test};
 
 /// What a test did when the change was taken out.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Evidence {
     pub noticed: bool,
     /// It ran, and passed, with every new function emptied and every changed one given its old body.
     passed_hollow: bool,
     /// It ran, and passed, on the product as it was at the base.
     passed_before: bool,
+    /// It failed, and this is why lockgate cannot tell whether the change made it.
+    doubt: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,11 +65,18 @@ impl<'a> Session<'a> {
             let mut outcomes = outcomes.into_iter();
             for (group, evidence) in groups.iter().zip(&mut evidence).filter(|(_, evidence)| is_open(evidence)) {
                 for (test, outcome) in group.iter().zip(outcomes.by_ref()) {
-                    let passed = outcome == Some(Outcome::Passed);
+                    let mut passed = outcome == Some(Outcome::Passed);
+                    let is_fair = scenario != Scenario::Before || !self.names_something_new(test, changed);
+                    if outcome == Some(Outcome::Failed) && is_fair && !evidence.noticed {
+                        let code = if scenario == Scenario::Hollow { Code::AnyFunction } else { Code::AnyOfTheChange };
+                        match self.runs(test, code) {
+                            // A failure that is not of the code's making says as much as a pass.
+                            Ok(has_run_it) => (evidence.noticed, passed) = (has_run_it, !has_run_it),
+                            Err(why) => evidence.doubt = Some(why),
+                        }
+                    }
                     evidence.passed_hollow |= passed && scenario == Scenario::Hollow;
                     evidence.passed_before |= passed && scenario == Scenario::Before;
-                    evidence.noticed |= outcome == Some(Outcome::Failed)
-                        && (scenario != Scenario::Before || !self.names_something_new(test, changed));
                 }
             }
         }
@@ -80,6 +90,9 @@ impl<'a> Session<'a> {
         group: &[Test],
         evidence: Evidence,
     ) -> Answer<()> {
+        if let Some(why) = evidence.doubt {
+            return Err(why);
+        }
         if let Some(problem) =
             self.change.product().find_map(|file| file.problem.clone()).filter(|_| !evidence.passed_before)
         {

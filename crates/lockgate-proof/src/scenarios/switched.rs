@@ -9,6 +9,7 @@ use lockgate_syntax::functions::Edit;
 
 use super::Session;
 use super::probe::{Probe, overlay};
+use super::reach::Code;
 use crate::change::Changed;
 use crate::lab::Trial;
 use crate::runners::Test;
@@ -28,11 +29,21 @@ impl<'a> Session<'a> {
             let all = overlay(edits.iter().map(|(of, edit)| (*of, std::slice::from_ref(edit))));
             // With every probe off the tests must pass, or the switch itself is what they notice.
             if matches!(self.lab.try_switched(&all, 0, tests), Ok(Trial::Survived)) {
-                for (probe, number) in std::mem::take(&mut switched).into_iter().zip(1..) {
+                let mut trials = Vec::new();
+                for (probe, number) in switched.iter().zip(1..) {
                     self.say(&probe.label);
-                    match self.lab.try_switched(&all, number, tests) {
+                    trials.push(self.lab.try_switched(&all, number, tests));
+                }
+                // What the tests run is asked last, since that takes another build.
+                for (probe, trial) in std::mem::take(&mut switched).into_iter().zip(trials) {
+                    match trial {
                         Ok(Trial::Survived) => {}
-                        Ok(Trial::Noticed(tests)) => self.notice(probe, tests),
+                        Ok(Trial::Noticed(failed)) => match self.first_that_runs(Code::Function(probe.of), &failed) {
+                            Ok(witness) if witness.is_some() || failed.is_empty() => {
+                                self.notice(probe, Vec::from_iter(witness))
+                            }
+                            _ => others.push(probe),
+                        },
                         Ok(Trial::Unfit(_)) | Err(_) => others.push(probe),
                     }
                 }

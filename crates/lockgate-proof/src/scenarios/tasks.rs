@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use lockgate_core::proof::notes::{self, Claim};
 use lockgate_core::proof::{Gap, TaskProof, Verdict};
-use lockgate_core::text;
 
 use super::Session;
 use super::functions::Tried;
-use crate::cache::Remembered;
+use super::reach::Code;
 use crate::change::Changed;
 use crate::lab::{Answer, Health, Trial, picks};
 use crate::names;
@@ -39,19 +38,8 @@ impl<'a> Session<'a> {
         let groups: Vec<Vec<Test>> = open.iter().map(|(_, tests)| tests.clone()).collect();
         let evidence = self.take_the_change_out(changed, &groups, false);
         for (at, (name, tests)) in open.iter().enumerate() {
-            let finding = match evidence.as_ref().map(|all| all[at]) {
-                Ok(evidence) if evidence.noticed => {
-                    // A name that stands for several functions has no one source for the verdict to rest on.
-                    if picks(tests).len() == 1 {
-                        let remembered = Remembered {
-                            fit: 0,
-                            test: Some(tests[0].clone()),
-                            rests_on: self.notice_rests_on(&tests[0]),
-                        };
-                        self.cache.set(&self.key(name), remembered);
-                    }
-                    Ok(None)
-                }
+            let finding = match evidence.as_ref().map(|all| all[at].clone()) {
+                Ok(evidence) if evidence.noticed => Ok(None),
                 Ok(evidence) => self
                     .believe_no_notice(changed, tests, evidence)
                     .map(|()| Some(Gap::DoesNotNotice { test: name.to_string() })),
@@ -81,14 +69,10 @@ impl<'a> Session<'a> {
             Some(Role::Code) => return Ok(Err(Gap::ProductCode { path: name.into() })),
             Some(Role::Test) if has_tests(path) => return self.tests_of_a_file(path),
             Some(_) => return Ok(Ok(Vec::new())),
-            None if self.request.files.iter().any(|file| file == path) && paths::role(path) != Role::Test => {
+            None if self.request.scratch.files.iter().any(|file| file == path) && paths::role(path) != Role::Test => {
                 return Ok(Err(Gap::UnchangedFile { path: name.into() }));
             }
             None => {}
-        }
-        let remembered = self.cache.get(&self.key(name));
-        if remembered.is_some_and(|it| it.test.is_some_and(|test| self.notice_rests_on(&test) == it.rests_on)) {
-            return Ok(Ok(Vec::new()));
         }
         self.focus()?;
         let mut unloadable = None;
@@ -137,18 +121,12 @@ impl<'a> Session<'a> {
                 .any(|(file, it)| it.name == test.name || *file == test.file && it.name.contains(['%', '$']))
         };
         Ok(match doubtful {
-            Some(test) if tests.is_empty() => return Err(format!("the unchanged copy fails {}", test.id)),
+            Some(test) if tests.is_empty() => return Err(self.lab.why_it_fails(&test)),
             _ if tests.is_empty() => Err(Gap::Unreliable { test: name.into() }),
             _ if self.change.product().next().is_some() => Ok(tests),
             _ if tests.iter().any(is_new) => Ok(Vec::new()),
             _ => Err(Gap::NotNew { test: name.into() }),
         })
-    }
-
-    /// A task's verdict stands while its test and the change to the product do.
-    fn key(&self, name: &str) -> String {
-        let sides = self.change.product().flat_map(|file| [Some(file.path), file.before, file.after]);
-        text::digest(sides.map(|side| text::digest(side.unwrap_or_default())).collect::<String>() + name)
     }
 
     /// For a fix: does any test at all notice the change?
@@ -176,10 +154,6 @@ impl<'a> Session<'a> {
         let mut groups: Vec<Vec<Test>> = likeliest.iter().map(|test| vec![test.clone()]).collect();
         let others = functions.iter().filter_map(Tried::noticed_by).flatten().filter(|test| !likeliest.contains(test));
         let others: Vec<Test> = others.cloned().collect();
-        // A witness that an earlier proof found has not run in this one.
-        if others.iter().any(|test| self.lab.health(test) == Health::Untried) {
-            self.lab.vouch(&picks(&others))?;
-        }
         groups.extend(others.into_iter().map(|test| vec![test]));
         let evidence = self.take_the_change_out(changed, &groups, true)?;
         let noticing = groups.iter().zip(&evidence).filter(|(_, it)| it.noticed).map(|(group, _)| group[0].clone());
@@ -188,7 +162,7 @@ impl<'a> Session<'a> {
             return Ok(Ok(ids(&noticing)));
         }
         let before = self.before();
-        if let Trial::Noticed(mut tests) = self.lab.try_on(&before, None, false)? {
+        if let Trial::Noticed(mut tests) = self.try_for(Code::AnyOfTheChange, &before, None, false)? {
             tests.retain(|test| !groups.iter().any(|group| group[0] == *test));
             if !tests.is_empty() {
                 return Ok(Ok(ids(&tests)));
@@ -197,6 +171,7 @@ impl<'a> Session<'a> {
         for (group, evidence) in groups.iter().zip(evidence).take(likeliest.len()) {
             self.believe_no_notice(changed, group, evidence)?;
         }
+        changed.iter().try_for_each(|function| self.rule_out_failing_tests(*function))?;
         match likeliest.first() {
             Some(test) => Ok(Err(Gap::DoesNotNotice { test: test.id.clone() })),
             None if written.is_empty() => self.show_that_the_change_runs(changed).map(|()| Err(Gap::NoTest)),

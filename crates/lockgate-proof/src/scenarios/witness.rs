@@ -1,17 +1,46 @@
 //! Showing that the copy is what the tests run, before a scenario that survives is believed.
 
 use lockgate_syntax::Language;
-use lockgate_syntax::functions::apply;
+use lockgate_syntax::functions::{apply, words};
 
 use super::Session;
 use super::probe::overlay;
+use super::reach::Code;
+use crate::Overlay;
 use crate::change::Changed;
-use crate::copy::Overlay;
-use crate::lab::Answer;
+use crate::lab::{Answer, Health};
 use crate::paths::{self, Role};
 use crate::runners::Test;
 
+/// With more failing tests than this, the rest are not run to see what they reach.
+const FAILING_TESTS_RUN: usize = 3;
+
 impl<'a> Session<'a> {
+    /// A test that fails on the unchanged copy is no witness. But if it may be the one that checks `function`, nobody can
+    /// say that none does.
+    pub(super) fn rule_out_failing_tests(&mut self, of: Changed<'a>) -> Answer<()> {
+        let failing = self.lab.tests().into_iter().filter(|test| self.lab.health(test) == Health::Failing);
+        let failing: Vec<Test> = failing.cloned().collect();
+        let written = self.change.tests();
+        let name = &of.function.name;
+        let has_callers = of.function.is_exported || self.sources.product_refers_to(name);
+        for (number, test) in failing.iter().enumerate() {
+            let source = self.sources.of_test(test);
+            let is_about_it = written.iter().any(|(_, it)| it.name == test.name)
+                || source.is_none_or(|source| words(&source).any(|word| word == name));
+            // One that lacks a service fails before it gets to the code.
+            let may_call_it = has_callers
+                && (self.lab.lacked(test).is_some()
+                    || number >= FAILING_TESTS_RUN
+                    || self.sources.mentions(&test.file, paths::stem(of.path))
+                    || self.runs(test, Code::Function(of)) == Ok(true));
+            if is_about_it || may_call_it {
+                return Err(self.lab.why_it_fails(test));
+            }
+        }
+        Ok(())
+    }
+
     /// Breaks the file that has `function`, and requires the tests to fail.
     pub(super) fn show_that_the_copy_runs(&mut self, function: Changed<'a>) -> Answer<()> {
         let (path, language) = (function.path, function.source.language);

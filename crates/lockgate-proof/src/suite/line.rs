@@ -97,6 +97,14 @@ fn package_script(words: &[String], folder: &Path) -> Option<Vec<Vec<String>>> {
     let mut commands = in_a_row(script(&name)?)?;
     commands.last_mut()?.extend(rest.cloned());
     let first = script(&format!("pre{name}")).map_or(Some(Vec::new()), in_a_row)?;
+    // Under Plug'n'Play there is no `node_modules`, and only Yarn can start a package's program.
+    if program == "yarn" && folder.ancestors().any(|above| above.join(".pnp.cjs").is_file()) {
+        let starts_a_runner = |words: &&mut Vec<String>| crate::runners::find(words).is_some();
+        for words in commands.iter_mut().filter(starts_a_runner) {
+            let at = words.iter().take_while(|word| word.contains('=')).count();
+            words.splice(at..at, ["yarn".to_owned(), "exec".to_owned()]);
+        }
+    }
     let exports = (!variables.is_empty()).then(|| [&["export".to_owned()], variables].concat());
     Some(exports.into_iter().chain(first).chain(commands).collect())
 }

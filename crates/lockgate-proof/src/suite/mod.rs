@@ -8,16 +8,21 @@ use std::time::Duration;
 
 use lockgate_core::config::Check;
 use lockgate_core::{secrets, text};
+use lockgate_scratch::{Job, Refusal, Scratch};
 use lockgate_syntax::Language;
 use lockgate_syntax::functions::{BREAKAGE, SWITCH};
 use lockgate_system::process::Program;
 use lockgate_system::python;
+use serde::{Deserialize, Serialize};
 
-use crate::copy::Copy;
 use crate::paths;
 use crate::runners::{self, Ask, Call, Pick, Report, Runner};
 use line::Step;
 
+/// What the name of a mark's file begins with.
+const MARK: &str = "mark-";
+
+#[derive(Clone)]
 pub struct Suite<'a> {
     pub check: &'a Check,
     pub runner: &'static dyn Runner,
@@ -25,12 +30,13 @@ pub struct Suite<'a> {
     pub folder: String,
     /// The check names its runner, so a run that reports no tests really had none.
     pub names_its_runner: bool,
+    /// What follows the runner in the check, such as a report or a release, is never run.
     before: Vec<Step>,
     call: Call,
-    after: Vec<Step>,
 }
 
 /// How one run of a suite went.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Ran {
     pub report: Report,
     /// None if it was stopped at its deadline.
@@ -40,19 +46,28 @@ pub struct Ran {
     pub complaint: String,
     /// It failed with the words of a file that was broken on purpose.
     pub met_the_breakage: bool,
+    /// The numbers of the marks that it passed.
+    pub marks: Vec<usize>,
+    /// What the confinement refused it, if that may be why a test did not pass.
+    pub lacked: Option<String>,
 }
 
 impl<'a> Suite<'a> {
     /// The runners that `check` calls. A check that names none is one suite, whose last step is taken for the runner.
     pub fn all_of(check: &'a Check, root: &Path) -> Vec<Self> {
         let steps = line::steps(&check.run, root).unwrap_or_default();
-        let others = |steps: &[Step]| steps.iter().filter(|it| runners::find(&it.words).is_none()).cloned().collect();
         let suite = |(at, step): (usize, &Step)| {
             let (runner, length) = runners::find(&step.words)?;
             let (program, arguments) = step.words.split_at(length);
             let call = Call { program: program.to_vec(), arguments: arguments.to_vec(), variables: Vec::new() };
-            let (before, after) = (others(&steps[..at]), others(&steps[at + 1..]));
-            Some(Self { check, runner, folder: step.folder.clone(), names_its_runner: true, before, call, after })
+            Some(Self {
+                check,
+                runner,
+                folder: step.folder.clone(),
+                names_its_runner: true,
+                before: lead_up(&steps[..at]),
+                call,
+            })
         };
         let mut suites: Vec<Self> = steps.iter().enumerate().filter_map(suite).collect();
         if suites.is_empty() {
@@ -60,7 +75,7 @@ impl<'a> Suite<'a> {
             let Step { words, folder } =
                 before.pop().unwrap_or(Step { words: vec![check.run.clone()], folder: String::new() });
             let (runner, call) = (&runners::Wrapped, Call { program: words, ..Call::default() });
-            suites.push(Self { check, runner, folder, names_its_runner: false, before, call, after: Vec::new() });
+            suites.push(Self { check, runner, folder, names_its_runner: false, before, call });
         }
         suites
     }
@@ -99,16 +114,19 @@ impl<'a> Suite<'a> {
     }
 
     /// Runs the tests in `picks`, or all, on what `copy` shows.
-    pub fn run(&self, copy: &Copy, project: &Project, wanted: &Wanted, deadline: Duration) -> io::Result<Ran> {
+    pub fn run(&self, copy: &mut Scratch, project: &Project, wanted: &Wanted, deadline: Duration) -> io::Result<Ran> {
         if !lockgate_system::process::has_sh() {
             return Err(io::Error::other("it needs the `sh` of Git for Windows"));
         }
+        let (root, reports, cache) = (copy.root.clone(), copy.reports.clone(), copy.cache.clone());
         let ask = Ask {
-            picks: wanted.picks,
+            picks: wanted.picks.as_deref(),
             stop_at_first: wanted.stop_at_first,
-            root: &copy.root,
+            by_title: wanted.by_title,
+            root: &root,
             folder: &self.folder,
-            reports: &copy.reports,
+            reports: &reports,
+            cache: &cache,
             files: project.files,
             junit: self.check.junit.as_deref(),
         };
@@ -118,37 +136,73 @@ impl<'a> Suite<'a> {
             let command = copy.redirect(&words.join(" "));
             format!("cd {} && {command}", line::quoted(&copy.root.join(folder).to_string_lossy()))
         };
-        let mut script = vec!["exec 2>&1".to_owned()];
+        let mut script = Vec::new();
         script.extend(python::environment_for(&self.check.run, &copy.original).map(|venv| {
             let programs = copy.redirect(&venv.join(python::PROGRAMS).to_string_lossy());
             format!("PATH={}:\"$PATH\"", line::quoted(&lockgate_system::platform::in_sh_path(&programs)))
         }));
         script.extend(self.before.iter().map(|step| in_folder(&step.folder, &step.words) + " || exit"));
         script.push(in_folder(&self.folder, &[call.program, call.arguments].concat()));
-        script.push("lockgate_status=$?".into());
-        script.extend(self.after.iter().map(|step| in_folder(&step.folder, &step.words)));
-        script.push("exit $lockgate_status".into());
 
         call.variables.extend(wanted.form.map(|number| (SWITCH.to_owned(), number.to_string())));
-        let shell = Program::shell(&script.join("\n")).current_dir(&copy.root);
-        let ended = shell.envs(copy.environment(&self.folder, &project.changed)).envs(call.variables).run(deadline)?;
-        let output = text::decode(&ended.stdout);
-        let mut report = self.runner.read(&output, &ask);
+        let variables: Vec<_> = call.variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let script = script.join("\n");
+        let job =
+            Job { script: &script, folder: &self.folder, changed: &project.changed, variables: &variables, deadline };
+        Ok(self.read(copy.run(&job)?, &ask, project))
+    }
+
+    fn read(&self, ran: lockgate_scratch::Ran, ask: &Ask, project: &Project) -> Ran {
+        let mut report = self.runner.read(&ran.output, ask);
         for (test, _) in &mut report.tests {
-            test.file = project.locate(&copy.root, &self.folder, &test.file);
+            test.file = project.locate(ask.root, &self.folder, &test.file);
+            for name in [&mut test.id, &mut test.name].into_iter().chain(&mut test.parts) {
+                *name = ran.mask.text(name.as_bytes());
+            }
         }
-        let succeeded = ended.status.map(|status| status.success());
-        let reports = std::fs::read_dir(&copy.reports)?.flatten().filter_map(|it| std::fs::read(it.path()).ok());
-        let mut said = [ended.stdout].into_iter().chain(reports);
-        let met_the_breakage = succeeded == Some(false) && said.any(|it| text::decode(&it).contains(BREAKAGE));
-        Ok(Ran { report, succeeded, elapsed: ended.elapsed, complaint: complaint(&output), met_the_breakage })
+        let succeeded = ran.status.map(|status| status.success());
+        let mut said = ran.output.clone();
+        let mut marks = Vec::new();
+        for entry in std::fs::read_dir(ask.reports).into_iter().flatten().flatten() {
+            match entry.file_name().to_string_lossy().strip_prefix(MARK) {
+                Some(number) => marks.extend(number.parse::<usize>()),
+                None if succeeded == Some(true) => {}
+                None => said += &ran.mask.text(&std::fs::read(entry.path()).unwrap_or_default()),
+            }
+        }
+        Ran {
+            report,
+            succeeded,
+            elapsed: ran.elapsed,
+            complaint: complaint(&ran.output),
+            met_the_breakage: succeeded == Some(false) && said.contains(BREAKAGE),
+            marks,
+            lacked: Refusal::behind(&ran.refusals, &said).map(|refusal| text::line(&refusal.to_string(), 300)),
+        }
     }
 }
 
-pub struct Wanted<'a> {
+/// Of the `steps` ahead of a runner, those to run with it. An earlier runner is a suite of its own, and is left out
+/// unless it guards a step between them: in `pytest && sh publish.sh && jest`, nothing is published if pytest fails.
+fn lead_up(steps: &[Step]) -> Vec<Step> {
+    let last_plain = steps.iter().rposition(|step| runners::find(&step.words).is_none());
+    last_plain.map_or(Vec::new(), |last| steps[..=last].to_vec())
+}
+
+/// The file that the mark `number` makes in the folder of the `reports`.
+pub fn mark_file(reports: &Path, number: usize) -> String {
+    reports.join(format!("{MARK}{number}")).to_string_lossy().into_owned()
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Wanted {
     /// None for all the tests.
-    pub picks: Option<&'a [Pick]>,
+    pub picks: Option<Vec<Pick>>,
     pub stop_at_first: bool,
+    /// A runner that is otherwise given whole files is to choose by title too.
+    pub by_title: bool,
+    /// It is the second run of the same tests, which is to show whether they are steady.
+    pub is_repeat: bool,
     /// Which form to turn on, in a build that has several.
     pub form: Option<usize>,
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::marks::Entry;
 use super::{Edit, go, java, javascript, python, rust};
 use crate::{Language, Node};
 
@@ -22,6 +23,11 @@ impl<'tree> Found<'tree> {
     pub fn declared(node: Node<'tree>, text: &str) -> Option<Self> {
         let name = super::nodes::field(node, "name", text)?.to_owned();
         Some(Self { name, owner: None, node, whole: node, body: node.child_by_field_name("body")? })
+    }
+
+    /// Just inside the body's opening brace.
+    pub fn after_the_brace(&self) -> Entry {
+        Entry::Statement { at: self.body.start_byte() + 1, before: " ", after: "; ".into() }
     }
 
     /// Puts `statement` just inside the body's opening brace. The rest stays, so its imports are still used.
@@ -56,6 +62,24 @@ pub(super) trait Dialect {
     fn emptied(&self, function: &Found, text: &str) -> Vec<Vec<Edit>>;
 
     fn breakage(&self, function: &Found, text: &str) -> Edit;
+
+    /// None if no mark can stand in the function.
+    fn entry(&self, function: &Found, _text: &str) -> Option<Entry> {
+        Some(function.after_the_brace())
+    }
+
+    /// A statement that makes the file or folder whose path is the string `file`. It is cheap from the second time on.
+    fn mark(&self, number: usize, file: &str) -> String;
+
+    /// What a file with marks in it needs.
+    fn import_for_marks(&self, _text: &str) -> Option<Edit> {
+        None
+    }
+
+    /// Whether a file's statements run when it is loaded.
+    fn runs_on_loading(&self) -> bool {
+        false
+    }
 
     /// What makes a condition false when it is written after it.
     fn never(&self) -> &'static str {

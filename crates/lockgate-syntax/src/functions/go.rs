@@ -70,6 +70,16 @@ impl Dialect for Go {
         if types.contains(&"bool") { vec![form("false"), form("true")] } else { vec![form("")] }
     }
 
+    fn mark(&self, _: usize, file: &str) -> String {
+        format!("if _, err := lockgate_os.Stat({file}); err != nil {{ lockgate_os.Mkdir({file}, 0o700) }}")
+    }
+
+    fn import_for_marks(&self, text: &str) -> Option<Edit> {
+        let tree = crate::parse(crate::Language::Go, text).ok()?;
+        let clause = nodes::parts(tree.root_node()).into_iter().find(|part| part.kind() == "package_clause")?;
+        Some(Edit::insert(clause.end_byte(), "; import lockgate_os \"os\""))
+    }
+
     fn breakage(&self, _: &Found, text: &str) -> Edit {
         Edit::insert(text.len(), format!("\nvar _ int = \"{BREAKAGE}\"\n"))
     }

@@ -71,6 +71,10 @@ impl Dialect for Java {
         })]
     }
 
+    fn mark(&self, _: usize, file: &str) -> String {
+        format!("new java.io.File({file}).mkdirs()")
+    }
+
     /// It fails when the class is loaded. A compile error would show only that the copy is built, not that it is run.
     fn breakage(&self, function: &Found, _: &str) -> Edit {
         let thrower = format!(

@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript.
 
 use super::dialect::{Dialect, Found};
+use super::marks::{Entry, quoted};
 use super::{BREAKAGE, Edit, nodes};
 use crate::Node;
 
@@ -98,8 +99,7 @@ impl Dialect for Script {
             }
             // The compiler cannot tell that the rest is out of reach, so it keeps its types and its uses.
             let statement = format!("if (Boolean(1)) return {value};");
-            let is_super = |node: &&Node| nodes::text(**node, text).starts_with("super(");
-            match nodes::statements(function.body).iter().find(is_super) {
+            match super_call(function, text) {
                 Some(call) => vec![Edit::insert(call.end_byte(), format!("; {statement}"))],
                 None => vec![function.begin_with(&statement)],
             }
@@ -119,9 +119,32 @@ impl Dialect for Script {
         }
     }
 
+    fn entry(&self, function: &Found, text: &str) -> Option<Entry> {
+        Some(match super_call(function, text) {
+            _ if function.body.kind() != "statement_block" => Entry::Expression(function.body.byte_range()),
+            Some(call) => Entry::Statement { at: call.end_byte(), before: "; ", after: "; ".into() },
+            None => function.after_the_brace(),
+        })
+    }
+
+    /// It is in a string, which no type checker and no bundler reads. `void` keeps it from joining the line before it.
+    fn mark(&self, number: usize, file: &str) -> String {
+        let make = format!("(process.getBuiltinModule || require)('fs').writeFileSync({file}, '')");
+        let once = format!("if (!process._lockgate_{number}) {{ {make}; process._lockgate_{number} = 1 }}");
+        format!("void eval({})", quoted(&once))
+    }
+
+    fn runs_on_loading(&self) -> bool {
+        true
+    }
+
     fn breakage(&self, _: &Found, text: &str) -> Edit {
         Edit::insert(text.len(), format!("\n;throw new Error('{BREAKAGE}');\n"))
     }
+}
+
+fn super_call<'tree>(function: &Found<'tree>, text: &str) -> Option<Node<'tree>> {
+    nodes::statements(function.body).into_iter().find(|node| nodes::text(*node, text).starts_with("super("))
 }
 
 /// A function that is given to a call, and is named by it: `app.get("/refunds", …)`, or `const Cart = memo(…)`.

@@ -7,6 +7,7 @@ mod edit;
 mod go;
 mod java;
 mod javascript;
+mod marks;
 mod mutants;
 mod nodes;
 mod old_body;
@@ -24,6 +25,7 @@ pub use mutants::Mutant;
 pub use nodes::words;
 pub use switch::SWITCH;
 
+pub use self::marks::Mark;
 use crate::{Language, Node, ParseError, parse};
 
 /// What a function's `breakage` says when it fails.
@@ -67,6 +69,7 @@ pub struct Function {
     pub mutants: Vec<Mutant>,
     /// Makes every run that loads or builds the function fail.
     pub breakage: Edit,
+    entry: Option<marks::Entry>,
     whole: Range<usize>,
     body: Range<usize>,
     parameters: String,
@@ -184,6 +187,7 @@ fn function(dialect: &dyn Dialect, found: &dialect::Found, owner: &str, text: &s
         emptied: dialect.emptied(found, text),
         mutants: mutants::within(found.body, text, dialect.never()),
         breakage: dialect.breakage(found, text),
+        entry: dialect.entry(found, text),
         whole: found.whole.byte_range(),
         body: found.body.byte_range(),
         parameters: parameters.map(|list| nodes::text(list, text).to_owned()).unwrap_or_default(),

@@ -1,6 +1,7 @@
 //! Python.
 
 use super::dialect::{Dialect, Found};
+use super::marks::Entry;
 use super::{BREAKAGE, Edit, nodes};
 use crate::Node;
 
@@ -58,10 +59,8 @@ impl Dialect for Python {
     }
 
     fn emptied(&self, function: &Found, text: &str) -> Vec<Vec<Edit>> {
-        let Some(first) = nodes::statements(function.body).first().copied() else { return Vec::new() };
-        let indent = nodes::indent(text, first.start_byte());
-        let separator = if indent.len() == first.start_position().column { format!("\n{indent}") } else { "; ".into() };
-        let begin = |code: &str| vec![Edit::insert(first.start_byte(), format!("{code}{separator}"))];
+        let Some(Entry::Statement { at, after, .. }) = self.entry(function, text) else { return Vec::new() };
+        let begin = |code: &str| vec![Edit::insert(at, format!("{code}{after}"))];
         if nodes::descendants(function.body, |it| it.kind() != "function_definition")
             .iter()
             .any(|it| it.kind() == "yield")
@@ -77,6 +76,23 @@ impl Dialect for Python {
             TRUTH => vec![begin("return False"), begin("return True")],
             value => vec![begin(&format!("return {value}"))],
         }
+    }
+
+    fn entry(&self, function: &Found, text: &str) -> Option<Entry> {
+        let first = nodes::statements(function.body).first().copied()?;
+        let indent = nodes::indent(text, first.start_byte());
+        let after = if indent.len() == first.start_position().column { format!("\n{indent}") } else { "; ".into() };
+        Some(Entry::Statement { at: first.start_byte(), before: "", after })
+    }
+
+    /// Tests replace `open` and `os` with mocks, and leave `_io` alone.
+    fn mark(&self, number: usize, file: &str) -> String {
+        let make = format!("__import__('_io').FileIO({file}, 'w').close()");
+        format!("'_lockgate_{number}' in globals() or globals().update(_lockgate_{number}={make})")
+    }
+
+    fn runs_on_loading(&self) -> bool {
+        true
     }
 
     fn breakage(&self, _: &Found, text: &str) -> Edit {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::dialect::{Dialect, Found};
+use super::marks::Entry;
 use super::{BREAKAGE, Edit, nodes};
 use crate::Node;
 
@@ -87,6 +88,20 @@ impl Dialect for Rust {
             "false" | "Ok(false)" => vec![form(&value), form(&value.replace("false", "true"))],
             _ => vec![form(&value)],
         }
+    }
+
+    fn entry(&self, function: &Found, text: &str) -> Option<Entry> {
+        let modifiers = nodes::parts(function.node).into_iter().find(|part| part.kind() == "function_modifiers");
+        let is_const = modifiers.is_some_and(|modifiers| nodes::text(modifiers, text).contains("const"));
+        (!is_const).then(|| function.after_the_brace())
+    }
+
+    fn mark(&self, _: usize, file: &str) -> String {
+        format!(
+            "{{ extern crate std as lockgate_std; \
+             static LOCKGATE_MARK: lockgate_std::sync::Once = lockgate_std::sync::Once::new(); \
+             LOCKGATE_MARK.call_once(|| {{ let _ = lockgate_std::fs::create_dir({file}); }}); }}"
+        )
     }
 
     /// It is inside the function, since `#[cfg]` can leave a function out of a file that is built.

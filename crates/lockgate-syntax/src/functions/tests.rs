@@ -13,6 +13,8 @@ fn emptied(path: &str, text: &str) -> Vec<String> {
         for edit in function.emptied.iter().flatten().chain(mutants).chain([&function.breakage]) {
             read(path, &apply(text, std::slice::from_ref(edit)));
         }
+        let marks = [Some(function), None].map(|function| super::Mark { function, number: 1, file: "/a \"b\"".into() });
+        read(path, &source.marked(&marks[..1 + usize::from(source.can_mark_loading())]));
         found.extend(function.emptied.iter().map(|form| format!("{}: {}", function.name, form[0].text.trim())));
     }
     found

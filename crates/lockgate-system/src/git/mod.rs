@@ -39,7 +39,8 @@ pub const OLDEST: crate::version::Version = crate::version::Version(2, 30, 0);
 pub struct Repo {
     /// The worktree.
     pub root: PathBuf,
-    git_dir: PathBuf,
+    /// What only this worktree has, such as its index.
+    pub git_dir: PathBuf,
     /// What all worktrees share.
     pub common_dir: PathBuf,
 }

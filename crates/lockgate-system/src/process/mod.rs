@@ -3,6 +3,7 @@
 mod capture;
 mod group;
 mod interrupt;
+mod mask;
 mod shell;
 #[cfg(all(test, unix))]
 mod tests;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use self::capture::Capture;
 pub use self::interrupt::on_interrupt;
+pub use self::mask::{Mask, is_env_file};
 pub use self::shell::has_sh;
 use self::tie::Tie;
 
@@ -131,6 +133,11 @@ impl Program {
         Self { input: Input::Bytes(bytes.into()), ..self }
     }
 
+    /// Gives it an input that stays open and empty, and closes when lockgate ends.
+    pub fn with_lifeline(self) -> Self {
+        Self { input: Input::Lifeline, ..self }
+    }
+
     /// Leaves it in lockgate's own process group, which starts it sooner. For a program that leaves nothing behind.
     pub fn in_this_group(self) -> Self {
         Self { has_own_group: false, ..self }
@@ -228,6 +235,13 @@ impl Program {
         log::debug!("{}: detached", self.name_for_log());
         self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         group::start_detached(self.command)
+    }
+
+    /// Starts it in a process group of its own, with these streams. The caller sees to its end.
+    pub fn start(mut self, input: Stdio, output: Stdio, errors: Stdio) -> io::Result<std::process::Child> {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        self.command.stdin(input).stdout(output).stderr(errors).spawn()
     }
 
     fn name_for_log(&self) -> String {

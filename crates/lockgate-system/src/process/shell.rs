@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::{Input, Program};
+use super::Program;
 
 /// Runs `$1` with no input. The shell's own input is a lifeline: once that closes, as when lockgate is killed, the whole
 /// process group is stopped.
@@ -40,7 +40,7 @@ impl Program {
     pub fn shell_after(preamble: &str, line: &str) -> Self {
         let script = format!("{preamble}{line}");
         if cfg!(unix) {
-            return Self { input: Input::Lifeline, ..Self::new("sh").args(["-c", WATCHED, "sh", &script]) };
+            return Self::new("sh").args(["-c", WATCHED, "sh", &script]).with_lifeline();
         }
         match &*WINDOWS_SH {
             Some(sh) => Self::new(sh).args(["-c", READS_SCRIPT]).input(script),

@@ -1,20 +1,24 @@
 //! Writing `lockgate.toml` for the stack that a project has.
 
+mod trial;
+
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::Result;
 use jiff::SignedDuration;
 use lockgate_core::check::{CheckResult, Exit};
-use lockgate_core::config::{self, Check, Config, parts};
+use lockgate_core::config::{self, Check, parts};
 use lockgate_core::facts::Facts;
 use lockgate_core::message::{self, names};
 use lockgate_core::parse::stack::{self, Kind, Proposal};
 use lockgate_core::text::{self, count};
+use lockgate_scratch::Refusal;
 use lockgate_system::files;
 use toml_edit::{Array, InlineTable, Value};
 
-use crate::world::{Scope, World};
+use self::trial::Trial;
+use crate::world::World;
 
 /// With more failing tests than this, they are not listed as known.
 const KNOWN_FAILURES: usize = 1000;
@@ -46,13 +50,29 @@ fn write(trial: u16, world: &World) -> Result<String> {
     let read = |path: &str| texts.borrow_mut().entry(path.to_owned()).or_insert_with(|| world.read(path).ok()?).clone();
     let found = stack::detect(&files, &read);
 
-    let (mut lines, mut notes) = (String::new(), vec![format!("Wrote {}; commit it.", config::FILE)]);
+    let mut lines = String::new();
+    let mut notes = Vec::new();
+    if !found.proposals.is_empty() {
+        notes.push("Found these commands, to try in a confined copy of the project:".to_owned());
+        notes.extend(found.proposals.iter().map(|it| format!("  {}: {}", it.name, it.run.replace('\n', "\\n"))));
+    }
+    notes.push(format!("Wrote {}; commit it.", config::FILE));
     for proposal in &found.proposals {
         let check =
             Check { timeout: SignedDuration::from_secs(trial.into()), ..Check::new(&proposal.name, &proposal.run) };
-        let trial_world =
-            World::without_ledger(world.call.clone(), world.repo.clone(), Scope::Branch, Config::default());
-        let (line, note) = settle(proposal, &check, &trial_world.result(&check, false)?);
+        let (line, note) = match trial::run(&check, world) {
+            Ok(Trial { result, lacked: Some(lacked) })
+                if !result.meets(&check) || result.reading.every_test_was_skipped() =>
+            {
+                (entry(proposal, None), needs(&lacked))
+            }
+            Ok(Trial { result, lacked }) => {
+                let (line, note) = settle(proposal, &check, &result);
+                let service = lacked.filter(|lacked| matches!(lacked, Refusal::Service(_)));
+                (line, service.map_or(note.clone(), |service| format!("{note}, but {}", needs(&service))))
+            }
+            Err(error) => (entry(proposal, None), format!("was not tried, because {error:#}")),
+        };
         lines.push_str(&line);
         notes.push(format!("  `{}` {note}", proposal.name));
     }
@@ -76,10 +96,7 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult) -> (String, 
     let (setting, note): (Option<(&str, Value)>, String) = match &result.exit {
         Exit::ChangedFiles(paths) if !paths.iter().all(is_lock_file) => {
             let paths = names(paths, 200);
-            return (
-                String::new(),
-                format!("changed {paths} when it was tried, so it is left out. Look at `git diff`."),
-            );
+            return (String::new(), format!("changed {paths} when it was tried, so it is left out"));
         }
         Exit::Passed if reading.every_test_was_skipped() => {
             (None, "skips every test, so it holds until one runs".into())
@@ -111,9 +128,26 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult) -> (String, 
         }
     };
     let comment = if setting.is_some() { format!("# When tried: {note}.\n") } else { String::new() };
+    (comment + &entry(proposal, setting), note)
+}
+
+/// The line of the file for a check, with one more `setting`.
+fn entry(proposal: &Proposal, setting: Option<(&str, Value)>) -> String {
     let mut table = InlineTable::from_iter([("run", &proposal.run)]);
     table.extend((!proposal.paths.is_empty()).then(|| ("paths", Array::from_iter(&proposal.paths))));
     table.extend(setting);
     let value: Value = if table.len() == 1 { (&proposal.run).into() } else { table.into() };
-    (format!("{comment}{} = {value}\n", proposal.name), note)
+    format!("{} = {value}\n", proposal.name)
+}
+
+/// What the person is told of a check that was refused something. Its failures are not the project's.
+fn needs(lacked: &Refusal) -> String {
+    match lacked {
+        Refusal::Service(service) => format!(
+            "reaches the service at {service}, which the trial refused. Hooks will run it against that service at \
+             every turn, and tests may empty a database that they are given. To prove work with it, set \
+             `network = true` under [scratch], and name a service that may be ruined in `env` there"
+        ),
+        other => format!("did not pass in the trial: {other}. Hooks will run it in the project itself, unconfined"),
+    }
 }

@@ -11,7 +11,10 @@ const CAP: &str = "def cap(n):\n    return min(n, 10)\n";
 
 /// Has the check of `project` run `counter` first, and says that it has passed in the worktree.
 fn counting(mut project: Project, counter: &str) -> Project {
-    project.check.run = format!("{counter} >> '{}/count' && {}", project.folder.path().display(), project.check.run);
+    let count = project.folder.path().join("count");
+    std::fs::write(&count, "").unwrap();
+    project.check.run = format!("{counter} >> '{}' && {}", count.display(), project.check.run);
+    project.settings.writable = vec![count.display().to_string()];
     project.passed_in = Some(Duration::from_secs(20));
     project
 }
@@ -25,7 +28,7 @@ fn shop() -> Project {
 fn prove(project: &Project, notes: &[&str]) -> (Proof, Vec<String>) {
     let (proof, file) = (project.prove(notes), project.folder.path().join("count"));
     let lines = std::fs::read_to_string(&file).unwrap().lines().map(String::from).collect();
-    std::fs::remove_file(file).unwrap();
+    std::fs::write(file, "").unwrap();
     (proof, lines)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use lockgate_core::config::Check;
+use lockgate_core::config::{Check, ScratchSettings};
 use lockgate_core::proof::{Proof, notes};
 use lockgate_proof::{FileChange, Request};
 
@@ -14,11 +14,12 @@ use crate::tools;
 pub struct Project {
     pub root: PathBuf,
     pub check: Check,
+    pub settings: ScratchSettings,
     pub budget: Duration,
     pub needs_a_test: bool,
     /// How long the check took to pass in the worktree, if it has.
     pub passed_in: Option<Duration>,
-    /// What the last proof said that it was trying.
+    /// What the last proof said each time that it started a runner.
     pub progress: RefCell<Vec<String>>,
     base: BTreeMap<String, String>,
     now: BTreeMap<String, String>,
@@ -33,6 +34,7 @@ impl Project {
         let mut project = Self {
             root,
             check: Check::new("test", run),
+            settings: ScratchSettings::default(),
             budget: Duration::from_secs(600),
             needs_a_test: false,
             passed_in: None,
@@ -79,8 +81,13 @@ impl Project {
         let list: String = notes.iter().map(|note| format!("- [x] A task (proof: {note})\n")).collect();
         self.progress.take();
         lockgate_proof::prove(&Request {
-            root: &self.root,
-            files: &self.now.keys().cloned().collect::<Vec<_>>(),
+            scratch: lockgate_scratch::Setup {
+                root: &self.root,
+                files: &self.now.keys().cloned().collect::<Vec<_>>(),
+                folder: &self.folder.path().join("scratch"),
+                settings: &self.settings,
+                lockgate: env!("CARGO_BIN_EXE_lockgate").as_ref(),
+            },
             changes: &self.now.keys().map(change).collect::<Vec<_>>(),
             unread: &["logo.png".into()],
             claims: &notes::claims("tasks.md", &list),
@@ -88,7 +95,6 @@ impl Project {
             checks: std::slice::from_ref(&self.check),
             passed: &Vec::from_iter(self.passed_in.map(|time| (self.check.name.clone(), time))),
             budget: self.budget,
-            scratch: &self.folder.path().join("scratch"),
             progress: &|what| self.progress.borrow_mut().push(what.to_owned()),
         })
     }

@@ -1,0 +1,99 @@
+//! One run of one suite: from an earlier proof, or else in the copy.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use lockgate_scratch::Scratch;
+
+use super::Answer;
+use crate::cache::Cache;
+use crate::runners::Outcome;
+use crate::suite::{Project, Ran, Suite, Wanted};
+use crate::{Overlay, Request};
+
+pub struct Bench<'a> {
+    request: &'a Request<'a>,
+    project: Project<'a>,
+    /// A Python environment that the suites use.
+    venv: Box<dyn Fn() -> Option<PathBuf> + 'a>,
+    pub ends: Instant,
+    /// It is opened when the first test is wanted.
+    copy: Option<Answer<Scratch>>,
+    pub cache: Cache,
+    /// What the person is shown when the next runner starts.
+    pub label: String,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(request: &'a Request, project: Project<'a>, suites: Vec<Suite<'a>>) -> Self {
+        Self {
+            request,
+            project,
+            venv: Box::new(move || suites.iter().find_map(|suite| suite.venv(request.scratch.root))),
+            ends: Instant::now() + request.budget,
+            copy: None,
+            cache: Cache::load(request.scratch.folder),
+            label: String::new(),
+        }
+    }
+
+    pub fn copy(&mut self) -> Answer<&mut Scratch> {
+        let open = || {
+            let mut copy =
+                Scratch::open(&self.request.scratch, (self.venv)().as_deref(), self.ends).map_err(cannot_copy)?;
+            let lists: Vec<&str> = self.request.claims.iter().map(|claim| claim.path.as_str()).collect();
+            self.cache.keep_only(copy.fingerprint(&lists));
+            // The first run is to build them, so that its time says how long a scenario may take.
+            copy.renew(&self.project.changed);
+            Ok(copy)
+        };
+        self.copy.get_or_insert_with(open).as_mut().map_err(|why| why.clone())
+    }
+
+    pub fn run(&mut self, suite: &Suite, overlay: &Overlay, wanted: &Wanted, deadline: Duration) -> Answer<Ran> {
+        self.copy()?;
+        let Some(Ok(copy)) = &mut self.copy else { unreachable!("the copy was just opened") };
+        let mut hasher = DefaultHasher::new();
+        (&suite.check.run, &suite.check.junit, suite.key(), &self.project.changed, overlay, wanted).hash(&mut hasher);
+        let key = hasher.finish();
+        if let Some(ran) = self.cache.get(key) {
+            return Ok(ran);
+        }
+        (self.request.progress)(&self.label);
+        copy.show(overlay).map_err(cannot_copy)?;
+        let ran = suite.run(copy, &self.project, wanted, deadline);
+        let ran =
+            ran.map_err(|error| format!("the check `{}` could not be run in the copy ({error})", suite.check.name))?;
+        let which = if wanted.picks.is_some() { "chosen" } else { "all" };
+        let tests = &ran.report.tests;
+        log::debug!(
+            "the proof ran {which} tests ({}) with {} files edited, in {:?}",
+            tests.len(),
+            overlay.len(),
+            ran.elapsed
+        );
+        // A hang, or a failure of the unchanged copy, may be the machine's fault.
+        let has_failed =
+            ran.report.is_unloadable || tests.is_empty() || tests.iter().any(|(_, it)| *it == Outcome::Failed);
+        if ran.succeeded.is_some() && !(overlay.is_empty() && has_failed) {
+            self.cache.set(key, &ran);
+        }
+        Ok(ran)
+    }
+
+    /// Tidies the copy. Runs that cannot be saved are made again by the next proof.
+    pub fn close(self) {
+        if let Some(Ok(copy)) = &self.copy {
+            _ = self.cache.save(copy);
+        }
+    }
+}
+
+fn cannot_copy(error: io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::Unsupported => error.to_string(),
+        _ => format!("the scratch copy could not be made ({error})"),
+    }
+}

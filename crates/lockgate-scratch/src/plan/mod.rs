@@ -1,0 +1,169 @@
+//! What the copy is to have, as a value. Making a plan reads the user's folders and writes nothing.
+
+mod git;
+mod project;
+mod venv;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+pub use self::project::fits;
+pub use self::venv::package_folders;
+use crate::Overlay;
+use crate::mirror::Mirror;
+
+/// Of a folder beside or above the project that has more entries, such as `/tmp`, the rest get no link.
+const NEIGHBOURS: usize = 2000;
+
+#[derive(Clone, Hash)]
+pub enum Node {
+    Folder(Rc<Folder>),
+    File(File),
+    Text {
+        content: Rc<[u8]>,
+        is_program: bool,
+    },
+    Link(PathBuf),
+    /// A folder of build output. The copy has its own, which stays from run to run.
+    Build,
+}
+
+#[derive(Clone, Default, Hash)]
+pub struct Folder {
+    pub entries: BTreeMap<OsString, Node>,
+}
+
+/// A copy of one of the user's files.
+#[derive(Clone, Hash)]
+pub struct File {
+    pub from: PathBuf,
+    pub stamp: u64,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub enum Kind {
+    /// Tracked, or fit to be. Its copy has the time of now, which is what tells a build tool to build it again.
+    Source,
+    /// Under `node_modules`.
+    Package,
+    /// It may hold secrets, so its copy is there only while the copy is in use.
+    Private,
+}
+
+/// Differs once a file has been written to, or has been given another mode.
+pub fn stamp(metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    let more = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.mode(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let more = metadata.created().ok();
+    hash((metadata.len(), metadata.modified().ok(), more))
+}
+
+pub fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// The plan of all that is under the top of `mirror`: its copied folders, and links to what surrounds them and to what
+/// is in `home`. `files` are the worktree's tracked and untracked ones.
+pub fn make(mirror: &Mirror, files: &[String], home: Option<&Path>) -> io::Result<Folder> {
+    let mut top = Folder::default();
+    let above = mirror.copied.iter().flat_map(|folder| folder.ancestors().skip(1));
+    let mut surroundings: Vec<&Path> = above.chain(home.iter().flat_map(|home| home.ancestors())).collect();
+    surroundings.sort();
+    surroundings.dedup();
+    for folder in surroundings {
+        *top.folder_at(folder) = links_to(folder, mirror);
+    }
+    for venv in &mirror.copied[1..] {
+        *top.folder_at(venv) = venv::shadow(venv, mirror)?;
+    }
+    *top.folder_at(&mirror.copied[0]) = project::plan(mirror, files)?;
+    Ok(top)
+}
+
+fn links_to(folder: &Path, mirror: &Mirror) -> Folder {
+    let link = |entry: fs::DirEntry| {
+        let kind = entry.file_type().ok()?;
+        let target = if kind.is_symlink() { mirror.target(&entry.path()) } else { entry.path() };
+        // Windows has no link to a file for an ordinary user.
+        (cfg!(unix) || kind.is_dir()).then(|| (entry.file_name(), Node::Link(target)))
+    };
+    Folder { entries: fs::read_dir(folder).into_iter().flatten().flatten().take(NEIGHBOURS).filter_map(link).collect() }
+}
+
+impl Node {
+    pub fn folder(folder: Folder) -> Self {
+        Self::Folder(Rc::new(folder))
+    }
+
+    pub fn text(content: impl AsRef<[u8]>) -> Self {
+        Self::Text { content: content.as_ref().into(), is_program: false }
+    }
+
+    fn file(from: PathBuf, metadata: &Metadata, kind: Kind) -> Self {
+        Self::File(File { from, stamp: stamp(metadata), kind })
+    }
+}
+
+impl Folder {
+    /// The folder at `path` below this one. Whatever else is in the way is replaced.
+    pub fn folder_at(&mut self, path: &Path) -> &mut Self {
+        let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+        names.fold(self, |folder, name| {
+            let node = folder.entries.entry(name.as_os_str().to_owned()).or_insert(Node::Build);
+            if !matches!(node, Node::Folder(_)) {
+                *node = Node::folder(Self::default());
+            }
+            let Node::Folder(inner) = node else { unreachable!("it was just made a folder") };
+            Rc::make_mut(inner)
+        })
+    }
+
+    /// Puts `node` at `path` below this folder, or with None takes out what is there. Gives what was there.
+    pub fn set(&mut self, path: &Path, node: Option<Node>) -> Option<Node> {
+        let name = path.file_name()?.to_owned();
+        let entries = &mut self.folder_at(path.parent()?).entries;
+        match node {
+            Some(node) => entries.insert(name, node),
+            None => entries.remove(&name),
+        }
+    }
+
+    pub fn get(&self, path: &Path) -> Option<&Node> {
+        let mut names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+        let first = self.entries.get(names.next()?.as_os_str())?;
+        names.try_fold(first, |node, name| match node {
+            Node::Folder(folder) => folder.entries.get(name.as_os_str()),
+            _ => None,
+        })
+    }
+
+    /// This plan with `overlay` on top of the worktree at `root`.
+    pub fn with(&self, root: &Path, overlay: &Overlay) -> Self {
+        let mut plan = self.clone();
+        let project = plan.folder_at(root);
+        for (path, content) in overlay {
+            let path = lockgate_system::platform::name_path(path);
+            let is_program =
+                |file: &File| file.from.metadata().is_ok_and(|it| lockgate_system::platform::is_executable(&it));
+            let is_program = matches!(project.get(&path), Some(Node::File(file)) if is_program(file));
+            match content {
+                Some(content) => _ = project.set(&path, Some(Node::Text { content: content[..].into(), is_program })),
+                None if project.get(&path).is_some() => _ = project.set(&path, None),
+                None => {}
+            }
+        }
+        plan
+    }
+}

@@ -1,0 +1,72 @@
+//! Where a user's program's output becomes text: the credentials that the program could know are taken out.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use lockgate_core::{secrets, text};
+
+use crate::files;
+
+/// Files with these endings show how to write a `.env`, and have no real values.
+const SAMPLES: &[&str] = &[".example", ".sample", ".template", ".dist"];
+
+/// The credentials among some variables.
+pub struct Mask {
+    variables: Vec<(String, String)>,
+}
+
+impl Mask {
+    /// For a program that gets lockgate's variables and `more`, and may load the `.env` files in `folders`.
+    pub fn new<'a>(folders: impl IntoIterator<Item = &'a Path>, more: &BTreeMap<String, String>) -> Self {
+        let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let mut variables: Vec<_> = own.chain(more.clone()).collect();
+        for entry in folders.into_iter().flat_map(fs::read_dir).flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if is_env_file(&name)
+                && let Ok(Some(text)) = files::document(&entry.path())
+            {
+                variables.extend(text.lines().filter_map(assignment));
+            }
+        }
+        Self { variables: secrets::credentials_among(variables) }
+    }
+
+    pub fn text(&self, printed: &[u8]) -> String {
+        secrets::redact_values_of(self.variables.iter().cloned(), &text::decode(printed))
+    }
+}
+
+/// Whether a file of this name has a project's real variables.
+pub fn is_env_file(name: &str) -> bool {
+    (name.starts_with(".env") || name.ends_with(".env")) && !SAMPLES.iter().any(|ending| name.ends_with(ending))
+}
+
+fn assignment(line: &str) -> Option<(String, String)> {
+    let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
+    let value = value.trim();
+    let value = match value.chars().next()? {
+        quote @ ('"' | '\'') => value[1..].split(quote).next()?,
+        _ => value.split(" #").next()?.trim(),
+    };
+    Some((name.trim().to_owned(), value.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_from_settings_and_env_files_are_taken_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let env = "\u{feff}export A_PASSWORD='first 1 word' # a\r\nB_TOKEN=second2word # b\r\nURL=pg://me:third3word@db/shop\n";
+        fs::write(folder.path().join(".env.local"), env).unwrap();
+        fs::write(folder.path().join(".env.example"), "A_PASSWORD=changeme1").unwrap();
+        let mask = Mask::new([folder.path()], &BTreeMap::from([("C_SECRET".into(), "postgres".into())]));
+        assert_eq!(
+            mask.text(b"first 1 word, xsecond2word, third3word, postgres, test_postgres, changeme1")
+                .replace("[redacted credential]", "*"),
+            "*, x*, *, *, test_postgres, changeme1"
+        );
+    }
+}
