@@ -22,12 +22,12 @@ impl Mirror {
     /// Where a link to `target` leads in the copy.
     pub fn target(&self, target: &Path) -> PathBuf {
         let is_copied = |path: &Path| self.copied.iter().any(|folder| path.starts_with(folder));
-        if is_copied(target) {
-            return self.of(target);
-        }
+        let goes_up = target.components().any(|part| part == Component::ParentDir);
         match dunce::canonicalize(target) {
+            _ if is_copied(target) && !goes_up => self.of(target),
             Ok(real) if is_copied(&real) => self.of(&real),
-            _ => target.to_owned(),
+            Ok(real) => real,
+            Err(_) => target.to_owned(),
         }
     }
 

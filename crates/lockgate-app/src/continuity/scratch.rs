@@ -17,7 +17,7 @@ pub fn findings(world: &World) -> Result<Vec<Finding>> {
         let links = stray_links(&world.repo.root.join(&packages));
         if !links.is_empty() {
             let links = lockgate_core::text::count(links.len(), "link");
-            let message = format!("{links} in it lead into a scratch copy of lockgate 0.2.0");
+            let message = format!("has {links} into a scratch copy of lockgate 0.2.0");
             let fix = "delete that folder, then install the packages again";
             findings.push(Finding::fail("scratch", &packages.to_string_lossy(), message, fix));
         }

@@ -49,8 +49,11 @@ impl Runner for Unittest {
                     let listed =
                         test(line).filter(|it| !it.id.starts_with("unittest.") && !it.name.starts_with("setUp"));
                     report.tests.extend(listed.map(|test| (test, Outcome::Passed)));
+                    // If a test prints or warns, its result comes on a line of its own.
+                    let result = line.split_once(" ... ").map_or(line, |(_, result)| result);
                     if let Some((_, outcome)) = report.tests.last_mut()
-                        && (line.contains("... skipped") || line.ends_with("... expected failure"))
+                        && (["skipped '", "skipped \""].iter().any(|it| result.starts_with(it))
+                            || result == "expected failure")
                     {
                         *outcome = Outcome::Skipped;
                     }

@@ -85,6 +85,7 @@ impl<'a> Suite<'a> {
         text::digest(
             [&self.folder]
                 .into_iter()
+                .chain(self.before.iter().flat_map(|step| &step.words))
                 .chain(&self.call.program)
                 .chain(&self.call.arguments)
                 .cloned()

@@ -1,10 +1,11 @@
 //! The process that starts a confined script, and outlives it by just long enough to end all that it started.
 
 use std::io::{self, Read};
+use std::mem::discriminant;
 use std::os::fd::AsFd;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use lockgate_system::process::Program;
@@ -20,30 +21,43 @@ use super::{Account, Refusal, Rules, family};
 const TICK: Duration = Duration::from_millis(100);
 /// How long what is left has between TERM and KILL.
 const GRACE: Duration = Duration::from_millis(500);
-/// More refusals than this are not passed on.
+/// More refusals of one kind than this are not passed on.
 const REFUSALS: usize = 200;
 /// The exit code of a script that was killed, as a shell gives it.
 const KILLED: u8 = 137;
 
-/// Runs `script` under `rules`. Gives its exit code, and what lockgate is to be told.
-pub fn keep(rules: &Rules, script: &str) -> (u8, Account) {
-    let (refused, refusals) = mpsc::channel();
-    let mut account = Account::default();
-    let mut note = || {
-        for refusal in refusals.try_iter() {
-            let has_room = account.refusals.len() < REFUSALS || !matches!(refusal, Refusal::Write(_));
-            if has_room && !account.refusals.contains(&refusal) {
-                account.refusals.push(refusal);
-            }
+/// What has been refused so far. The keeper's threads share it.
+#[derive(Clone, Default)]
+pub struct Refusals(Arc<Mutex<Vec<Refusal>>>);
+
+impl Refusals {
+    pub fn add(&self, refusal: Refusal) {
+        let Ok(mut all) = self.0.lock() else { return };
+        let of_its_kind = all.iter().filter(|other| discriminant(*other) == discriminant(&refusal));
+        if of_its_kind.count() < REFUSALS && !all.contains(&refusal) {
+            all.push(refusal);
         }
-    };
-    let code = watch(rules, script, refused, &mut note);
-    note();
-    account.failure = code.as_ref().err().map(ToString::to_string);
-    (code.unwrap_or(KILLED), account)
+    }
+
+    /// The script was only waiting for its own server at `port`.
+    #[cfg(target_os = "linux")]
+    pub fn withdraw(&self, port: u16) {
+        if let Ok(mut all) = self.0.lock() {
+            all.retain(|refusal| !matches!(refusal, Refusal::Silent(address) if address.port() == port));
+        }
+    }
 }
 
-fn watch(rules: &Rules, script: &str, refused: mpsc::Sender<Refusal>, mut at_tick: impl FnMut()) -> io::Result<u8> {
+/// Runs `script` under `rules`. Gives its exit code, and what lockgate is to be told.
+pub fn keep(rules: &Rules, script: &str) -> (u8, Account) {
+    let refused = Refusals::default();
+    let code = watch(rules, script, &refused);
+    let refusals = refused.0.lock().map(|all| all.clone()).unwrap_or_default();
+    let failure = code.as_ref().err().map(ToString::to_string);
+    (code.unwrap_or(KILLED), Account { refusals, failure })
+}
+
+fn watch(rules: &Rules, script: &str, refused: &Refusals) -> io::Result<u8> {
     let must_stop = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register(Signal::TERM.as_raw(), Arc::clone(&must_stop))?;
     let lockgate_ended = Arc::clone(&must_stop);
@@ -60,9 +74,8 @@ fn watch(rules: &Rules, script: &str, refused: mpsc::Sender<Refusal>, mut at_tic
         if let Ok(code) = exit.recv_timeout(TICK) {
             break code;
         }
-        at_tick();
         if family::mebibytes() > cap {
-            _ = refused.send(Refusal::Memory(cap));
+            refused.add(Refusal::Memory(cap));
             signal_all(child, Signal::KILL);
             break KILLED;
         }

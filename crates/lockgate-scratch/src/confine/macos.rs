@@ -3,15 +3,15 @@
 
 use std::io;
 use std::process::Stdio;
-use std::sync::mpsc::Sender;
 
 use lockgate_system::process::Program;
 use rustix::process::Pid;
 
-use super::{Refusal, Rules, keeper};
+use super::keeper::Refusals;
+use super::{Rules, keeper};
 
-/// macOS does not say what it refuses, so nothing is sent.
-pub fn start(rules: &Rules, script: &str, _: Sender<Refusal>) -> io::Result<Pid> {
+/// macOS does not say what it refuses, so nothing is added.
+pub fn start(rules: &Rules, script: &str, _: Refusals) -> io::Result<Pid> {
     let mut sandbox = Program::new("/usr/bin/sandbox-exec");
     // A path is a parameter, so that no name can be read as a rule.
     for (number, place) in rules.own.iter().chain(&rules.writable).enumerate() {

@@ -1,6 +1,7 @@
 //! What a confined script tried and was not allowed.
 
 use std::fmt;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,8 @@ const DENIED: &[&str] = &["ermission denied", "EACCES", "EPERM", "not permitted"
 pub enum Refusal {
     /// The address or the socket of a service that it did not start.
     Service(String),
+    /// An address of this machine at which nothing listened. A service may be down, or behind a firewall's rule.
+    Silent(SocketAddr),
     Write(PathBuf),
     /// It was stopped for taking more than this many MiB.
     Memory(u64),
@@ -26,7 +29,8 @@ impl Refusal {
             Self::Memory(_) => Some(0),
             Self::Write(path) if said.contains(&*path.to_string_lossy()) => Some(1),
             Self::Service(_) => Some(2),
-            Self::Write(_) => complains.then_some(3),
+            Self::Silent(_) => said.to_lowercase().contains("refused").then_some(3),
+            Self::Write(_) => complains.then_some(4),
         };
         let ranked = refusals.iter().filter_map(|refusal| Some((rank(refusal)?, refusal)));
         ranked.min_by_key(|(rank, _)| *rank).map(|(_, refusal)| refusal.clone())
@@ -37,6 +41,9 @@ impl fmt::Display for Refusal {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Service(address) => write!(formatter, "it reaches {address}, which needs `network = true`"),
+            Self::Silent(address) => {
+                write!(formatter, "it calls {address}, which needs a service and `network = true`")
+            }
             Self::Write(path) => write!(formatter, "it writes {}, which needs `writable`", path.display()),
             Self::Memory(mib) => write!(formatter, "it takes over {mib} MiB, which needs a higher `memory`"),
         }?;

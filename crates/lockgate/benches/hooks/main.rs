@@ -1,11 +1,13 @@
 //! Times whole processes, interleaved, and prints each as a ratio to its floor.
 //!
-//!     cargo bench -- [calls] [trees] [ledger] [store] [growth] [run] [--other 'COMMAND LINE']
+//!     cargo bench -- [calls] [trees] [ledger] [store] [growth] [run] [scratch] [--other 'COMMAND LINE']
 //!
 //! `--other` times another tool's hook too, on the same tool-call event.
 
 #[cfg(unix)]
 mod cases;
+#[cfg(unix)]
+mod scratch;
 #[cfg(unix)]
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
@@ -37,6 +39,9 @@ fn main() {
     }
     if wants("growth") {
         cases::growth();
+    }
+    if wants("scratch") {
+        scratch::costs();
     }
     if wants("run") {
         unattended::tasks();

@@ -34,9 +34,15 @@ fn the_pure_crates_touch_nothing() {
 #[test]
 fn only_the_command_line_prints() {
     let mut printing = files_with(&["io::stdout()", "anstream::stdout()"]);
-    // `group.rs` only keeps the streams from being inherited.
-    printing.retain(|path| !path.starts_with("lockgate/src/") && !path.ends_with("process/group.rs"));
+    // `group.rs` only keeps the streams from being inherited, and `keeper.rs` hands its own on to a script.
+    let only_passes_on = |path: &String| path.ends_with("process/group.rs") || path.ends_with("confine/keeper.rs");
+    printing.retain(|path| !path.starts_with("lockgate/src/") && !only_passes_on(path));
     assert_eq!(printing, [""; 0]);
+}
+
+#[test]
+fn one_file_has_unsafe_code() {
+    assert_eq!(files_with(&["allow(unsafe_code)"]), ["lockgate-scratch/src/confine/linux/listener.rs"]);
 }
 
 #[cfg(target_os = "linux")]

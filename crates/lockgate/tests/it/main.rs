@@ -24,6 +24,7 @@ mod release;
 mod report;
 mod rules;
 mod scan;
+mod scratch;
 mod silence;
 mod trees;
 mod unattended;

@@ -55,11 +55,7 @@ fn an_installer_in_the_check_never_reaches_the_users_environment() {
     // `uv sync` removes what the project does not list, and writes its own files into the environment.
     project.sh("cd .venv/lib/*/site-packages && mkdir spare-1.dist-info && cd spare-1.dist-info && \
         printf 'Name: spare\\nVersion: 1\\n' > METADATA && echo spare-1.dist-info/METADATA,, > RECORD");
-    let uv = format!(
-        "UV_CACHE_DIR='{}/uv' UV_OFFLINE=1 '{}/bin/uv'",
-        project.folder.path().display(),
-        tools::python().display()
-    );
+    let uv = format!("UV_OFFLINE=1 '{}/bin/uv'", tools::python().display());
     project.write(&[("sync.sh", &format!("{uv} sync"))]).check.run =
         format!("sh sync.sh && {uv} run python -m unittest");
     let before = project.sh(LISTING);
@@ -134,9 +130,23 @@ fn what_a_killed_proof_left_in_the_copy_is_put_right() {
     let mut project = Project::quick(&[]);
     project.write(&[("shop.py", SHOP), ("test_shop.py", &tests())]).prove(&[]);
     let scratch = project.folder.path().join("scratch");
-    tools::sh(
-        &scratch,
-        "echo '{' > verdicts.json && cd copy/* && echo broken > test_shop.py && echo broken > test_stray.py",
-    );
+    let spoil = "cd \"copy$OLDPWD\" && echo broken > test_shop.py && echo broken > test_stray.py";
+    project.sh(&format!("cd '{}' && echo '{{' > runs.json && {spoil}", scratch.display()));
     expect(&project.prove(&[]), VERDICTS, "");
+}
+
+#[test]
+fn a_step_after_the_tests_or_guarded_by_them_never_runs_on_faulty_code() {
+    let mut project = Project::quick(&[]);
+    let published = project.root.with_file_name("published");
+    project.settings.writable = vec![published.display().to_string()];
+    let test = project.check.run.clone();
+    let publish = format!("cat shop.py >> '{}/all'", published.display());
+    project.check.run = format!("{test} && {publish} && {test} && echo last >> '{}/all'", published.display());
+    let tests = unittests("from shop import cap", &[("test_cap", "assert cap(15) == 10")]);
+    let proof =
+        project.write(&[("shop.py", "def cap(n):\n    return min(n, 10)\n"), ("test_shop.py", &tests)]).prove(&[]);
+    expect(&proof, "cap proved", "");
+    let all = std::fs::read_to_string(published.join("all")).unwrap();
+    assert!(!all.contains("return None") && !all.contains("return 0") && !all.contains("last"), "{all}");
 }

@@ -33,17 +33,17 @@ fn prove(project: &Project, notes: &[&str]) -> (Proof, Vec<String>) {
 }
 
 #[test]
-fn a_new_function_with_its_tasks_takes_three_starts() {
+fn a_new_function_takes_three_starts_and_one_for_each_of_its_tests() {
     let tests = [("test_big", "assert shop.cap(15) == 10"), ("test_small", "assert shop.cap(5) == 5")];
     let mut project = shop();
     project.write(&[("shop.py", &format!("{TOTAL}{CAP}")), ("test_new.py", &unittests("import shop", &tests))]);
     let (proof, starts) = prove(&project, &["test_big", "test_small"]);
     expect(&proof, "cap proved", "proved, proved");
-    assert_eq!(starts.len(), 3);
+    assert_eq!(starts.len(), 5);
 }
 
 #[test]
-fn a_fix_takes_three_starts() {
+fn a_fix_takes_four_starts() {
     let tests = [("test_a_tuple", "assert shop.total((1,)) == 1"), ("test_text", "assert shop.total('12') == 3")];
     let mut project = shop();
     project.write(&[
@@ -53,15 +53,15 @@ fn a_fix_takes_three_starts() {
     project.needs_a_test = true;
     let (proof, starts) = prove(&project, &[]);
     expect(&proof, "total proved", "proved");
-    assert_eq!(starts.len(), 3);
+    assert_eq!(starts.len(), 4);
 }
 
 #[test]
-fn a_test_that_fails_on_its_own_leftovers_is_no_witness() {
+fn what_a_test_leaves_does_not_fail_it_in_the_next_scenario() {
     let hollow = [("test_cap", "open('left', 'x').close(); shop.cap(15)")];
     let mut project = shop();
     project.write(&[("shop.py", &format!("{TOTAL}{CAP}")), ("test_new.py", &unittests("import shop", &hollow))]);
-    expect(&project.prove(&["test_cap"]), "cap unproved", "unreliable");
+    expect(&project.prove(&["test_cap"]), "cap unproved", "does_not_notice");
 }
 
 #[test]
@@ -110,6 +110,6 @@ fn the_faults_of_a_rust_change_share_one_build() {
     assert!(survivors.contains(&6) && !survivors.contains(&3), "{:?}", proof.mutants);
     assert!(proof.mutants.iter().filter(|mutant| mutant.verdict == MutantVerdict::Caught).count() > 1);
     builds.dedup();
-    // The code as it is, the function emptied, all the faults behind a switch, and those that survived.
-    assert_eq!(builds.len(), 4);
+    // The code as it is, the function emptied, marked, all the faults behind a switch, and those that survived.
+    assert_eq!(builds.len(), 5);
 }

@@ -1,8 +1,10 @@
 //! Proofs of small projects, with the real test runners.
 #![cfg(unix)]
 
+mod confinement;
 mod copy;
 mod cost;
+mod kept;
 mod project;
 mod runners;
 mod scenarios;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use lockgate_core::config::{Check, ScratchSettings};
 use lockgate_core::proof::{Proof, notes};
 use lockgate_proof::{FileChange, Request};
+use lockgate_scratch::Setup;
 
 use crate::tools;
 
@@ -15,6 +16,8 @@ pub struct Project {
     pub root: PathBuf,
     pub check: Check,
     pub settings: ScratchSettings,
+    /// The program that confines the runs.
+    pub lockgate: PathBuf,
     pub budget: Duration,
     pub needs_a_test: bool,
     /// How long the check took to pass in the worktree, if it has.
@@ -35,6 +38,7 @@ impl Project {
             root,
             check: Check::new("test", run),
             settings: ScratchSettings::default(),
+            lockgate: env!("CARGO_BIN_EXE_lockgate").into(),
             budget: Duration::from_secs(600),
             needs_a_test: false,
             passed_in: None,
@@ -80,23 +84,34 @@ impl Project {
         };
         let list: String = notes.iter().map(|note| format!("- [x] A task (proof: {note})\n")).collect();
         self.progress.take();
-        lockgate_proof::prove(&Request {
-            scratch: lockgate_scratch::Setup {
-                root: &self.root,
-                files: &self.now.keys().cloned().collect::<Vec<_>>(),
-                folder: &self.folder.path().join("scratch"),
-                settings: &self.settings,
-                lockgate: env!("CARGO_BIN_EXE_lockgate").as_ref(),
-            },
-            changes: &self.now.keys().map(change).collect::<Vec<_>>(),
-            unread: &["logo.png".into()],
-            claims: &notes::claims("tasks.md", &list),
-            needs_a_test: self.needs_a_test,
-            checks: std::slice::from_ref(&self.check),
-            passed: &Vec::from_iter(self.passed_in.map(|time| (self.check.name.clone(), time))),
-            budget: self.budget,
-            progress: &|what| self.progress.borrow_mut().push(what.to_owned()),
+        self.with_setup(|scratch| {
+            lockgate_proof::prove(&Request {
+                scratch,
+                changes: &self.now.keys().map(change).collect::<Vec<_>>(),
+                unread: &["logo.png".into()],
+                claims: &notes::claims("tasks.md", &list),
+                needs_a_test: self.needs_a_test,
+                checks: std::slice::from_ref(&self.check),
+                passed: &Vec::from_iter(self.passed_in.map(|time| (self.check.name.clone(), time))),
+                budget: self.budget,
+                progress: &|what| self.progress.borrow_mut().push(what.to_owned()),
+            })
         })
+    }
+
+    pub fn with_setup<T>(&self, work: impl FnOnce(Setup) -> T) -> T {
+        work(Setup {
+            root: &self.root,
+            files: &self.now.keys().cloned().collect::<Vec<_>>(),
+            folder: &self.folder.path().join("scratch"),
+            settings: &self.settings,
+            lockgate: &self.lockgate,
+        })
+    }
+
+    /// How often the last proof started a runner.
+    pub fn starts(&self) -> usize {
+        self.progress.borrow().len()
     }
 }
 

@@ -118,9 +118,14 @@ fn with_no_product_change_a_test_need_only_be_new() {
 
 #[test]
 fn a_flaky_skipped_or_known_failing_test_proves_nothing() {
-    let flaky = "os.remove('turn') if os.path.exists('turn') else (open('turn', 'w').close(), self.fail()); assert shop.cap(15) == 10";
+    let outside = tempfile::tempdir().unwrap();
+    let turn = format!("{:?}", outside.path().join("turn"));
+    let flaky = &*format!(
+        "os.remove({turn}) if os.path.exists({turn}) else (open({turn}, 'w').close(), self.fail()); assert shop.cap(15) == 10"
+    );
     let tests = [("test_flaky", flaky), ("test_known", CHECKS_CAP.1), ("test_skipped", "self.skipTest('later')")];
     let mut project = with_cap(&tests);
+    project.settings.writable = vec![outside.path().display().to_string()];
     project.check.known_failures = vec!["test_known (test_new.Shop.test_known)".into()];
     expect(
         &project.prove(&["test_flaky", "test_known", "test_skipped"]),
@@ -184,21 +189,34 @@ fn a_known_failure_that_a_fix_mends_proves_it_whether_or_not_the_check_has_run()
 }
 
 #[test]
-fn a_later_edit_proves_only_what_it_touched() {
-    let code = |fee: &str| format!("{TOTAL}def cap(n):\n    return min(n, 10)\ndef fee(n):\n    return {fee}\n");
-    let mut project = shop(&code("abs(n)"), &[CHECKS_CAP, ("test_fee", "assert shop.fee(1) == 1")]);
-    expect(&project.prove(&["test_cap"]), "cap proved, fee proved", "proved");
-    expect(&project.prove(&["test_cap"]), "cap proved, fee proved", "proved");
-    assert_eq!(*project.progress.borrow(), [""; 0]);
+fn a_test_that_only_reads_the_source_notices_nothing() {
+    let reads = ("test_a_source", "assert open('shop.py').read().count('return') == 2");
+    expect(&with_cap(&[reads]).prove(&["test_a_source"]), "cap unproved", "does_not_notice");
+    let proof = with_cap(&[reads, CHECKS_CAP]).prove(&["test_cap"]);
+    expect(&proof, "cap proved", "proved");
+    assert_eq!(proof.functions[0].tests, ["test_new.Shop.test_cap"]);
+}
 
-    project.write(&[("shop.py", &format!("# Moved down.\n{}", code("int(n)")))]).prove(&[]);
-    assert!(project.progress.borrow().iter().all(|what| !what.contains("`cap`")));
+#[test]
+fn a_test_of_a_new_decorator_notices_though_the_function_never_runs() {
+    let guard = "def guard(f):\n    return lambda *a: 'no'\n";
+    let mut project = Project::quick(&[("shop.py", &format!("{guard}{TOTAL}"))]);
+    project.write(&[
+        ("shop.py", &format!("{guard}@guard\n{TOTAL}def cap(n):\n    return min(n, 10)\n")),
+        ("test_new.py", &unittests("import shop", &[("test_guard", "assert shop.total([]) == 'no'")])),
+    ]);
+    expect(&project.prove(&["test_guard"]), "cap unproved", "proved");
+}
 
+#[test]
+fn an_old_test_that_fails_in_the_copy_blinds_only_what_it_may_check() {
+    let red = unittests("import shop", &[("test_red", "self.fail(); shop.fee(1)")]);
+    let mut project = Project::quick(&[("shop.py", TOTAL), ("test_red.py", &red)]);
     project.write(&[(
-        "test_new.py",
-        &unittests("import shop", &[("test_cap", "shop.cap(15)"), ("test_fee", "assert shop.fee(1) == 1")]),
+        "shop.py",
+        &format!("{TOTAL}def cap(n):\n    return min(n, 10)\ndef fee(n):\n    return n // 50\n"),
     )]);
-    expect(&project.prove(&["test_cap"]), "cap unproved, fee proved", "does_not_notice");
+    expect(&project.prove(&[]), "cap unproved, fee unknown", "");
 }
 
 #[test]

@@ -7,10 +7,10 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
-use std::sync::mpsc::Sender;
 
 use super::listener::Answer;
 use crate::confine::Refusal;
+use crate::confine::keeper::Refusals;
 
 /// As many links as the kernel follows in one path.
 const LINKS: usize = 40;
@@ -41,7 +41,7 @@ pub struct Files {
     pub own: Vec<PathBuf>,
     /// All that may be written.
     pub open: Vec<PathBuf>,
-    pub refused: Sender<Refusal>,
+    pub refused: Refusals,
 }
 
 /// Where a path leads.
@@ -83,7 +83,7 @@ impl Files {
                 return Answer::Continue;
             }
             if route.exit.is_none_or(|link| replace_by_a_copy(&link).is_err()) {
-                _ = self.refused.send(Refusal::Write(route.end));
+                self.refused.add(Refusal::Write(route.end));
                 return refusal;
             }
         }

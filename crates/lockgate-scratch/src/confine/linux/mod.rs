@@ -11,7 +11,7 @@ mod network;
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc;
 
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules};
 use lockgate_system::process::Program;
@@ -19,7 +19,8 @@ use rustix::process::{self, Pid};
 
 use self::calls::Call;
 use self::listener::{Answer, Listener};
-use super::{Refusal, Rules, family, keeper};
+use super::keeper::Refusals;
+use super::{Rules, family, keeper};
 
 /// The devices that any program may write.
 const DEVICES: &[&str] =
@@ -27,7 +28,7 @@ const DEVICES: &[&str] =
 /// Semaphores are files here, so Python's `multiprocessing` and browsers need it.
 const SHARED_MEMORY: &str = "/dev/shm";
 
-pub fn start(rules: &Rules, script: &str, refused: Sender<Refusal>) -> io::Result<Pid> {
+pub fn start(rules: &Rules, script: &str, refused: Refusals) -> io::Result<Pid> {
     process::set_child_subreaper(Some(process::getpid()))?;
     let mut open = [&rules.own[..], &rules.writable].concat();
     open.extend(DEVICES.iter().map(PathBuf::from));

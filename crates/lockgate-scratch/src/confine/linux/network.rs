@@ -5,12 +5,12 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::net::{IpAddr, SocketAddr, UdpSocket};
 use std::path::PathBuf;
-use std::sync::mpsc::Sender;
 
 use super::caller::Caller;
 use super::files::is_under;
 use super::listener::Answer;
 use crate::confine::Refusal;
+use crate::confine::keeper::Refusals;
 
 /// The system's sockets for the names of hosts and users, and for its log. The C library uses them unasked.
 const SYSTEM_SOCKETS: &[&str] =
@@ -37,7 +37,7 @@ enum Address {
 pub struct Network {
     /// Where a socket that is a file may be.
     open: Vec<PathBuf>,
-    refused: Sender<Refusal>,
+    refused: Refusals,
     own_inodes: HashSet<u64>,
     own_names: HashSet<Vec<u8>>,
     /// The TCP ports that were found to be the script's, since reading the table takes milliseconds.
@@ -45,7 +45,7 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn new(mut open: Vec<PathBuf>, refused: Sender<Refusal>) -> Self {
+    pub fn new(mut open: Vec<PathBuf>, refused: Refusals) -> Self {
         open.extend(SYSTEM_SOCKETS.iter().map(PathBuf::from));
         Self { open, refused, own_inodes: HashSet::new(), own_names: HashSet::new(), own_ports: HashSet::new() }
     }
@@ -81,9 +81,11 @@ impl Network {
         let listeners = sockets_at(address.port(), ["tcp", "tcp6"], |state| state == LISTENING);
         if listeners.is_empty() {
             // The kernel would say the same, unless a firewall leads this port into a container.
+            self.refused.add(Refusal::Silent(address));
             Answer::Fail(libc::ECONNREFUSED)
         } else if listeners.iter().all(|inode| self.own_inodes.contains(inode)) {
             self.own_ports.insert(address.port());
+            self.refused.withdraw(address.port());
             Answer::Continue
         } else {
             self.refuse(address.to_string())
@@ -100,7 +102,7 @@ impl Network {
     }
 
     fn refuse(&self, service: String) -> Answer {
-        _ = self.refused.send(Refusal::Service(service));
+        self.refused.add(Refusal::Service(service));
         Answer::Fail(libc::ECONNREFUSED)
     }
 }
