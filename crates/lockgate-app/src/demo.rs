@@ -192,6 +192,8 @@ impl Stage {
             .envs(kept)
             .envs(["HOME", "USERPROFILE"].map(|name| (name, &self.scratch)))
             .env("GIT_CONFIG_NOSYSTEM", "1")
+            // The shop's code is the demo's own, and does no harm on a machine that cannot confine it.
+            .env(crate::world::scratch::VARIABLE, "unconfined")
             .env("LOCKGATE_HOME", self.scratch.join("data"))
             .current_dir(&self.shop)
     }

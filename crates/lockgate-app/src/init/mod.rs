@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use jiff::SignedDuration;
 use lockgate_core::check::{CheckResult, Exit};
-use lockgate_core::config::{self, Check, parts};
+use lockgate_core::config::{self, Check, ScratchSettings, parts};
 use lockgate_core::facts::Facts;
 use lockgate_core::message::{self, names};
 use lockgate_core::parse::stack::{self, Kind, Proposal};
@@ -52,15 +52,21 @@ fn write(trial: u16, world: &World) -> Result<String> {
 
     let mut lines = String::new();
     let mut notes = Vec::new();
+    // The code is as the person has it, and hooks will run it unconfined. So no machine has to do without the trial.
+    let why_unconfined = lockgate_scratch::why_unconfined(&std::env::current_exe()?);
+    let settings = ScratchSettings { confine: why_unconfined.is_none(), ..ScratchSettings::default() };
     if !found.proposals.is_empty() {
-        notes.push("Found these commands, to try in a confined copy of the project:".to_owned());
+        notes.push(match why_unconfined {
+            None => "Found these commands, to try in a confined copy of the project:".to_owned(),
+            Some(why) => format!("Found these commands, to try in a copy of the project, unconfined because {why}:"),
+        });
         notes.extend(found.proposals.iter().map(|it| format!("  {}: {}", it.name, it.run.replace('\n', "\\n"))));
     }
     notes.push(format!("Wrote {}; commit it.", config::FILE));
     for proposal in &found.proposals {
         let check =
             Check { timeout: SignedDuration::from_secs(trial.into()), ..Check::new(&proposal.name, &proposal.run) };
-        let (line, note) = match trial::run(&check, world) {
+        let (line, note) = match trial::run(&check, &settings, world) {
             Ok(Trial { result, lacked: Some(lacked) })
                 if !result.meets(&check) || result.reading.every_test_was_skipped() =>
             {
@@ -148,6 +154,7 @@ fn needs(lacked: &Refusal) -> String {
              every turn, and tests may empty a database that they are given. To prove work with it, set \
              `network = true` under [scratch], and name a service that may be ruined in `env` there"
         ),
+        Refusal::Silent(address) => needs(&Refusal::Service(address.to_string())),
         other => format!("did not pass in the trial: {other}. Hooks will run it in the project itself, unconfined"),
     }
 }

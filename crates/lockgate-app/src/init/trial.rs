@@ -19,7 +19,7 @@ pub struct Trial {
     pub lacked: Option<Refusal>,
 }
 
-pub fn run(check: &Check, world: &World) -> Result<Trial> {
+pub fn run(check: &Check, settings: &ScratchSettings, world: &World) -> Result<Trial> {
     let mut files = world.repo.files()?;
     files.retain(|path| check.judges(path) && !paths::is_output(path));
     let attempts = |copy: &mut Scratch| {
@@ -40,5 +40,5 @@ pub fn run(check: &Check, world: &World) -> Result<Trial> {
             return Ok(Trial { result, lacked });
         }
     };
-    world.with_copy(check, &ScratchSettings::default(), attempts)
+    world.with_copy(check, settings, attempts)
 }

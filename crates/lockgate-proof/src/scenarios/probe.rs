@@ -115,9 +115,20 @@ impl<'a> Session<'a> {
                 Ok(Trial::Survived) if tests.is_some() => return,
                 Ok(Trial::Survived) => return self.survive(probe),
                 Ok(Trial::Noticed(tests)) => return self.notice(probe, tests),
-                answer => return probe.answer = Some(answer),
+                Ok(Trial::Unfit(why)) => return probe.answer = Some(self.unfit(why)),
+                Err(why) => return probe.answer = Some(Err(why)),
             }
         }
+    }
+
+    /// Where no test has ever passed, it may not be the scenario that keeps them from loading.
+    fn unfit(&mut self, why: String) -> Answer<Trial> {
+        if self.lab.passing_tests().is_empty()
+            && let Some(why) = &self.lab.run_all_unchanged()?.unloadable
+        {
+            return Err(format!("the unchanged copy does not build or load ({why})"));
+        }
+        Ok(Trial::Unfit(why))
     }
 
     pub(super) fn notice(&mut self, probe: &mut Probe<'a>, tests: Vec<Test>) {

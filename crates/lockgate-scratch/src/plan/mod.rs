@@ -3,6 +3,7 @@
 mod git;
 mod project;
 mod venv;
+mod yarn;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -78,12 +79,16 @@ pub fn hash(value: impl Hash) -> u64 {
 /// is in `home`. `files` are the worktree's tracked and untracked ones.
 pub fn make(mirror: &Mirror, files: &[String], home: Option<&Path>) -> io::Result<Folder> {
     let mut top = Folder::default();
-    let above = mirror.copied.iter().flat_map(|folder| folder.ancestors().skip(1));
+    let archives = yarn::archives(&mirror.copied[0], files);
+    let above = mirror.copied.iter().chain(&archives).flat_map(|place| place.ancestors().skip(1));
     let mut surroundings: Vec<&Path> = above.chain(home.iter().flat_map(|home| home.ancestors())).collect();
     surroundings.sort();
     surroundings.dedup();
     for folder in surroundings {
         *top.folder_at(folder) = links_to(folder, mirror);
+    }
+    for archive in &archives {
+        top.set(archive, archive.metadata().ok().map(|found| Node::file(archive.clone(), &found, Kind::Package)));
     }
     for venv in &mirror.copied[1..] {
         *top.folder_at(venv) = venv::shadow(venv, mirror)?;
