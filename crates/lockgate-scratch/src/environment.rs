@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::place::{CACHE, TEMPORARY};
 use crate::{Job, Scratch};
 
 const PYTHON_PROJECT_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
@@ -50,8 +49,8 @@ impl Scratch {
             variables.extend(std::env::join_paths(first.into_iter().chain(rest)).map(|value| (name, value)));
         }
 
-        let temporary = self.folder.join(TEMPORARY);
-        let cache = self.folder.join(CACHE);
+        let temporary = &self.temporary;
+        let cache = &self.cache;
         let mut places = vec![
             ("CARGO_TARGET_DIR", cache.join("cargo")),
             ("CARGO_BUILD_BUILD_DIR", cache.join("cargo")),

@@ -59,8 +59,7 @@ fn wait_and_clear(folder: &Path) -> io::Result<()> {
     if io::stdin().read(&mut [0])? > 0 {
         return Ok(());
     }
-    _ = place::clear(folder);
-    // The script may have gone on writing until its keeper ended it.
+    // The script may go on writing until its keeper has ended it.
     std::thread::sleep(Duration::from_secs(1));
     place::clear(folder)
 }

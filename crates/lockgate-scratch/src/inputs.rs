@@ -1,6 +1,7 @@
 //! What a run can have read, so that its result is kept only while all of that is the same.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -79,16 +80,15 @@ pub fn links_out(plan: &Folder, at: &Path, top: &Path, found: &mut Vec<(PathBuf,
     }
 }
 
-/// The packages of each Python environment that `plan` has a view of. `at` is the user's folder that it is the plan of.
-pub fn python_packages(plan: &Folder, at: &Path, found: &mut Vec<PathBuf>) {
-    if plan.entries.contains_key(std::ffi::OsStr::new("pyvenv.cfg")) {
-        return found.extend(plan::package_folders(at));
-    }
-    for (name, node) in plan.entries.iter().filter(|(name, _)| *name != "node_modules") {
-        if let Node::Folder(inner) = node {
-            python_packages(inner, &at.join(name), found);
-        }
-    }
+/// The names in the folders above `root`, less those of a temporary folder, which change all the time.
+pub fn neighbours<'a>(plan: &'a Folder, root: &Path) -> Vec<&'a OsString> {
+    let temporary = dunce::canonicalize(std::env::temp_dir()).unwrap_or_default();
+    let above = root.ancestors().skip(1).filter(|folder| *folder != temporary && !folder.ends_with("tmp"));
+    let names = |folder: &Path| match plan.get(folder) {
+        Some(Node::Folder(folder)) => Vec::from_iter(folder.entries.keys()),
+        _ => Vec::new(),
+    };
+    above.flat_map(names).collect()
 }
 
 /// A hash of the variables, and of when a program was last installed in each folder of `PATH`.

@@ -5,6 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use lockgate_system::platform;
+
 use crate::disk::remove;
 
 /// Held while the copy is in use. Its time says when that last was.
@@ -15,9 +17,11 @@ const OLD_LOCK: &str = "lock";
 pub(crate) const COPY: &str = "copy";
 /// Which of the copy's files are as they should be.
 pub(crate) const MANIFEST: &str = "manifest";
-/// It is emptied for each run, and is there only while the copy is in use.
-pub(crate) const TEMPORARY: &str = "tmp";
-/// The same, for what a run reports.
+/// It is there only while the copy is in use, and has the path of its temporary folder.
+const IN_USE: &str = "in-use";
+/// What the name of that folder begins with.
+const TEMPORARY: &str = "lg-";
+/// What one run reports.
 pub(crate) const REPORTS: &str = "reports";
 /// What tools keep by its content, so that it can stay from run to run.
 pub(crate) const CACHE: &str = "cache";
@@ -76,7 +80,28 @@ pub(crate) fn clear(folder: &Path) -> io::Result<()> {
     if !folder.join(LOCK).is_file() {
         return Ok(());
     }
-    [MANIFEST, COPY, REPORTS, TEMPORARY].iter().try_for_each(|name| remove(&folder.join(name)))
+    [MANIFEST, COPY, REPORTS].iter().try_for_each(|name| remove(&folder.join(name)))?;
+    remove_temporary(folder)
+}
+
+/// Makes a temporary folder for the copy in `folder` of the worktree at `root`. Its path is short, since that of a
+/// socket in it can have only about 100 bytes.
+pub(crate) fn make_temporary(folder: &Path, root: &Path) -> io::Result<PathBuf> {
+    remove_temporary(folder)?;
+    let usual = dunce::canonicalize(std::env::temp_dir())?;
+    let parent = if usual.starts_with(root) { folder } else { &usual };
+    let temporary = tempfile::Builder::new().prefix(TEMPORARY).rand_bytes(5).tempdir_in(parent)?;
+    platform::change_mode(temporary.path(), 0, 0o077)?;
+    fs::write(folder.join(IN_USE), temporary.path().as_os_str().as_encoded_bytes())?;
+    Ok(temporary.keep())
+}
+
+pub(crate) fn remove_temporary(folder: &Path) -> io::Result<()> {
+    let named = platform::name_path(&platform::name_text(&fs::read(folder.join(IN_USE)).unwrap_or_default()));
+    if named.file_name().is_some_and(|name| name.to_string_lossy().starts_with(TEMPORARY)) {
+        remove(&named)?;
+    }
+    remove(&folder.join(IN_USE))
 }
 
 /// Of the scratch folders in `folder`, removes all but the `newest` few, and those `unused` for that long. One that
@@ -87,7 +112,7 @@ pub fn remove_old_copies(folder: &Path, newest: usize, unused: Duration) {
         if rank >= newest || *age > unused {
             // The lock stays until the copy is gone, so that a removal that fails is tried again.
             _ = clear(scratch).and_then(|()| remove(scratch));
-        } else if scratch.join(TEMPORARY).exists() {
+        } else if scratch.join(IN_USE).exists() {
             _ = clear(scratch);
         }
     }
@@ -147,8 +172,9 @@ mod tests {
         let left = || Vec::from_iter((0..10).filter(|days| folder.path().join(format!("{days}/{COPY}")).exists()));
         remove_old_copies(folder.path(), 9, day * 7);
         assert_eq!(left(), [0, 1, 2, 9]);
-        fs::create_dir(folder.path().join("0").join(TEMPORARY)).unwrap();
+        let temporary = make_temporary(&folder.path().join("0"), Path::new("/project")).unwrap();
         remove_old_copies(folder.path(), 2, day * 7);
         assert_eq!(left(), [1, 9]);
+        assert!(!temporary.exists());
     }
 }

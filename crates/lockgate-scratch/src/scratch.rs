@@ -9,7 +9,7 @@ use std::process::{Child, ExitStatus, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
 use lockgate_core::config::{self, ScratchSettings};
-use lockgate_system::process::{Mask, Program};
+use lockgate_system::process::{Mask, Program, is_env_file};
 use lockgate_system::{env, files, platform};
 
 use crate::confine::{self, Account, Refusal, Rules};
@@ -17,7 +17,7 @@ use crate::disk::{self, Manifest};
 use crate::helper::Role;
 use crate::inputs::{self, Outside};
 use crate::mirror::Mirror;
-use crate::place::{self, CACHE, COPY, MANIFEST, REPORTS, TEMPORARY};
+use crate::place::{self, CACHE, COPY, MANIFEST, REPORTS};
 use crate::plan::{self, Folder, Node};
 use crate::{Overlay, Setup};
 
@@ -33,7 +33,9 @@ pub struct Scratch {
     pub reports: PathBuf,
     /// A folder for a tool's cache, which stays.
     pub cache: PathBuf,
-    pub(crate) folder: PathBuf,
+    folder: PathBuf,
+    /// It is emptied for each run.
+    pub(crate) temporary: PathBuf,
     pub(crate) mirror: Mirror,
     /// The user's home.
     pub(crate) home: Option<PathBuf>,
@@ -97,6 +99,7 @@ impl Scratch {
             root: mirror.of(&original),
             reports: folder.join(REPORTS),
             cache: folder.join(CACHE),
+            temporary: PathBuf::new(),
             plan: plan::make(&mirror, setup.files, home.as_deref())?,
             manifest: Manifest::load(&folder.join(MANIFEST)),
             settings: setup.settings.clone(),
@@ -132,10 +135,10 @@ impl Scratch {
             // It shares the lock, so nothing else uses the copy until it is done.
             let janitor = Role::Janitor.program(&self.lockgate).arg(&self.folder).current_dir(&self.folder);
             self.janitor = Some(janitor.start(Stdio::piped(), self.lock.try_clone()?.into(), Stdio::null())?);
+            self.temporary = place::make_temporary(&self.folder, &self.original)?;
         }
-        for name in [TEMPORARY, REPORTS] {
-            disk::remove(&self.folder.join(name))?;
-            files::private::make_folder(&self.folder.join(name)).map_err(io::Error::other)?;
+        for folder in [&self.temporary, &self.reports] {
+            Manifest::default().make_equal(folder, &Folder::default())?;
         }
         fs::create_dir_all(&self.cache)?;
         self.manifest.make_equal(&self.mirror.top, &self.plan.with(&self.original, overlay))
@@ -160,7 +163,7 @@ impl Scratch {
 
         log::debug!("refused in the copy: {:?}", account.refusals);
         let was_stopped = account.refusals.iter().any(|refusal| matches!(refusal, Refusal::Memory(_)));
-        let mask = Mask::new([&*self.original, &self.original.join(job.folder)], &self.settings.env);
+        let mask = self.mask();
         Ok(Ran {
             status: if was_stopped { None } else { ended.status },
             output: mask.text(&ended.stdout),
@@ -169,6 +172,18 @@ impl Scratch {
             refusals: account.refusals,
             mask,
         })
+    }
+
+    fn mask(&self) -> Mask {
+        let mut folders = BTreeSet::from([self.original.clone()]);
+        if let Some(Node::Folder(project)) = self.plan.get(&self.original) {
+            project.walk(&self.original, &mut |folder, name, _| {
+                if is_env_file(&name.to_string_lossy()) {
+                    folders.insert(folder.to_owned());
+                }
+            });
+        }
+        Mask::new(folders.iter().map(PathBuf::as_path), &self.settings.env)
     }
 
     fn rules(&self) -> io::Result<Rules> {
@@ -185,7 +200,7 @@ impl Scratch {
             writable.push(dunce::canonicalize(place)?);
         }
         Ok(Rules {
-            own: [COPY, TEMPORARY, REPORTS, CACHE].map(|name| self.folder.join(name)).into(),
+            own: [&self.mirror.top, &self.temporary, &self.reports, &self.cache].map(PathBuf::clone).into(),
             writable,
             private: self.home.iter().chain([&self.original]).cloned().collect(),
             network: self.settings.network,
@@ -230,7 +245,8 @@ impl Scratch {
             project.set(Path::new(path), None);
         }
         let settings = serde_json::json!([env!("CARGO_PKG_VERSION"), self.settings]).to_string();
-        plan::hash((&*project, &self.mirror.copied, inputs::environment(), settings))
+        let neighbours = inputs::neighbours(&self.plan, &self.original);
+        plan::hash((&*project, neighbours, &self.mirror.copied, inputs::environment(), settings))
     }
 
     /// What the runs so far can have read outside the worktree. None if that cannot be known.
@@ -246,9 +262,17 @@ impl Scratch {
         };
         let mut places: Vec<PathBuf> = self.followed.iter().filter(|place| !is_a_tool(place)).cloned().collect();
         let imported = std::env::var_os("PYTHONPATH").unwrap_or_default();
+        places.extend(std::env::split_paths(&imported).filter(|place| place.is_absolute()));
+        // What is in the worktree is in the fingerprint, but for the environments themselves.
+        let mut environments = Vec::new();
+        self.plan.walk(Path::new("/"), &mut |folder, name, _| {
+            if name == "pyvenv.cfg" {
+                environments.push(folder.to_owned());
+            }
+        });
+        places.extend(environments.iter().flat_map(|venv| plan::package_places(venv)));
         places
-            .extend(std::env::split_paths(&imported).filter(|it| it.is_absolute() && !it.starts_with(&self.original)));
-        inputs::python_packages(&self.plan, Path::new("/"), &mut places);
+            .retain(|place| !place.starts_with(&self.original) || environments.iter().any(|it| place.starts_with(it)));
         Outside::of(places)
     }
 
@@ -260,7 +284,8 @@ impl Scratch {
         let mut kept = Manifest::default();
         self.manifest.tidy(&self.mirror.top, &self.plan, &mut kept)?;
         kept.save(&self.folder.join(MANIFEST))?;
-        [REPORTS, TEMPORARY].iter().try_for_each(|name| disk::remove(&self.folder.join(name)))
+        disk::remove(&self.reports)?;
+        place::remove_temporary(&self.folder)
     }
 }
 

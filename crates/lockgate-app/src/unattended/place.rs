@@ -73,7 +73,7 @@ impl Place {
         }
         self.tree.remove_leftovers()?;
         let how = ended.status.map_or("timed out".into(), |status| format!("failed ({status})"));
-        let mask = Mask::new([self.root(), &sitting.checkout], &Default::default());
+        let mask = Mask::in_project(&sitting.checkout, "");
         let output = mask.text(&[ended.stdout, ended.stderr].concat());
         let end = &output[output.ceil_char_boundary(output.len().saturating_sub(600))..];
         halt(State::Waiting, format!("the `setup` command {how}: {}", end.trim()))

@@ -61,7 +61,7 @@ fn attempt(check: &Check, root: &Path) -> (CheckResult, String) {
     let old_reports = report_stamps(check, root);
     let program = Program::shell_after(&preamble(&check.run), &check.run).current_dir(root);
     let ended = program.envs(environment(check, root)).run(check.timeout.unsigned_abs());
-    let mask = Mask::new([root, &root.join(command::first_folder(&check.run).unwrap_or_default())], &BTreeMap::new());
+    let mask = Mask::in_project(root, &command::first_folder(&check.run).unwrap_or_default());
     let printed = match &ended {
         Ok(ended) => mask.text(&[&ended.stdout[..], &ended.stderr].concat()),
         Err(error) => format!("sh: {error}"),

@@ -83,7 +83,11 @@ impl<'a> Lab<'a> {
     pub fn why_it_fails(&self, test: &Test) -> String {
         match self.lacked(test) {
             Some(lacked) => format!("{} cannot run in the copy: {lacked}", test.id),
-            None => format!("the unchanged copy fails {}", test.id),
+            None => {
+                let complaint = self.records.get(test).and_then(|record| record.complaint.as_ref());
+                let cause = complaint.map(|complaint| format!(" ({complaint})")).unwrap_or_default();
+                format!("the unchanged copy fails {}{cause}", test.id)
+            }
         }
     }
 
@@ -147,14 +151,15 @@ impl<'a> Lab<'a> {
         self.ask(overlay, Wanted { picks: picks.map(<[Pick]>::to_vec), stop_at_first, form, ..Wanted::default() })
     }
 
-    /// Runs `test` with as few others as it can pass with.
-    pub fn run_alone(&mut self, overlay: &Overlay, test: &Test) -> Answer<Rc<Run>> {
+    /// Runs `test` alone, or if it does not pass so, with the tests in whose `company` it has.
+    pub fn run_alone(&mut self, overlay: &Overlay, test: &Test, company: &[Test]) -> Answer<Rc<Run>> {
         let alone =
             self.ask(overlay, Wanted { picks: Some(vec![test.pick()]), by_title: true, ..Wanted::default() })?;
         if alone.outcome(test) == Some(Outcome::Passed) {
             return Ok(alone);
         }
-        self.run(overlay, Some(&[test.pick()]), false)
+        let together = if company.contains(test) { picks(company) } else { vec![test.pick()] };
+        self.run(overlay, Some(&together), false)
     }
 
     /// The same question is asked only once.
@@ -188,6 +193,9 @@ impl<'a> Lab<'a> {
             record.passes += usize::from(*outcome == Outcome::Passed);
             record.passes_alone |= *outcome == Outcome::Passed && picks.is_some();
             record.has_failed |= *outcome == Outcome::Failed;
+            if *outcome == Outcome::Failed && run.failed().count() == 1 {
+                record.complaint.clone_from(&run.complaint);
+            }
             if *outcome != Outcome::Passed {
                 record.lacked = record.lacked.take().or(run.lacked.clone());
             }
@@ -227,10 +235,13 @@ impl<'a> Lab<'a> {
         }
         run.is_cut_short |= has_hung || ran.report.is_cut_short;
         if ran.report.is_unloadable || (is_silent && ran.succeeded == Some(false) && !ran.report.is_cut_short) {
-            run.unloadable.get_or_insert(ran.lacked.clone().unwrap_or(ran.complaint));
+            run.unloadable.get_or_insert(ran.lacked.clone().unwrap_or(ran.complaint.clone()));
             run.is_unbuilt |= is_silent && suite.runner.builds();
         }
         run.met_the_breakage |= ran.met_the_breakage;
+        if ran.succeeded == Some(false) && ran.complaint.contains("rror") {
+            run.complaint = Some(ran.complaint);
+        }
         run.marks.extend(ran.marks);
         run.lacked = run.lacked.take().or(ran.lacked);
         run.tests.extend(ran.report.tests.into_iter().map(|(test, outcome)| (Test { suite: at, ..test }, outcome)));

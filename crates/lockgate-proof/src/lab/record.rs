@@ -18,6 +18,8 @@ pub struct Run {
     pub marks: Vec<usize>,
     /// What the confinement refused it, with the setting that would allow that.
     pub lacked: Option<String>,
+    /// The error that its output names.
+    pub complaint: Option<String>,
 }
 
 impl Run {
@@ -55,6 +57,8 @@ pub struct Record {
     pub is_flaky: bool,
     /// What was refused in a run in which it failed or was skipped.
     pub lacked: Option<String>,
+    /// The error of a run in which only it failed.
+    pub complaint: Option<String>,
 }
 
 impl Record {

@@ -77,14 +77,15 @@ impl<'a> Session<'a> {
         if wanted.contains(&None) {
             return Ok(true);
         }
+        let focus = self.focus()?;
         self.say(&format!("Seeing what {} runs", test.name));
         self.asked.insert(test.clone());
-        let run = self.lab.run_alone(&marked.overlay, test)?;
+        let run = self.lab.run_alone(&marked.overlay, test, &focus)?;
         let has_run_it = wanted.iter().flatten().any(|number| run.marks.contains(number));
         match run.outcome(test) {
             _ if has_run_it => Ok(true),
             Some(crate::runners::Outcome::Passed) => Ok(false),
-            _ => Err(format!("{} fails once lockgate marks the code, so what it runs is not known", test.id)),
+            _ => Err(format!("{} does not pass alone with the code marked, so what it runs is not known", test.id)),
         }
     }
 

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 /// How programs say that a write was refused.
-const DENIED: &[&str] = &["ermission denied", "EACCES", "EPERM", "not permitted", "AccessDenied", "readonly database"];
+const DENIED: &[&str] =
+    &["ermission denied", "EACCES", "EPERM", "not permitted", "AccessDenied", "readonly database", "unable to open"];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Refusal {
@@ -44,7 +45,9 @@ impl fmt::Display for Refusal {
             Self::Silent(address) => {
                 write!(formatter, "it calls {address}, which needs a service and `network = true`")
             }
-            Self::Write(path) => write!(formatter, "it writes {}, which needs `writable`", path.display()),
+            Self::Write(path) => {
+                write!(formatter, "it writes {}, which needs its folder in `writable`", path.display())
+            }
             Self::Memory(mib) => write!(formatter, "it takes over {mib} MiB, which needs a higher `memory`"),
         }?;
         formatter.write_str(" under [scratch]")

@@ -6,7 +6,7 @@ mod venv;
 mod yarn;
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
@@ -14,12 +14,16 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 pub use self::project::fits;
-pub use self::venv::package_folders;
+pub use self::venv::package_places;
 use crate::Overlay;
 use crate::mirror::Mirror;
 
 /// Of a folder beside or above the project that has more entries, such as `/tmp`, the rest get no link.
 const NEIGHBOURS: usize = 2000;
+
+/// Where programs make their own files. These are real folders, for those that resolve links before they write.
+const SHARED_IN_A_HOME: &[&str] =
+    &[".cache", ".config", ".local", ".local/share", ".local/state", "Library", "Library/Caches"];
 
 #[derive(Clone, Hash)]
 pub enum Node {
@@ -40,11 +44,18 @@ pub struct Folder {
 }
 
 /// A copy of one of the user's files.
-#[derive(Clone, Hash)]
+#[derive(Clone)]
 pub struct File {
     pub from: PathBuf,
     pub stamp: u64,
     pub kind: Kind,
+}
+
+/// The stamp tells the file from all others, and is quicker to hash than its path.
+impl Hash for File {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.stamp, self.kind).hash(hasher);
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -82,6 +93,9 @@ pub fn make(mirror: &Mirror, files: &[String], home: Option<&Path>) -> io::Resul
     let archives = yarn::archives(&mirror.copied[0], files);
     let above = mirror.copied.iter().chain(&archives).flat_map(|place| place.ancestors().skip(1));
     let mut surroundings: Vec<&Path> = above.chain(home.iter().flat_map(|home| home.ancestors())).collect();
+    let shared: Vec<PathBuf> =
+        home.iter().flat_map(|home| SHARED_IN_A_HOME.iter().map(|name| home.join(name))).collect();
+    surroundings.extend(shared.iter().filter(|folder| folder.is_dir()).map(PathBuf::as_path));
     surroundings.sort();
     surroundings.dedup();
     for folder in surroundings {
@@ -152,6 +166,19 @@ impl Folder {
             Node::Folder(folder) => folder.entries.get(name.as_os_str()),
             _ => None,
         })
+    }
+
+    /// Calls `visit` with each node below this folder, which is at `path`, and the folder that has it. It does not go
+    /// into `node_modules`.
+    pub fn walk(&self, path: &Path, visit: &mut impl FnMut(&Path, &OsStr, &Node)) {
+        for (name, node) in &self.entries {
+            visit(path, name, node);
+            if let Node::Folder(inner) = node
+                && name != "node_modules"
+            {
+                inner.walk(&path.join(name), visit);
+            }
+        }
     }
 
     /// This plan with `overlay` on top of the worktree at `root`.

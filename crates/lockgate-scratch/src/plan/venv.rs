@@ -46,7 +46,26 @@ pub fn shadow(from: &Path, mirror: &Mirror) -> io::Result<Folder> {
     Ok(venv)
 }
 
-pub fn package_folders(venv: &Path) -> Vec<PathBuf> {
+/// Where the environment's packages are: in it, and wherever an editable one was installed from.
+pub fn package_places(venv: &Path) -> Vec<PathBuf> {
+    let folders = package_folders(venv);
+    let mut places = folders.clone();
+    for packages in folders {
+        places.extend(editable_folders(&packages).iter().map(PathBuf::from).filter(|place| place.is_absolute()));
+        for entry in fs::read_dir(&packages).into_iter().flatten().flatten() {
+            let origin = fs::read(entry.path().join("direct_url.json")).unwrap_or_default();
+            let origin: serde_json::Value = serde_json::from_slice(&origin).unwrap_or_default();
+            if origin["dir_info"]["editable"] == true
+                && let Some(path) = origin["url"].as_str().and_then(|url| url.strip_prefix("file://"))
+            {
+                places.push(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned().into());
+            }
+        }
+    }
+    places
+}
+
+fn package_folders(venv: &Path) -> Vec<PathBuf> {
     let versions = fs::read_dir(venv.join("lib")).into_iter().flatten().flatten().map(|entry| entry.path());
     versions.chain([venv.join("Lib")]).map(|folder| folder.join("site-packages")).filter(|it| it.is_dir()).collect()
 }

@@ -128,9 +128,13 @@ impl Dialect for Script {
     }
 
     /// It is in a string, which no type checker and no bundler reads. `void` keeps it from joining the line before it.
+    /// It makes a link, since tests replace `writeFileSync` and its like with mocks.
     fn mark(&self, number: usize, file: &str) -> String {
-        let make = format!("(process.getBuiltinModule || require)('fs').writeFileSync({file}, '')");
-        let once = format!("if (!process._lockgate_{number}) {{ {make}; process._lockgate_{number} = 1 }}");
+        let make =
+            format!("(globalThis.process.getBuiltinModule || require)('fs').symlinkSync('.', {file}, 'junction')");
+        let done = format!("globalThis.process._lockgate_{number}");
+        let once =
+            format!("if (!{done}) {{ try {{ {make} }} catch (e) {{ if (e.code != 'EEXIST') throw e }} {done} = 1 }}");
         format!("void eval({})", quoted(&once))
     }
 

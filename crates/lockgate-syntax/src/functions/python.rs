@@ -87,8 +87,15 @@ impl Dialect for Python {
 
     /// Tests replace `open` and `os` with mocks, and leave `_io` alone.
     fn mark(&self, number: usize, file: &str) -> String {
-        let make = format!("__import__('_io').FileIO({file}, 'w').close()");
+        let make = format!("_lockgate_io.FileIO({file}, 'w').close()");
         format!("'_lockgate_{number}' in globals() or globals().update(_lockgate_{number}={make})")
+    }
+
+    /// Only a docstring and imports from `__future__` must come before it.
+    fn import_for_marks(&self, text: &str) -> Option<Edit> {
+        let tree = crate::parse(crate::Language::Python, text).ok()?;
+        let first = nodes::parts(tree.root_node()).into_iter().find(|it| it.kind() != "future_import_statement");
+        Some(Edit::insert(first.map_or(text.len(), |first| first.start_byte()), "\nimport _io as _lockgate_io\n"))
     }
 
     fn runs_on_loading(&self) -> bool {

@@ -1,8 +1,8 @@
 //! Where a user's program's output becomes text: the credentials that the program could know are taken out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lockgate_core::{secrets, text};
 
@@ -30,6 +30,16 @@ impl Mask {
             }
         }
         Self { variables: secrets::credentials_among(variables) }
+    }
+
+    /// For a program that runs in the `folder` of the project at `root`. The `.env` files are looked for in both, and one
+    /// level below them.
+    pub fn in_project(root: &Path, folder: &str) -> Self {
+        let mut folders = BTreeSet::from([root.to_owned(), root.join(folder)]);
+        let below = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+        let below = below.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path());
+        folders.extend(below.collect::<Vec<_>>());
+        Self::new(folders.iter().map(PathBuf::as_path), &BTreeMap::new())
     }
 
     pub fn text(&self, printed: &[u8]) -> String {

@@ -31,7 +31,7 @@ fn calling(service: &TcpListener) -> Shop {
 }
 
 fn copies_of_the_password(shop: &Shop) -> String {
-    shop.sh(&format!("grep -rls {PASSWORD} .. | grep -v '^../my shop/.env$'; true")).ok()
+    shop.sh(&format!("grep -rls {PASSWORD} .. | grep -v '^../my shop/.*env$'; true")).ok()
 }
 
 #[test]
@@ -72,7 +72,8 @@ fn one_machine_can_open_the_network_and_the_agent_cannot() {
 #[test]
 fn a_password_from_env_is_neither_shown_nor_kept() {
     let shop = shop("");
-    let password = "require('fs').readFileSync('.env', 'utf8').trim().split('=')[1]";
+    shop.sh("mkdir -p config/local && mv .env config/local").ok();
+    let password = "require('fs').readFileSync('config/local/.env', 'utf8').trim().split('=')[1]";
     shop.put(
         "shop.test.js",
         &format!(

@@ -67,3 +67,21 @@ fn a_proof_is_the_same_with_and_without_what_was_kept() {
         assert!(number >= 2 * PARTS.len() || (with == all_proved) == (which == 0), "after {}", part.0);
     }
 }
+
+#[test]
+fn a_kept_run_falls_with_an_editable_package_and_with_a_new_neighbour() {
+    let mut project = Project::new(".venv/bin/python -m unittest", &[]);
+    project.sh(&format!(
+        "'{}/bin/python' -m venv --without-pip .venv && mkdir ../rates && echo 'ON = False' > ../rates/rates.py && \
+         (cd ../rates && pwd) > \"$(echo .venv/lib/*/site-packages)/rates.pth\"",
+        crate::tools::python().display()
+    ));
+    let test = "assert shop.cap(15) == 10 or rates.ON == os.path.exists('../golden')";
+    let tests = unittests("import os, rates, shop", &[("test_cap", test)]);
+    project.write(&[("shop.py", "def cap(n):\n    return min(n, 10)\n"), ("test_shop.py", &tests)]);
+    expect(&project.prove(&[]), "cap unproved", "");
+    project.sh("echo 'ON = True' > ../rates/rates.py");
+    expect(&project.prove(&[]), "cap proved", "");
+    project.sh("touch ../golden");
+    expect(&project.prove(&[]), "cap unproved", "");
+}

@@ -243,3 +243,25 @@ fn what_cannot_be_told_is_unknown_and_says_why() {
     expect(&proof, "", "unknown");
     assert_eq!(proof.unknown, ["shop.py does not parse at line 3"]);
 }
+
+#[test]
+fn mocks_and_names_of_the_projects_do_not_hide_a_mark() {
+    let test = "from unittest import mock; patch = mock.patch('builtins.__import__', side_effect=ImportError); \
+        patch.start(); capped = shop.cap(15); patch.stop(); assert capped == 10";
+    let code = format!("'Sums.'\nfrom __future__ import annotations\n{TOTAL}def cap(n):\n    return min(n, 10)\n");
+    expect(&shop(&code, &[("test_cap", test)]).prove(&[]), "cap proved", "");
+
+    let code =
+        "import fs from 'node:fs';\nexport function process(text) {\n  fs.writeFileSync('out', text + '!');\n}\n";
+    let test = "import fs from 'node:fs'; import test from 'node:test'; import { process } from './shop.mjs';\n\
+        test('saves', (t) => { const write = t.mock.method(fs, 'writeFileSync', () => {}); process('a'); \
+        if (write.mock.callCount() != 1) throw 1 });";
+    let mut project = Project::new("node --test", &[]);
+    expect(&project.write(&[("shop.mjs", code), ("shop.test.mjs", test)]).prove(&[]), "process proved", "");
+}
+
+#[test]
+fn a_test_that_needs_another_new_one_to_run_first_is_seen_to_run_the_code() {
+    let tests = [("test_a", "shop.ready = True"), ("test_b", "assert shop.ready and shop.cap(15) == 10")];
+    expect(&with_cap(&tests).prove(&["test_b"]), "cap proved", "proved");
+}
