@@ -34,3 +34,19 @@ fn resolve(folder: &Path, relative: &str) -> PathBuf {
     }
     path
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_archives_outside_the_project_are_found() {
+        let home = tempfile::tempdir().unwrap();
+        let root = home.path().join("shop");
+        let places = ["./", "../../cache/a.zip/node_modules/a/", "../.yarn/cache/b.zip/node_modules/b/"];
+        fs::create_dir_all(root.join("web")).unwrap();
+        fs::write(root.join("web/.pnp.cjs"), places.map(|it| format!("\"packageLocation\": \"{it}\",\\\n")).concat())
+            .unwrap();
+        assert_eq!(archives(&root, &["web/yarn.lock".into()]), [home.path().join("cache/a.zip")].into());
+    }
+}

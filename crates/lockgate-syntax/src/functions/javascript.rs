@@ -131,7 +131,7 @@ impl Dialect for Script {
     /// It makes a link, since tests replace `writeFileSync` and its like with mocks.
     fn mark(&self, number: usize, file: &str) -> String {
         let make =
-            format!("(globalThis.process.getBuiltinModule || require)('fs').symlinkSync('.', {file}, 'junction')");
+            format!("(globalThis.process.getBuiltinModule || require)('fs').symlinkSync({file}, {file}, 'junction')");
         let done = format!("globalThis.process._lockgate_{number}");
         let once =
             format!("if (!{done}) {{ try {{ {make} }} catch (e) {{ if (e.code != 'EEXIST') throw e }} {done} = 1 }}");
