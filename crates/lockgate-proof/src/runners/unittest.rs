@@ -50,10 +50,12 @@ impl Runner for Unittest {
                         test(line).filter(|it| !it.id.starts_with("unittest.") && !it.name.starts_with("setUp"));
                     report.tests.extend(listed.map(|test| (test, Outcome::Passed)));
                     // If a test prints or warns, its result comes on a line of its own.
-                    let result = line.split_once(" ... ").map_or(line, |(_, result)| result);
+                    let is_skip = |result: &str| {
+                        ["skipped '", "skipped \""].iter().any(|it| result.starts_with(it))
+                            || result == "expected failure"
+                    };
                     if let Some((_, outcome)) = report.tests.last_mut()
-                        && (["skipped '", "skipped \""].iter().any(|it| result.starts_with(it))
-                            || result == "expected failure")
+                        && line.split(" ... ").any(is_skip)
                     {
                         *outcome = Outcome::Skipped;
                     }

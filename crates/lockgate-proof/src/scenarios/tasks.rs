@@ -162,10 +162,10 @@ impl<'a> Session<'a> {
             return Ok(Ok(ids(&noticing)));
         }
         let before = self.before();
-        if let Trial::Noticed(mut tests) = self.try_for(Code::AnyOfTheChange, &before, None, false)? {
+        if let Trial::Noticed(mut tests) = self.lab.try_on(&before, None, false)? {
             tests.retain(|test| !groups.iter().any(|group| group[0] == *test));
-            if !tests.is_empty() {
-                return Ok(Ok(ids(&tests)));
+            if let Some(test) = self.first_that_runs(Code::AnyOfTheChange, &tests)? {
+                return Ok(Ok(ids(&[test])));
             }
         }
         for (group, evidence) in groups.iter().zip(evidence).take(likeliest.len()) {

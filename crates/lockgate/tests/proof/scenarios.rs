@@ -265,3 +265,26 @@ fn a_test_that_needs_another_new_one_to_run_first_is_seen_to_run_the_code() {
     let tests = [("test_a", "shop.ready = True"), ("test_b", "assert shop.ready and shop.cap(15) == 10")];
     expect(&with_cap(&tests).prove(&["test_b"]), "cap proved", "proved");
 }
+
+#[test]
+fn a_new_test_that_only_finds_a_name_does_not_hide_the_old_one_that_proves_a_fix() {
+    let old_test = unittests("import shop", &[("test_limit", "assert shop.LIMIT == 20")]);
+    let mut project = Project::quick(&[("shop.py", "LIMIT = 10\n"), ("test_old.py", &old_test)]);
+    project.write(&[
+        ("shop.py", "LIMIT = 20\ndef later():\n    pass\n"),
+        ("test_new.py", &unittests("import shop", &[("test_name", "assert callable(shop.later)")])),
+    ]);
+    project.needs_a_test = true;
+    let proof = project.prove(&[]);
+    expect(&proof, "", "proved");
+    assert_eq!(proof.change.unwrap().tests, ["test_old.Shop.test_limit"]);
+}
+
+#[test]
+fn a_skipped_test_is_skipped_whatever_it_prints_or_its_docstring_says() {
+    let tests = [
+        ("test_prints", "os.write(2, b'no database\\n'); self.skipTest('later')"),
+        ("test_says", "'Caps 11 ... 99.'; self.skipTest('later')"),
+    ];
+    expect(&with_cap(&tests).prove(&["test_prints", "test_says"]), "cap unproved", "unreliable, unreliable");
+}
