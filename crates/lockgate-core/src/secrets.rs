@@ -92,25 +92,27 @@ pub fn redact(text: &str) -> String {
     result + &text[done..]
 }
 
-/// Those of `variables` whose names say that they are credentials, and the password in each one that is an address.
-pub fn credentials_among(variables: impl IntoIterator<Item = (String, String)>) -> Vec<(String, String)> {
-    let credential = |(name, value): (String, String)| {
-        let (name, value) = match password_in_url(&value) {
-            Some(password) => ("password".to_owned(), password.to_owned()),
-            None => (name, value),
-        };
-        let is_named = surely_names_a_credential(&name) || is_opaque_key(&name, &value);
-        (value.len() >= 8 && !value.starts_with('/') && is_named).then_some((name, value))
-    };
-    variables.into_iter().filter_map(credential).collect()
-}
+/// Values that are credentials whatever their format, the longest first, since one may be a part of another.
+pub struct Credentials(Vec<String>);
 
-/// `text` without the credentials among `variables`, whatever their format.
-pub fn redact_values_of(variables: impl IntoIterator<Item = (String, String)>, text: &str) -> String {
-    let mut values: Vec<String> = credentials_among(variables).into_iter().map(|(_, value)| value).collect();
-    // One value may be a part of another.
-    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-    values.iter().fold(text.to_owned(), |text, value| redact_value(value, &text))
+impl Credentials {
+    /// Those of `variables` whose names say that they are credentials, and the password in each one that is an address.
+    pub fn among(variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        let credential = |(name, value): (String, String)| {
+            let (value, is_named) = match password_in_url(&value) {
+                Some(password) => (password, true),
+                None => (&*value, surely_names_a_credential(&name) || is_opaque_key(&name, &value)),
+            };
+            (value.len() >= 8 && !value.starts_with('/') && is_named).then(|| value.to_owned())
+        };
+        let mut values: Vec<String> = variables.into_iter().filter_map(credential).collect();
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        Self(values)
+    }
+
+    pub fn redact(&self, text: String) -> String {
+        self.0.iter().fold(text, |text, value| redact_value(value, &text))
+    }
 }
 
 /// A password that is a plain word stays where it is a part of a name: `postgres` in `test_postgres`.
@@ -342,7 +344,7 @@ mod tests {
         let variables =
             [("DB_PASS", "correcthorse"), ("SORT_KEY", "surnames"), ("PWD", "/src/shop"), ("A_SECRET", "is")];
         let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned()));
-        let masked = redact_values_of(variables, "/src/shop: correcthorse is wrong for surnames");
+        let masked = Credentials::among(variables).redact("/src/shop: correcthorse is wrong for surnames".into());
         assert_eq!(masked, "/src/shop: [redacted credential] is wrong for surnames");
     }
 

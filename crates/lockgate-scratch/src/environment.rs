@@ -51,16 +51,14 @@ impl Scratch {
 
         let temporary = &self.temporary;
         let cache = &self.cache;
+        // Tests look for what Cargo has built in its usual place.
+        let target = if folder.join("Cargo.toml").exists() { folder.join("target") } else { cache.join("cargo") };
         let mut places = vec![
-            ("CARGO_TARGET_DIR", cache.join("cargo")),
-            ("CARGO_BUILD_BUILD_DIR", cache.join("cargo")),
+            ("CARGO_TARGET_DIR", target.clone()),
+            ("CARGO_BUILD_BUILD_DIR", target),
             ("GOCACHE", cache.join("go")),
             ("UV_CACHE_DIR", cache.join("uv")),
         ];
-        if folder.join("Cargo.toml").exists() {
-            // Tests look for what Cargo has built in its usual place.
-            places[..2].iter_mut().for_each(|(_, place)| *place = folder.join("target"));
-        }
         places.extend(["TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"].map(|name| (name, temporary.clone())));
         places.extend(self.home.iter().map(|home| ("HOME", self.mirror.of(home))));
         places.extend(self.mirror.copied.get(1).map(|venv| ("VIRTUAL_ENV", self.mirror.of(venv))));

@@ -9,7 +9,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{self, Folder, Node};
+use crate::plan::{self, Folder, Node, Packages};
 
 /// A folder with more entries than this takes too long to stamp, so nothing is kept that rests on it.
 const MOST_ENTRIES: usize = 100_000;
@@ -68,16 +68,17 @@ pub fn is_followed(link: &Path) -> bool {
 }
 
 /// Each link of `plan` that leads out of `top`, with its target.
-pub fn links_out(plan: &Folder, at: &Path, top: &Path, found: &mut Vec<(PathBuf, PathBuf)>) {
-    for (name, node) in &plan.entries {
-        match node {
-            Node::Folder(inner) => links_out(inner, &at.join(name), top, found),
-            Node::Link(target) if target.is_absolute() && !target.starts_with(top) => {
-                found.push((at.join(name), target.clone()));
-            }
-            _ => {}
+pub fn links_out(plan: &Folder, top: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let mut found = Vec::new();
+    plan.walk(top, Packages::Included, &mut |folder, name, node| {
+        if let Node::Link(target) = node
+            && target.is_absolute()
+            && !target.starts_with(top)
+        {
+            found.push((folder.join(name), target.clone()));
         }
-    }
+    });
+    found
 }
 
 /// The names in the folders above `root`, less those of a temporary folder, which change all the time.

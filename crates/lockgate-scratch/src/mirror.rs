@@ -3,9 +3,9 @@
 //! `/home/ann/shop` is copied to `COPY/home/ann/shop`. So its name and its depth are the same, and `../rates` is a link
 //! to the user's `/home/ann/rates`.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
-#[derive(Clone)]
 pub struct Mirror {
     /// What stands for the root of the file system.
     pub top: PathBuf,
@@ -13,10 +13,14 @@ pub struct Mirror {
     pub copied: Vec<PathBuf>,
 }
 
+/// The names in `path`, without its root or its drive.
+pub fn names(path: &Path) -> impl Iterator<Item = &OsStr> {
+    path.components().filter(|part| matches!(part, Component::Normal(_))).map(Component::as_os_str)
+}
+
 impl Mirror {
     pub fn of(&self, path: &Path) -> PathBuf {
-        let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
-        self.top.components().chain(names).collect()
+        self.top.iter().chain(names(path)).collect()
     }
 
     /// Where a link to `target` leads in the copy.

@@ -5,11 +5,11 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ExitStatus, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
 use lockgate_core::config::{self, ScratchSettings};
-use lockgate_system::process::{Mask, Program, is_env_file};
+use lockgate_system::process::{self, Ended, Mask, Program, is_env_file};
 use lockgate_system::{env, files, platform};
 
 use crate::confine::{self, Account, Refusal, Rules};
@@ -18,7 +18,7 @@ use crate::helper::Role;
 use crate::inputs::{self, Outside};
 use crate::mirror::Mirror;
 use crate::place::{self, CACHE, COPY, MANIFEST, REPORTS};
-use crate::plan::{self, Folder, Node};
+use crate::plan::{self, Folder, Node, Packages};
 use crate::{Overlay, Setup};
 
 /// Builds and caches that have grown past this are removed at the end.
@@ -33,6 +33,8 @@ pub struct Scratch {
     pub reports: PathBuf,
     /// A folder for a tool's cache, which stays.
     pub cache: PathBuf,
+    /// For the files that a run has written.
+    pub mask: Mask,
     folder: PathBuf,
     /// It is emptied for each run.
     pub(crate) temporary: PathBuf,
@@ -43,7 +45,9 @@ pub struct Scratch {
     lockgate: PathBuf,
     plan: Folder,
     manifest: Manifest,
-    /// The targets of the links out of the copy that runs have followed.
+    /// The links that lead out of the copy, each with its target.
+    links_out: Vec<(PathBuf, PathBuf)>,
+    /// The targets of those that runs have followed.
     followed: BTreeSet<PathBuf>,
     /// It is there from the first time that the copy is shown.
     janitor: Option<Child>,
@@ -62,16 +66,9 @@ pub struct Job<'a> {
 }
 
 pub struct Ran {
-    /// None if it was stopped, at its deadline or for its memory.
-    pub status: Option<ExitStatus>,
-    /// Both of its streams, masked.
-    pub output: String,
-    /// The middle of the output was left out.
-    pub is_cut: bool,
-    pub elapsed: Duration,
+    /// Its `stdout` has both of its streams, masked. It has no status if it was stopped for its memory, too.
+    pub ended: Ended<String>,
     pub refusals: Vec<Refusal>,
-    /// For the files that it has written.
-    pub mask: Mask,
 }
 
 impl Scratch {
@@ -95,12 +92,15 @@ impl Scratch {
         let copied = [Some(&*original), outer_venv].into_iter().flatten().map(Path::to_owned).collect();
         let mirror = Mirror { top: folder.join(COPY), copied };
         let home = env::home().ok().filter(|home| cfg!(unix) && home.is_absolute() && home.parent().is_some());
+        let plan = plan::make(&mirror, setup.files, home.as_deref())?;
         Ok(Self {
             root: mirror.of(&original),
             reports: folder.join(REPORTS),
             cache: folder.join(CACHE),
             temporary: PathBuf::new(),
-            plan: plan::make(&mirror, setup.files, home.as_deref())?,
+            mask: mask(&plan, &original, setup.settings),
+            links_out: inputs::links_out(&plan, &mirror.top),
+            plan,
             manifest: Manifest::load(&folder.join(MANIFEST)),
             settings: setup.settings.clone(),
             lockgate: setup.lockgate.to_owned(),
@@ -146,6 +146,9 @@ impl Scratch {
 
     /// Runs `job` on what the copy shows.
     pub fn run(&mut self, job: &Job) -> io::Result<Ran> {
+        if !process::has_sh() {
+            return Err(io::Error::other("it needs the `sh` of Git for Windows"));
+        }
         let program = match self.settings.confine {
             true => confine::confined(&self.lockgate, &self.rules()?, job.script)?,
             false => Program::shell_after("exec 2>&1\n", job.script).tied(),
@@ -157,33 +160,19 @@ impl Scratch {
         {
             return Err(io::Error::other(failure));
         }
-        let mut links = Vec::new();
-        inputs::links_out(&self.plan, &self.mirror.top, &self.mirror.top, &mut links);
-        self.followed.extend(links.into_iter().filter(|(link, _)| inputs::is_followed(link)).map(|(_, target)| target));
+        let followed = self.links_out.iter().filter(|(link, _)| inputs::is_followed(link));
+        self.followed.extend(followed.map(|(_, target)| target.clone()));
 
         log::debug!("refused in the copy: {:?}", account.refusals);
         let was_stopped = account.refusals.iter().any(|refusal| matches!(refusal, Refusal::Memory(_)));
-        let mask = self.mask();
-        Ok(Ran {
+        let ended = Ended {
             status: if was_stopped { None } else { ended.status },
-            output: mask.text(&ended.stdout),
+            stdout: self.mask.text(&ended.stdout),
+            stderr: Vec::new(),
             is_cut: ended.is_cut,
             elapsed: ended.elapsed,
-            refusals: account.refusals,
-            mask,
-        })
-    }
-
-    fn mask(&self) -> Mask {
-        let mut folders = BTreeSet::from([self.original.clone()]);
-        if let Some(Node::Folder(project)) = self.plan.get(&self.original) {
-            project.walk(&self.original, &mut |folder, name, _| {
-                if is_env_file(&name.to_string_lossy()) {
-                    folders.insert(folder.to_owned());
-                }
-            });
-        }
-        Mask::new(folders.iter().map(PathBuf::as_path), &self.settings.env)
+        };
+        Ok(Ran { ended, refusals: account.refusals })
     }
 
     fn rules(&self) -> io::Result<Rules> {
@@ -223,17 +212,12 @@ impl Scratch {
     /// The bytes that builds and caches take, or None if that is too many to keep.
     pub fn build_bytes(&self) -> Option<u64> {
         let mut room = BUILD_BYTES;
-        let mut pending = vec![(&self.plan, self.mirror.top.clone())];
         let mut builds = vec![self.cache.clone()];
-        while let Some((folder, path)) = pending.pop() {
-            for (name, node) in &folder.entries {
-                match node {
-                    Node::Folder(inner) => pending.push((inner, path.join(name))),
-                    Node::Build => builds.push(path.join(name)),
-                    _ => {}
-                }
+        self.plan.walk(&self.mirror.top, Packages::Included, &mut |folder, name, node| {
+            if matches!(node, Node::Build) {
+                builds.push(folder.join(name));
             }
-        }
+        });
         builds.iter().all(|build| plan::fits(build, &mut room)).then_some(BUILD_BYTES - room)
     }
 
@@ -265,7 +249,7 @@ impl Scratch {
         places.extend(std::env::split_paths(&imported).filter(|place| place.is_absolute()));
         // What is in the worktree is in the fingerprint, but for the environments themselves.
         let mut environments = Vec::new();
-        self.plan.walk(Path::new("/"), &mut |folder, name, _| {
+        self.plan.walk(Path::new("/"), Packages::Skipped, &mut |folder, name, _| {
             if name == "pyvenv.cfg" {
                 environments.push(folder.to_owned());
             }
@@ -287,6 +271,19 @@ impl Scratch {
         disk::remove(&self.reports)?;
         place::remove_temporary(&self.folder)
     }
+}
+
+/// The credentials that code in the copy of the worktree at `root` can know.
+fn mask(plan: &Folder, root: &Path, settings: &ScratchSettings) -> Mask {
+    let mut folders = BTreeSet::from([root.to_owned()]);
+    if let Some(Node::Folder(project)) = plan.get(root) {
+        project.walk(root, Packages::Skipped, &mut |folder, name, _| {
+            if is_env_file(&name.to_string_lossy()) {
+                folders.insert(folder.to_owned());
+            }
+        });
+    }
+    Mask::new(folders.iter().map(PathBuf::as_path), &settings.env)
 }
 
 impl Drop for Scratch {

@@ -7,6 +7,6 @@ pub mod locate;
 pub mod notes;
 mod progress;
 pub mod retention;
-pub mod scratch;
-mod setup;
+mod scratch;
+pub mod setup;
 mod sweep;

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::{Check, ScratchSettings};
-use lockgate_core::paths;
 use lockgate_scratch::{Overlay, Refusal, Scratch};
 
 use crate::world::{World, run_check};
@@ -20,25 +19,30 @@ pub struct Trial {
 }
 
 pub fn run(check: &Check, settings: &ScratchSettings, world: &World) -> Result<Trial> {
+    let snapshot = world.snapshot()?;
     let mut files = world.repo.files()?;
-    files.retain(|path| check.judges(path) && !paths::is_output(path));
-    let attempts = |copy: &mut Scratch| {
-        let started = Instant::now();
-        loop {
-            let built = copy.build_bytes();
-            let (mut result, lacked) = run_check::in_copy(check, copy, &Overlay::new())?;
-            let is_building = copy.build_bytes() > built.map(|bytes| bytes + (1 << 20));
-            if result.exit == Exit::TimedOut && is_building && started.elapsed() < FIRST_BUILD {
-                continue;
+    files.retain(|path| snapshot.must_not_rewrite(check, path));
+    world.with_copy(check, settings, |copy| {
+        let mut trial = after_the_first_build(check, copy)?;
+        if trial.result.meets(check) {
+            let rewritten = copy.rewritten(&files);
+            if !rewritten.is_empty() {
+                trial.result.exit = Exit::ChangedFiles(rewritten);
             }
-            let mut rewritten = copy.rewritten(&files);
-            let uncommitted = world.uncommitted_new_files()?;
-            rewritten.retain(|path| paths::is_source(path) || !uncommitted.contains(path));
-            if result.meets(check) && !rewritten.is_empty() {
-                result.exit = Exit::ChangedFiles(rewritten);
-            }
+        }
+        Ok(trial)
+    })
+}
+
+/// Runs `check` again for as long as it runs out of time while its build grows.
+fn after_the_first_build(check: &Check, copy: &mut Scratch) -> Result<Trial> {
+    let started = Instant::now();
+    loop {
+        let built = copy.build_bytes();
+        let (result, lacked) = run_check::in_copy(check, copy, &Overlay::new())?;
+        let is_building = || copy.build_bytes() > built.map(|bytes| bytes + (1 << 20));
+        if result.exit != Exit::TimedOut || started.elapsed() >= FIRST_BUILD || !is_building() {
             return Ok(Trial { result, lacked });
         }
-    };
-    world.with_copy(check, settings, attempts)
+    }
 }

@@ -155,11 +155,3 @@ impl History for World {
         }
     }
 }
-
-impl World {
-    /// The files that the last commit lacks.
-    pub fn uncommitted_new_files(&self) -> anyhow::Result<Vec<String>> {
-        let snapshot = self.snapshot()?;
-        Ok(snapshot.dirty.iter().filter(|(_, pair)| pair.before.is_none()).map(|(path, _)| path.clone()).collect())
-    }
-}

@@ -12,7 +12,7 @@ use lockgate_core::parse::output::{self, Run};
 use lockgate_core::parse::{Problem, junit};
 use lockgate_core::redacted::Redacted;
 use lockgate_scratch::{Job, Overlay, Refusal, Scratch};
-use lockgate_system::process::{self, Ended, Mask, Program};
+use lockgate_system::process::{Ended, Mask, Program};
 use lockgate_system::progress::Progress;
 use lockgate_system::{files, platform, python};
 
@@ -36,9 +36,6 @@ pub fn run(check: &Check, root: &Path) -> (CheckResult, Redacted) {
 
 /// Runs `check` once in `copy`, with `overlay` on top. Also gives what the confinement refused it, if that matters.
 pub fn in_copy(check: &Check, copy: &mut Scratch, overlay: &Overlay) -> io::Result<(CheckResult, Option<Refusal>)> {
-    if !process::has_sh() {
-        return Err(io::Error::other("it needs the `sh` of Git for Windows"));
-    }
     let _progress = Progress::show(&format!("{}, in a copy: {}", check.name, check.run));
     copy.show(overlay)?;
     let old_reports = report_stamps(check, &copy.root);
@@ -52,9 +49,9 @@ pub fn in_copy(check: &Check, copy: &mut Scratch, overlay: &Overlay) -> io::Resu
         ),
         deadline: check.timeout.unsigned_abs(),
     })?;
-    let ended = Ended { status: ran.status, stdout: (), stderr: Vec::new(), is_cut: ran.is_cut, elapsed: ran.elapsed };
-    let result = read(check, &copy.root, Some(&ended), &ran.output, &ran.mask, &old_reports);
-    Ok((result, Refusal::behind(&ran.refusals, &ran.output)))
+    let output = &ran.ended.stdout;
+    let result = read(check, &copy.root, Some(&ran.ended), output, &copy.mask, &old_reports);
+    Ok((result, Refusal::behind(&ran.refusals, output)))
 }
 
 fn attempt(check: &Check, root: &Path) -> (CheckResult, String) {

@@ -9,7 +9,7 @@ use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::{Check, ScratchSettings};
 use lockgate_core::facts::Facts;
 use lockgate_core::text;
-use lockgate_scratch::{Overlay, Refusal, Scratch, Setup, place};
+use lockgate_scratch::{Overlay, Scratch, Setup, place};
 use lockgate_system::env;
 
 use super::{World, run_check};
@@ -86,7 +86,7 @@ impl World {
         let limited = Check { timeout, ..check.clone() };
         let run = |copy: &mut Scratch| Ok(run_check::in_copy(&limited, copy, overlay)?);
         let why = match self.with_copy(check, &self.policy()?.config.scratch, run) {
-            Ok((result, Some(lacked))) if !result.meets(check) => Refusal::to_string(&lacked),
+            Ok((result, Some(lacked))) if !result.meets(check) => lacked.to_string(),
             Ok((result, _)) if result.exit == Exit::CannotStart => return Ok(None),
             Ok((result, _)) => return Ok(Some(result)),
             Err(error) => format!("{error:#}"),

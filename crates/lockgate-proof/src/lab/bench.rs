@@ -2,7 +2,6 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use lockgate_scratch::Scratch;
@@ -16,8 +15,6 @@ use crate::{Overlay, Request};
 pub struct Bench<'a> {
     request: &'a Request<'a>,
     project: Project<'a>,
-    /// A Python environment that the suites use.
-    venv: Box<dyn Fn() -> Option<PathBuf> + 'a>,
     pub ends: Instant,
     /// It is opened when the first test is wanted.
     copy: Option<Answer<Scratch>>,
@@ -27,11 +24,10 @@ pub struct Bench<'a> {
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(request: &'a Request, project: Project<'a>, suites: Vec<Suite<'a>>) -> Self {
+    pub fn new(request: &'a Request, project: Project<'a>) -> Self {
         Self {
             request,
             project,
-            venv: Box::new(move || suites.iter().find_map(|suite| suite.venv(request.scratch.root))),
             ends: Instant::now() + request.budget,
             copy: None,
             cache: Cache::load(request.scratch.folder),
@@ -39,10 +35,11 @@ impl<'a> Bench<'a> {
         }
     }
 
-    pub fn copy(&mut self) -> Answer<&mut Scratch> {
+    /// The copy, with the Python environment of the first of `suites` that has one.
+    pub fn copy(&mut self, suites: &[Suite]) -> Answer<&mut Scratch> {
         let open = || {
-            let mut copy =
-                Scratch::open(&self.request.scratch, (self.venv)().as_deref(), self.ends).map_err(cannot_copy)?;
+            let venv = suites.iter().find_map(|suite| suite.venv(self.request.scratch.root));
+            let mut copy = Scratch::open(&self.request.scratch, venv.as_deref(), self.ends).map_err(cannot_copy)?;
             let lists: Vec<&str> = self.request.claims.iter().map(|claim| claim.path.as_str()).collect();
             self.cache.keep_only(copy.fingerprint(&lists));
             // The first run is to build them, so that its time says how long a scenario may take.
@@ -52,8 +49,17 @@ impl<'a> Bench<'a> {
         self.copy.get_or_insert_with(open).as_mut().map_err(|why| why.clone())
     }
 
-    pub fn run(&mut self, suite: &Suite, overlay: &Overlay, wanted: &Wanted, deadline: Duration) -> Answer<Ran> {
-        self.copy()?;
+    /// Runs the one of `suites` that is `at` this place.
+    pub fn run(
+        &mut self,
+        suites: &[Suite],
+        at: usize,
+        overlay: &Overlay,
+        wanted: &Wanted,
+        deadline: Duration,
+    ) -> Answer<Ran> {
+        let suite = &suites[at];
+        self.copy(suites)?;
         let Some(Ok(copy)) = &mut self.copy else { unreachable!("the copy was just opened") };
         let mut hasher = DefaultHasher::new();
         (&suite.check.run, &suite.check.junit, suite.key(), &self.project.changed, overlay, wanted).hash(&mut hasher);

@@ -56,7 +56,7 @@ impl<'a> Lab<'a> {
         let changed = change.product().map(|file| file.path.into()).collect();
         Self {
             request,
-            bench: Bench::new(request, Project { files: request.scratch.files, changed }, suites.clone()),
+            bench: Bench::new(request, Project { files: request.scratch.files, changed }),
             longest: vec![Duration::ZERO; suites.len()],
             suites,
             records: BTreeMap::new(),
@@ -76,7 +76,7 @@ impl<'a> Lab<'a> {
 
     /// The folder in which a run leaves its marks.
     pub fn reports(&mut self) -> Answer<PathBuf> {
-        Ok(self.bench.copy()?.reports.clone())
+        Ok(self.bench.copy(&self.suites)?.reports.clone())
     }
 
     /// Says that `test` fails on the unchanged copy, and what it lacked there.
@@ -210,7 +210,7 @@ impl<'a> Lab<'a> {
         let left = self.bench.ends.checked_duration_since(Instant::now()).ok_or_else(spent)?;
         let deadline = patience.unwrap_or(suite.check.timeout.unsigned_abs());
         let name = &suite.check.name;
-        let ran = self.bench.run(suite, overlay, wanted, deadline.min(left))?;
+        let ran = self.bench.run(&self.suites, at, overlay, wanted, deadline.min(left))?;
         let is_silent = ran.report.tests.is_empty();
         let has_hung = ran.succeeded.is_none();
         if let Some(lacked) = &ran.lacked

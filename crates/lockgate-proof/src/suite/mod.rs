@@ -11,7 +11,7 @@ use lockgate_core::{secrets, text};
 use lockgate_scratch::{Job, Refusal, Scratch};
 use lockgate_syntax::Language;
 use lockgate_syntax::functions::{BREAKAGE, SWITCH};
-use lockgate_system::process::Program;
+use lockgate_system::process::{Mask, Program};
 use lockgate_system::python;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,6 @@ use line::Step;
 /// What the name of a mark's file begins with.
 const MARK: &str = "mark-";
 
-#[derive(Clone)]
 pub struct Suite<'a> {
     pub check: &'a Check,
     pub runner: &'static dyn Runner,
@@ -116,9 +115,6 @@ impl<'a> Suite<'a> {
 
     /// Runs the tests in `picks`, or all, on what `copy` shows.
     pub fn run(&self, copy: &mut Scratch, project: &Project, wanted: &Wanted, deadline: Duration) -> io::Result<Ran> {
-        if !lockgate_system::process::has_sh() {
-            return Err(io::Error::other("it needs the `sh` of Git for Windows"));
-        }
         let (root, reports, cache) = (copy.root.clone(), copy.reports.clone(), copy.cache.clone());
         let ask = Ask {
             picks: wanted.picks.as_deref(),
@@ -150,32 +146,32 @@ impl<'a> Suite<'a> {
         let script = script.join("\n");
         let job =
             Job { script: &script, folder: &self.folder, changed: &project.changed, variables: &variables, deadline };
-        Ok(self.read(copy.run(&job)?, &ask, project))
+        Ok(self.read(copy.run(&job)?, &copy.mask, &ask, project))
     }
 
-    fn read(&self, ran: lockgate_scratch::Ran, ask: &Ask, project: &Project) -> Ran {
-        let mut report = self.runner.read(&ran.output, ask);
+    fn read(&self, ran: lockgate_scratch::Ran, mask: &Mask, ask: &Ask, project: &Project) -> Ran {
+        let mut report = self.runner.read(&ran.ended.stdout, ask);
         for (test, _) in &mut report.tests {
             test.file = project.locate(ask.root, &self.folder, &test.file);
             for name in [&mut test.id, &mut test.name].into_iter().chain(&mut test.parts) {
-                *name = ran.mask.text(name.as_bytes());
+                *name = mask.text(name.as_bytes());
             }
         }
-        let succeeded = ran.status.map(|status| status.success());
-        let mut said = ran.output.clone();
+        let succeeded = ran.ended.status.map(|status| status.success());
+        let mut said = ran.ended.stdout.clone();
         let mut marks = Vec::new();
         for entry in std::fs::read_dir(ask.reports).into_iter().flatten().flatten() {
             match entry.file_name().to_string_lossy().strip_prefix(MARK) {
                 Some(number) => marks.extend(number.parse::<usize>()),
                 None if succeeded == Some(true) => {}
-                None => said += &ran.mask.text(&std::fs::read(entry.path()).unwrap_or_default()),
+                None => said += &mask.text(&std::fs::read(entry.path()).unwrap_or_default()),
             }
         }
         Ran {
             report,
             succeeded,
-            elapsed: ran.elapsed,
-            complaint: complaint(&ran.output),
+            elapsed: ran.ended.elapsed,
+            complaint: complaint(&ran.ended.stdout),
             met_the_breakage: succeeded == Some(false) && said.contains(BREAKAGE),
             marks,
             lacked: Refusal::behind(&ran.refusals, &said).map(|refusal| text::line(&refusal.to_string(), 300)),

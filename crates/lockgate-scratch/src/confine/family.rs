@@ -30,6 +30,8 @@ pub use system::machine_mebibytes;
 mod system {
     use std::fs;
 
+    use lockgate_system::platform::Stat;
+
     use super::Member;
 
     pub fn processes() -> Vec<Member> {
@@ -37,22 +39,25 @@ mod system {
         names.filter_map(|name| process(name.to_str()?.parse().ok()?)).collect()
     }
 
-    /// The fields are those of proc_pid_stat(5), counted from the one after the name.
     fn process(pid: i32) -> Option<Member> {
-        let stat = String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?).into_owned();
-        let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
-        let kibibytes = in_kibibytes(fields.get(21)?)?;
-        Some(Member { pid, parent: fields.get(1)?.parse().ok()?, group: fields.get(2)?.parse().ok()?, kibibytes })
+        let stat = Stat::of(pid as u32)?;
+        Some(Member {
+            pid,
+            parent: stat.parent as i32,
+            group: stat.group,
+            kibibytes: in_kibibytes(stat.resident_pages),
+        })
     }
 
     /// Less the pages of files, which the kernel can drop, and which many processes share.
     pub fn own_kibibytes(member: &Member) -> u64 {
         let statm = fs::read_to_string(format!("/proc/{}/statm", member.pid)).unwrap_or_default();
-        member.kibibytes.saturating_sub(statm.split(' ').nth(2).and_then(in_kibibytes).unwrap_or(0))
+        let shared_pages = statm.split(' ').nth(2).and_then(|pages| pages.parse().ok()).unwrap_or(0);
+        member.kibibytes.saturating_sub(in_kibibytes(shared_pages))
     }
 
-    fn in_kibibytes(pages: &str) -> Option<u64> {
-        Some(pages.parse::<u64>().ok()? * (rustix::param::page_size() as u64 >> 10))
+    fn in_kibibytes(pages: u64) -> u64 {
+        pages * (rustix::param::page_size() as u64 >> 10)
     }
 
     /// In a container, its own limit.

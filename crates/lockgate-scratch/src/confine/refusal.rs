@@ -25,12 +25,16 @@ impl Refusal {
     /// The one of `refusals` that best explains a failure which printed `said`. Tools try to write logs and caches and
     /// go on without them, so a write counts only if the output complains.
     pub fn behind(refusals: &[Self], said: &str) -> Option<Self> {
+        if refusals.is_empty() {
+            return None;
+        }
         let complains = DENIED.iter().any(|words| said.contains(words));
+        let was_refused = said.to_lowercase().contains("refused");
         let rank = |refusal: &Self| match refusal {
             Self::Memory(_) => Some(0),
             Self::Write(path) if said.contains(&*path.to_string_lossy()) => Some(1),
             Self::Service(_) => Some(2),
-            Self::Silent(_) => said.to_lowercase().contains("refused").then_some(3),
+            Self::Silent(_) => was_refused.then_some(3),
             Self::Write(_) => complains.then_some(4),
         };
         let ranked = refusals.iter().filter_map(|refusal| Some((rank(refusal)?, refusal)));

@@ -10,13 +10,13 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use self::project::fits;
 pub use self::venv::package_places;
 use crate::Overlay;
-use crate::mirror::Mirror;
+use crate::mirror::{Mirror, names};
 
 /// Of a folder beside or above the project that has more entries, such as `/tmp`, the rest get no link.
 const NEIGHBOURS: usize = 2000;
@@ -66,6 +66,13 @@ pub enum Kind {
     Package,
     /// It may hold secrets, so its copy is there only while the copy is in use.
     Private,
+}
+
+/// Whether a walk goes into `node_modules`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Packages {
+    Included,
+    Skipped,
 }
 
 /// Differs once a file has been written to, or has been given another mode.
@@ -138,9 +145,8 @@ impl Node {
 impl Folder {
     /// The folder at `path` below this one. Whatever else is in the way is replaced.
     pub fn folder_at(&mut self, path: &Path) -> &mut Self {
-        let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
-        names.fold(self, |folder, name| {
-            let node = folder.entries.entry(name.as_os_str().to_owned()).or_insert(Node::Build);
+        names(path).fold(self, |folder, name| {
+            let node = folder.entries.entry(name.to_owned()).or_insert(Node::Build);
             if !matches!(node, Node::Folder(_)) {
                 *node = Node::folder(Self::default());
             }
@@ -149,34 +155,33 @@ impl Folder {
         })
     }
 
-    /// Puts `node` at `path` below this folder, or with None takes out what is there. Gives what was there.
-    pub fn set(&mut self, path: &Path, node: Option<Node>) -> Option<Node> {
-        let name = path.file_name()?.to_owned();
-        let entries = &mut self.folder_at(path.parent()?).entries;
+    /// Puts `node` at `path` below this folder, or with None takes out what is there.
+    pub fn set(&mut self, path: &Path, node: Option<Node>) {
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else { return };
+        let entries = &mut self.folder_at(folder).entries;
         match node {
-            Some(node) => entries.insert(name, node),
-            None => entries.remove(&name),
-        }
+            Some(node) => entries.insert(name.to_owned(), node),
+            None => entries.remove(name),
+        };
     }
 
     pub fn get(&self, path: &Path) -> Option<&Node> {
-        let mut names = path.components().filter(|part| matches!(part, Component::Normal(_)));
-        let first = self.entries.get(names.next()?.as_os_str())?;
+        let mut names = names(path);
+        let first = self.entries.get(names.next()?)?;
         names.try_fold(first, |node, name| match node {
-            Node::Folder(folder) => folder.entries.get(name.as_os_str()),
+            Node::Folder(folder) => folder.entries.get(name),
             _ => None,
         })
     }
 
-    /// Calls `visit` with each node below this folder, which is at `path`, and the folder that has it. It does not go
-    /// into `node_modules`.
-    pub fn walk(&self, path: &Path, visit: &mut impl FnMut(&Path, &OsStr, &Node)) {
+    /// Calls `visit` with each node below this folder, which is at `path`: its folder, its name and itself.
+    pub fn walk(&self, path: &Path, packages: Packages, visit: &mut impl FnMut(&Path, &OsStr, &Node)) {
         for (name, node) in &self.entries {
             visit(path, name, node);
             if let Node::Folder(inner) = node
-                && name != "node_modules"
+                && (packages == Packages::Included || name != "node_modules")
             {
-                inner.walk(&path.join(name), visit);
+                inner.walk(&path.join(name), packages, visit);
             }
         }
     }
@@ -191,8 +196,8 @@ impl Folder {
                 |file: &File| file.from.metadata().is_ok_and(|it| lockgate_system::platform::is_executable(&it));
             let is_program = matches!(project.get(&path), Some(Node::File(file)) if is_program(file));
             match content {
-                Some(content) => _ = project.set(&path, Some(Node::Text { content: content[..].into(), is_program })),
-                None if project.get(&path).is_some() => _ = project.set(&path, None),
+                Some(content) => project.set(&path, Some(Node::Text { content: content[..].into(), is_program })),
+                None if project.get(&path).is_some() => project.set(&path, None),
                 None => {}
             }
         }

@@ -64,14 +64,8 @@ impl Trees {
     /// The files that `check` judges, that were there before it ran and differ now. Its own output is left out: a file
     /// that is not committed, and is not source.
     pub fn rewritten(&self, check: &Check, before: &Snapshot, after: &Snapshot) -> Result<Vec<String>> {
-        let is_committed = |path: &String| before.dirty.get(path).is_none_or(|pair| pair.before.is_some());
         let mut changes = self.changes(before, after)?;
-        changes.retain(|path, pair| {
-            pair.before.is_some()
-                && check.judges(path)
-                && !paths::is_output(path)
-                && (is_committed(path) || paths::is_source(path))
-        });
+        changes.retain(|path, pair| pair.before.is_some() && before.must_not_rewrite(check, path));
         Ok(changes.into_keys().take(50).collect())
     }
 

@@ -75,20 +75,30 @@ fn namespace() -> Option<String> {
 }
 
 /// What Linux says of a process.
-struct Stat {
+pub struct Stat {
     name: String,
     is_zombie: bool,
-    parent: u32,
+    pub parent: u32,
+    pub group: i32,
     birth: String,
+    pub resident_pages: u64,
 }
 
 impl Stat {
-    fn of(pid: u32) -> Option<Self> {
-        let line = cfg!(target_os = "linux").then(|| fs::read_to_string(format!("/proc/{pid}/stat")))?.ok()?;
+    /// The fields are those of proc_pid_stat(5), counted from the one after the name. A name may be any bytes.
+    pub fn of(pid: u32) -> Option<Self> {
+        let line = cfg!(target_os = "linux").then(|| fs::read(format!("/proc/{pid}/stat")))?.ok()?;
+        let line = String::from_utf8_lossy(&line);
         let (name, rest) = line.split_once('(')?.1.rsplit_once(") ")?;
         let fields: Vec<&str> = rest.split(' ').collect();
-        let (parent, birth) = (fields.get(1)?.parse().ok()?, (*fields.get(19)?).into());
-        Some(Self { name: name.into(), is_zombie: fields[0] == "Z", parent, birth })
+        Some(Self {
+            name: name.into(),
+            is_zombie: fields[0] == "Z",
+            parent: fields.get(1)?.parse().ok()?,
+            group: fields.get(2)?.parse().ok()?,
+            birth: (*fields.get(19)?).into(),
+            resident_pages: fields.get(21)?.parse().ok()?,
+        })
     }
 }
 

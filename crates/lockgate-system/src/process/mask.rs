@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lockgate_core::{secrets, text};
+use lockgate_core::secrets::Credentials;
+use lockgate_core::text;
 
 use crate::files;
 
@@ -12,9 +13,7 @@ use crate::files;
 const SAMPLES: &[&str] = &[".example", ".sample", ".template", ".dist"];
 
 /// The credentials among some variables.
-pub struct Mask {
-    variables: Vec<(String, String)>,
-}
+pub struct Mask(Credentials);
 
 impl Mask {
     /// For a program that gets lockgate's variables and `more`, and may load the `.env` files in `folders`.
@@ -29,7 +28,7 @@ impl Mask {
                 variables.extend(text.lines().filter_map(assignment));
             }
         }
-        Self { variables: secrets::credentials_among(variables) }
+        Self(Credentials::among(variables))
     }
 
     /// For a program that runs in the `folder` of the project at `root`. The `.env` files are looked for in both, and one
@@ -43,7 +42,7 @@ impl Mask {
     }
 
     pub fn text(&self, printed: &[u8]) -> String {
-        secrets::redact_values_of(self.variables.iter().cloned(), &text::decode(printed))
+        self.0.redact(text::decode(printed))
     }
 }
 

@@ -34,7 +34,7 @@ fn python(code: &str) -> String {
 }
 
 fn passed(ran: &Ran) -> bool {
-    ran.status.is_some_and(|status| status.success())
+    ran.ended.status.is_some_and(|status| status.success())
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn nothing_outside_can_be_changed_in_any_way() {
     ];
     let scripts = acts.map(|act| python(&format!("copy = os.getcwd(); os.chdir({notes:?}); print('there'); {act}")));
     for (ran, act) in run_each(&project, &scripts.each_ref().map(String::as_str)).iter().zip(acts) {
-        assert!(!passed(ran) && ran.output.contains("there"), "{act}: {}", ran.output);
+        assert!(!passed(ran) && ran.ended.stdout.contains("there"), "{act}: {}", ran.ended.stdout);
     }
     assert_eq!(crate::tools::sh(project.folder.path(), LISTING), before);
 }
@@ -76,7 +76,7 @@ fn a_write_through_a_link_goes_to_a_copy_that_the_next_run_lacks() {
     project.sh("mkdir -p ../rates/old ../disk && echo 1 > ../rates/old/a && ln -s \"$PWD/../disk\" build");
     let before = crate::tools::sh(project.folder.path(), LISTING);
     let write = "echo 2 >> ../rates/old/a && echo 3 > build/b && cat ../rates/old/a build/b";
-    let outputs = run_each(&project, &[write, "cat ../rates/old/a; ls build/"]).into_iter().map(|ran| ran.output);
+    let outputs = run_each(&project, &[write, "cat ../rates/old/a; ls build/"]).into_iter().map(|ran| ran.ended.stdout);
     assert_eq!(Vec::from_iter(outputs), ["1\n2\n3\n", "1\n"]);
     assert_eq!(crate::tools::sh(project.folder.path(), LISTING), before);
 }
@@ -123,7 +123,7 @@ fn only_its_own_servers_can_be_reached() {
         if kind == socket.SOCK_STREAM: socket.socket(family).connect_ex(server.getsockname()); server.listen()\n    \
         socket.socket(family, kind).connect(server.getsockname())";
     let ran = run(&project, &python(own));
-    assert!(passed(&ran) && ran.refusals.is_empty(), "{} {:?}", ran.output, ran.refusals);
+    assert!(passed(&ran) && ran.refusals.is_empty(), "{} {:?}", ran.ended.stdout, ran.refusals);
 
     project.settings.network = true;
     assert!(run_each(&project, &theirs).iter().all(passed));
@@ -139,7 +139,7 @@ fn it_can_signal_only_its_own_processes_and_leaves_none() {
     let runs = run_each(&project, &scripts);
     assert_eq!(Vec::from_iter(runs.iter().map(passed)), [false, true, true]);
     assert!(theirs.try_wait().unwrap().is_none());
-    project.sh(&format!("! kill -0 {}", runs[2].output));
+    project.sh(&format!("! kill -0 {}", runs[2].ended.stdout));
     theirs.kill().and_then(|()| theirs.wait()).unwrap();
 }
 
@@ -204,6 +204,6 @@ fn git_answers_in_the_copy_of_a_worktree_and_changes_nothing_of_the_users() {
     ));
     let before = crate::tools::sh(project.folder.path(), LISTING);
     let ran = run(&project, &format!("git status -sb && git add . && {git} commit -qm Second && git log --format=%s"));
-    assert_eq!(ran.output, "## work\n?? shop.py\nSecond\nFirst\n");
+    assert_eq!(ran.ended.stdout, "## work\n?? shop.py\nSecond\nFirst\n");
     assert_eq!(crate::tools::sh(project.folder.path(), LISTING), before);
 }
