@@ -12,6 +12,9 @@ pub const ASSUMED_PER_MILLION: f64 = 10.0;
 /// What a conversation counts for where the host reports nothing: this much, and a fifth of it for each minute.
 const ASSUMED_PER_CONVERSATION: f64 = 0.5;
 
+/// What stands for a task's id where the conversation was the critic's.
+pub const CRITIC: &str = "critic";
+
 /// The branch of the unattended run called `name`.
 pub fn branch(name: &str) -> String {
     format!("lockgate/{name}")
@@ -101,13 +104,15 @@ impl Usage {
         self.cost = self.cost.into_iter().chain(more.cost).reduce(|one, other| one + other);
     }
 
-    /// What a conversation counts for against the cost limit. A try is never free for want of a report.
-    fn counts_for(self, millis: u64, is_try: bool) -> f64 {
+    /// What a conversation counts for against the cost limit. None is free for want of a report.
+    pub fn counts_for(self, millis: u64, is_try: bool) -> f64 {
         let tokens = self.total.saturating_sub(self.cached) + self.cached / 10;
+        let for_its_time = ASSUMED_PER_CONVERSATION * millis as f64 / 300_000.0;
         match self.cost {
             Some(cost) => cost,
-            None if tokens > 0 || !is_try => tokens as f64 * ASSUMED_PER_MILLION / 1e6,
-            None => ASSUMED_PER_CONVERSATION * (1.0 + millis as f64 / 300_000.0),
+            None if tokens > 0 => tokens as f64 * ASSUMED_PER_MILLION / 1e6,
+            None if is_try => ASSUMED_PER_CONVERSATION + for_its_time,
+            None => for_its_time,
         }
     }
 }
@@ -134,6 +139,8 @@ pub struct Row {
     pub standing: Standing,
     /// The commit that its work began on; once it has passed, its own.
     pub commit: String,
+    /// What its work is judged against. That is `commit`, unless a person has committed in the midst of the work.
+    pub base: String,
     pub proof: String,
     pub tries: u32,
     /// The failures that count against the limit of tries.
@@ -158,6 +165,8 @@ pub struct Journal {
     pub left: Vec<String>,
     /// The dollars that count against the cost limit.
     pub spent: f64,
+    /// The critic's conversations, in sum.
+    pub critic: Row,
 }
 
 impl Journal {
@@ -195,9 +204,13 @@ impl Journal {
                     ..Row::default()
                 });
             }
-            Happened::Began { task, place, commit } => {
-                self.change(task, |row| (row.standing, row.commit) = (Standing::AtWork(*place), commit.clone()))
-            }
+            Happened::Began { task, place, commit } => self.change(task, |row| {
+                if row.standing != Standing::AtWork(*place) {
+                    row.base.clone_from(commit);
+                }
+                row.standing = Standing::AtWork(*place);
+                row.commit.clone_from(commit);
+            }),
             Happened::Conversed { task, usage, millis, is_try } => {
                 self.spent += usage.counts_for(*millis, *is_try);
                 self.change(task, |row| {
@@ -244,7 +257,9 @@ impl Journal {
     }
 
     fn change(&mut self, id: &str, change: impl FnOnce(&mut Row)) {
-        if let Some(row) = self.rows.iter_mut().find(|row| row.id == id) {
+        if id == CRITIC {
+            change(&mut self.critic);
+        } else if let Some(row) = self.rows.iter_mut().find(|row| row.id == id) {
             change(row);
         }
     }
@@ -267,6 +282,6 @@ mod tests {
         assert_eq!(Usage { cost: Some(0.25), ..tokens }.counts_for(0, true), 0.25);
         assert_eq!(tokens.counts_for(0, true), 6.0);
         assert_eq!(Usage::default().counts_for(600_000, true), 1.5);
-        assert_eq!(Usage::default().counts_for(600_000, false), 0.0);
+        assert_eq!(Usage::default().counts_for(600_000, false), 1.0);
     }
 }

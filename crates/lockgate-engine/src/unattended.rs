@@ -31,7 +31,10 @@ impl Engine<'_> {
     }
 
     pub fn record_unattended(&mut self, id: RunId, happened: Happened) -> Result<()> {
-        self.still_open(id)?;
+        // The critic's last conversation is counted after the run has ended with it.
+        if !matches!(happened, Happened::Conversed { .. }) {
+            self.still_open(id)?;
+        }
         self.record(id, Entry::Unattended { happened });
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! A host's CLI as the builder: one fresh, headless conversation, under the permissions that the person gave it.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -27,6 +28,11 @@ pub trait Builder {
     /// `program`, set to take the brief on its standard input and to print one JSON event a line.
     fn prepare(&self, program: Program, conversation: &Conversation) -> Program;
 
+    /// The arguments that come after the person's own.
+    fn last_arguments(&self, _conversation: &Conversation) -> Vec<String> {
+        Vec::new()
+    }
+
     fn hear(&self, event: &Value, heard: &mut Heard);
 
     /// The error that an exit code stands for, if it tells.
@@ -45,8 +51,12 @@ pub struct Conversation<'a> {
     pub brief: &'a str,
     /// The person's arguments for the host.
     pub arguments: &'a [String],
-    pub variables: &'a [(&'a str, &'a str)],
+    pub variables: &'a [(&'a str, OsString)],
     pub deadline: Duration,
+    /// What it may cost, for a host that can keep to that.
+    pub dollars: f64,
+    /// Is told, again and again, what it has used so far.
+    pub on_usage: &'a dyn Fn(Usage),
 }
 
 /// What a host said of a conversation. None of it is evidence.
@@ -66,6 +76,8 @@ pub struct Heard {
     pub(crate) over_at: Option<Instant>,
     /// The tool of each call under way, where a result does not name it.
     pub(crate) tools_by_call: HashMap<String, String>,
+    /// The tokens of each of the model's messages, for a conversation that ends with no result.
+    pub(crate) usage_by_message: HashMap<String, Usage>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -82,6 +94,8 @@ pub enum TroubleKind {
     Outage,
     /// No login, or no credit: only a person can help.
     Account,
+    /// The host does not trust the folder.
+    Untrusted,
     Other,
 }
 
@@ -103,6 +117,8 @@ impl TroubleKind {
         let status = ["status", "api error", "rejected ("].into_iter().find_map(after).and_then(Self::of_status);
         match status {
             _ if has("credit balance|insufficient quota|out of credits") => Self::Account,
+            // Codex's words for no credit. Google's for a limit of each minute go on with "for quota metric".
+            _ if has("quota exceeded") && !has("quota exceeded for") => Self::Account,
             Some(kind) => kind,
             _ if has(
                 "rate limit|usage limit|limit reached|hit your|quota|too many requests|overloaded|at capacity",
@@ -146,10 +162,11 @@ pub(crate) fn program(name: &str) -> Result<Program> {
     Ok(OUTER_VARIABLES.into_iter().fold(Program::new(path).tied(), Program::env_remove))
 }
 
-/// Holds the conversation to its end. Silence does not end it, since a long test run prints nothing.
-pub fn hold(host: &'static dyn Host, conversation: &Conversation) -> Result<Heard> {
-    let program = program(host.name())?.current_dir(conversation.root).envs(conversation.variables.iter().copied());
+/// Runs the conversation to its end. Silence does not end it, since a long test run prints nothing.
+pub fn run(host: &'static dyn Host, conversation: &Conversation) -> Result<Heard> {
+    let program = program(host.name())?.current_dir(conversation.root).envs(conversation.variables.iter().cloned());
     let program = host.builder().prepare(program, conversation).args(conversation.arguments);
+    let program = program.args(host.builder().last_arguments(conversation));
     let shared = Arc::new(Mutex::new(Heard::default()));
     let read = {
         let shared = Arc::clone(&shared);
@@ -169,7 +186,11 @@ pub fn hold(host: &'static dyn Host, conversation: &Conversation) -> Result<Hear
         }
     };
     let heard = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_over = || heard().over_at.is_some_and(|at| at.elapsed() > AFTER_RESULT);
+    let is_over = || {
+        let usage = heard().usage;
+        (conversation.on_usage)(usage);
+        heard().over_at.is_some_and(|at| at.elapsed() > AFTER_RESULT)
+    };
     let ended = program.read_until(conversation.deadline, read, is_over);
     let ended = ended.with_context(|| format!("`{}` cannot be started", host.name()))?;
     let mut heard = heard().clone();
@@ -209,6 +230,8 @@ mod tests {
             ("[API Error: You have exhausted your daily quota on this model.]", Limit),
             ("Not logged in · Please run /login", Account),
             ("Credit balance is too low", Account),
+            ("Quota exceeded. Check your plan and billing details.", Account),
+            ("Quota exceeded for quota metric 'Requests' and limit 'Requests per minute'", Limit),
             ("unexpected status 401 Unauthorized: no, url: http://127.0.0.1:4290/responses", Account),
             ("Missing environment variable: `OPENAI_API_KEY`.", Account),
             ("API Error: 500 Internal server error", Outage),

@@ -1,12 +1,14 @@
 //! A host's CLI as the critic: headless, and read-only.
 
+use std::cell::Cell;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use jiff::SignedDuration;
 use lockgate_core::config::{self, Vendor};
 use lockgate_core::text;
+use lockgate_core::unattended::Usage;
 use lockgate_system::process::{Ended, Program};
 use lockgate_system::progress::Progress;
 
@@ -20,21 +22,43 @@ pub struct Review<'a> {
     pub root: &'a Path,
     /// The critic's instructions and its brief.
     pub prompt: String,
+    /// What it may cost, for a host that can keep to that.
+    pub dollars: Option<f64>,
+    /// What it used, where the host says.
+    pub usage: Cell<Usage>,
     name: &'static str,
     model: Option<&'a str>,
     deadline: SignedDuration,
 }
 
-/// The last message of `vendor`'s CLI on `brief`, in the worktree `root`.
-pub fn review(vendor: Vendor, settings: &config::Review, root: &Path, brief: &str) -> Result<String> {
+/// How a review went.
+pub struct Reviewed {
+    pub last_message: Result<String>,
+    pub usage: Usage,
+    pub elapsed: Duration,
+}
+
+/// Has `vendor`'s CLI review `brief` in the worktree `root`, for at most these `dollars`.
+pub fn review(
+    vendor: Vendor,
+    settings: &config::Review,
+    root: &Path,
+    brief: &str,
+    dollars: Option<f64>,
+) -> Result<Reviewed> {
     let host = crate::named(vendor.name()).context("this vendor has no host")?;
-    host.review(&Review {
+    let review = Review {
         root,
         prompt: format!("{}\n\n{brief}", install::REVIEWER.body()),
+        dollars,
+        usage: Cell::default(),
         name: host.name(),
         model: settings.model.as_deref().filter(|model| !is_another_vendors(model, host)),
         deadline: settings.timeout.unwrap_or(DEADLINE),
-    })
+    };
+    let began = Instant::now();
+    let last_message = host.review(&review);
+    Ok(Reviewed { last_message, usage: review.usage.get(), elapsed: began.elapsed() })
 }
 
 /// A team's one setting for the model meets every host.

@@ -20,15 +20,17 @@ pub(super) struct WorkRow {
     pub figures: [String; 4],
 }
 
-/// A row for each task and each round of fixes, and then their sum. None for any other kind of run.
+/// A row for each task and each round of fixes, one for the critic, and then their sum. None for any other kind of run.
 pub(super) fn rows(records: &[Record]) -> Vec<WorkRow> {
     let (journal, mut sum) = (Journal::of(records), Row { text: "In all".into(), ..Row::default() });
-    for row in &journal.rows {
+    let critic = (journal.critic.tries > 0).then(|| Row { text: "The critic".into(), ..journal.critic.clone() });
+    for row in journal.rows.iter().chain(&critic) {
         (sum.tries, sum.millis) = (sum.tries + row.tries, sum.millis + row.millis);
         sum.usage.add(row.usage);
     }
-    let sum = (!journal.rows.is_empty()).then(|| WorkRow { standing: Badge::quiet(""), ..WorkRow::of(&sum) });
-    journal.rows.iter().map(WorkRow::of).chain(sum).collect()
+    let sums = critic.into_iter().chain((!journal.rows.is_empty()).then_some(sum));
+    let sums = sums.map(|row| WorkRow { standing: Badge::quiet(""), ..WorkRow::of(&row) });
+    journal.rows.iter().map(WorkRow::of).chain(sums).collect()
 }
 
 impl WorkRow {

@@ -5,6 +5,7 @@ use lockgate_core::check::Exit;
 use lockgate_core::command::Actor;
 use lockgate_core::config::When;
 use lockgate_core::facts::{Effort, Facts};
+use lockgate_core::finding::{Finding, Kind};
 use lockgate_core::gate::{self, Need, Subject};
 use lockgate_core::message::{self, Wording};
 use lockgate_core::proof::notes;
@@ -14,7 +15,10 @@ use lockgate_core::unattended::{Happened, Notes, Row};
 use lockgate_core::workflow::{Gate, GateId};
 use lockgate_system::git::Snapshot;
 
-use super::{Place, Runner, halt, list};
+use super::rehearsal::SETUP_ADVICE;
+use super::{Place, Runner, halt, list, strays, tail};
+use crate::verify::Item;
+use crate::verify::config::Edit;
 use crate::world::World;
 
 /// How often files that a check or a git hook has rewritten, as a formatter does, are judged again.
@@ -51,15 +55,38 @@ pub(super) fn rerun_failures(world: &World, fast: bool) -> Result<()> {
     Ok(())
 }
 
+/// What the change softens in a `lockgate.toml`, as `verify` finds it, less what a person has waived.
+fn softened_settings(subject: &Subject, id: GateId, world: &World) -> Result<Vec<Finding>> {
+    if subject.waives(Gate::Scan {}.kind(), id.step) {
+        return Ok(Vec::new());
+    }
+    let policy = world.policy()?;
+    let edit = Edit::since(subject.base, world)?;
+    let open =
+        edit.findings(&policy.config.scan).filter(|item| item.holds() && !subject.scan.waived.contains(&item.id));
+    let finding = |Item { id, level, path, line, message, before, after, .. }| Finding {
+        kind: Kind::SoftenedCheck,
+        level,
+        path,
+        line,
+        message,
+        key: id,
+        before,
+        after,
+    };
+    Ok(open.map(finding).collect())
+}
+
 impl Runner<'_> {
     /// Judges what `place` has beyond its HEAD as the work on `row`, and leaves it staged. Gives its proof, in a line.
     pub(super) fn judge(&self, row: &Row, place: &Place) -> Result<Result<String, Failure>> {
         let mut rewrites = 0;
         loop {
             place.tree.stage()?;
-            let judged = self.ask_gates(row, place)?;
-            place.tree.remove_leftovers()?;
-            let need = match judged {
+            if let Some(failure) = strays::failure(&place.strays(&self.sitting.checkout, &self.plan().paths())?) {
+                return Ok(Err(failure));
+            }
+            let need = match place.run_own(|| self.ask_gates(row, place))? {
                 Ok(proof) => return Ok(Ok(proof)),
                 Err(need) => need,
             };
@@ -69,8 +96,7 @@ impl Runner<'_> {
                     continue;
                 }
                 Need::Check { .. } if need.actor() == Actor::Person => {
-                    let advice = "A new worktree has nothing that git ignores. `setup` under [run] in lockgate.toml can install it";
-                    return halt(State::Waiting, format!("{}. {advice}", message::short(&need)));
+                    return halt(State::Waiting, format!("{}. {SETUP_ADVICE}", message::short(&need)));
                 }
                 _ if need.actor() == Actor::Person => return halt(State::Waiting, message::next::action(&need)),
                 Need::Findings(findings) => {
@@ -87,7 +113,11 @@ impl Runner<'_> {
     fn ask_gates(&self, row: &Row, place: &Place) -> Result<Result<String, Need>> {
         let (world, run, plan) = (self.sitting.world(place)?, self.run()?, self.plan());
         let mut before: Snapshot = (*world.snapshot()?).clone();
-        before.dirty.retain(|path, _| place.tree.spared.contains(path));
+        before.dirty.retain(|path, _| place.tree.spares(path));
+        if row.base != row.commit {
+            // With no mark in the reflog, the commits in between count as work, and not as what came from upstream.
+            before = Snapshot { commit: Some(row.base.clone()), mark: String::new(), ..before };
+        }
         let mut part =
             Run::draft(Start { base: world.trees()?.save(&before)?, ..(*run.start).clone() }, run.started_at);
         (part.waivers, part.scan.waived) = (run.waivers.clone(), run.scan.waived.clone());
@@ -105,6 +135,10 @@ impl Runner<'_> {
         // Before the checks, whose leftovers would pass for a change.
         if let Some(need @ Need::NoChange { .. }) = prove(Effort::Look)?.and_then(|it| it.result.into_need()) {
             return Ok(Err(need));
+        }
+        let softened = softened_settings(&subject, id, &world)?;
+        if !softened.is_empty() {
+            return Ok(Err(Need::Findings(softened)));
         }
         rerun_failures(&world, true)?;
         let mut evidence = Vec::new();
@@ -130,22 +164,17 @@ impl Runner<'_> {
 
     /// Judges the work on `row` in the run's own worktree, and makes it one commit if it passes.
     pub(super) fn accept(&self, row: &Row, notes: &Notes, last_words: &str) -> Result<Result<(), Failure>> {
-        let (tree, name) = (&self.home.tree, self.sitting.request.name);
+        let tree = &self.home.tree;
         for _ in 0..REWRITES {
             let proof = match self.judge(row, &self.home)? {
                 Ok(proof) => proof,
                 Err(failure) => return Ok(Err(failure)),
             };
             let (judged, paths) = (tree.stage_tracked()?, tree.staged()?);
-            let subject = self.sitting.config.run.commit.replace("{task}", &row.text).replace("{run}", name);
-            let short = text::line(&subject, 72);
-            let whole = if short == subject { String::new() } else { format!("{}\n\n", text::printable(&row.text)) };
-            let committed =
-                tree.commit(&format!("{short}\n\n{whole}Judged by lockgate: {proof}\n\nLockgate-Run: {name}\n"))?;
-            tree.remove_leftovers()?;
+            let refusal = self.sitting.commit(&self.home, &row.text, &proof)?;
             let (commit, content) = tree.head()?;
-            match (committed, tree.stage_tracked()? == judged) {
-                (Ok(()), true) if content == judged => {
+            match (refusal, tree.stage_tracked()? == judged) {
+                (None, true) if content == judged => {
                     let (files, words) = (message::names(&paths, 300), text::line(last_words, 400));
                     let said = if words.is_empty() { words } else { format!(" Its agent said: {words}") };
                     let left = format!("{} {}. It changed {files}.{said}", &commit[..8], text::line(&row.text, 160));
@@ -153,8 +182,8 @@ impl Runner<'_> {
                     self.record(Happened::Passed { task: row.id.clone(), commit, proof, left, notes: notes.clone() })?;
                     return Ok(Ok(()));
                 }
-                (Err(said), true) => {
-                    let end = said[said.ceil_char_boundary(said.len().saturating_sub(FEEDBACK))..].trim();
+                (Some(said), true) => {
+                    let end = tail(&said, FEEDBACK);
                     let why = format!("git refused the commit: {}", text::line(end, 200));
                     return Ok(Err(Failure {
                         why,

@@ -30,6 +30,8 @@ struct Counts {
     waits: usize,
     /// The person has changed the plan since the last commit.
     plan_is_new: bool,
+    /// The last commit that passed the checks in a fresh worktree.
+    checked_afresh: String,
 }
 
 impl Runner<'_> {
@@ -71,6 +73,8 @@ impl Runner<'_> {
                 let asked = "This worktree has changes that no task made. Make the checks pass with them.";
                 let id = self.add_fix(&mut counts, "Take in the changes made outside a task", asked.into())?;
                 self.begin(&id, &self.home)?;
+            } else if builds && counts.checked_afresh != journal.commit {
+                self.mend_afresh(&mut counts, journal.commit)?;
             } else if let Some(summary) = self.ask_the_whole(builds, &mut counts)? {
                 return Ok(summary);
             }
@@ -126,6 +130,17 @@ impl Runner<'_> {
         Ok(self.has_work(&self.home)? || (plan_is_new && !self.home.tree.staged()?.is_empty()))
     }
 
+    /// Checks `commit`, the tip of the branch, in a fresh worktree, and has an agent mend what fails there.
+    fn mend_afresh(&self, counts: &mut Counts, commit: String) -> Result<()> {
+        let Some(asked) = self.check_afresh()? else {
+            counts.checked_afresh = commit;
+            return Ok(());
+        };
+        self.sitting.say(&format!("Not done yet: {}", text::line(&asked, 400)));
+        let id = self.add_fix(counts, "Make the checks pass in a fresh checkout", asked)?;
+        counts.note(vec![self.work(&id, &self.home)?], false)
+    }
+
     /// Asks the gates of the whole run once, and deals with what they need. Gives the summary if it is done.
     fn ask_the_whole(&self, builds: bool, counts: &mut Counts) -> Result<Option<String>> {
         let (sitting, name) = (self.sitting, self.sitting.request.name);
@@ -134,17 +149,23 @@ impl Runner<'_> {
             self.set_state(State::Working, "the whole is being judged")?;
         }
         let world = sitting.world(&self.home)?;
-        if builds {
-            rerun_failures(&world, false)?;
-        }
-        let reached = world.transact(|engine| engine.conclude(self.id))?;
+        world.critic_dollars.set(Some(self.dollars_left()));
+        let reached = self.home.run_own(|| {
+            if builds {
+                rerun_failures(&world, false)?;
+            }
+            world.transact(|engine| engine.conclude(self.id))
+        });
+        world.critic_calls.take().into_iter().try_for_each(|call| self.record(call))?;
         world.warnings.take().iter().for_each(|warning| sitting.say(warning));
-        self.home.tree.remove_leftovers()?;
-        let (run, need) = match reached {
+        let (run, need) = match reached? {
             Reached::Done(summary) => return Ok(Some(summary)),
             Reached::Failed(why) => return halt(State::Failed, next::failed(&self.run()?, &why)),
             Reached::Needs(run, need) => (run, need),
         };
+        if matches!(need, Need::Unanswered { .. }) {
+            self.ensure_dollars(self.dollars_left())?;
+        }
         if let Need::Unanswered { why, .. } = &need
             && let kind @ (TroubleKind::Limit | TroubleKind::Outage | TroubleKind::Account) = TroubleKind::of_error(why)
         {

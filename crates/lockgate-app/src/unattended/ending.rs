@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use askama::Template;
-use lockgate_core::message::{self, Wording};
+use lockgate_core::message;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::run::{Run, State};
 use lockgate_core::text;
@@ -13,7 +13,7 @@ use lockgate_core::unattended::{Happened, Notes, Row, Standing, branch};
 use lockgate_system::files;
 use lockgate_system::process::Program;
 
-use super::{Halt, RUN_VARIABLE, Runner, Sitting, locked};
+use super::{Halt, RUN_VARIABLE, Runner, Sitting, locked, ticks};
 use crate::call::Call;
 use crate::report::RunReport;
 
@@ -32,6 +32,7 @@ pub(super) fn interrupted(call: &Call, name: &str, show: fn(&str)) -> u8 {
     let note = || {
         let world = call.world()?;
         let Some(run) = super::open::open_run(&world, name)? else { return Ok(()) };
+        ticks::note_the_stop(&world.store.path("runs").join(name), &world.repo.file(&run.start.tasks));
         world.transact(|engine| {
             engine.show_unattended(run.id, State::Blocked, &format!("{WHY}; `lockgate run` resumes it"));
             Ok(())
@@ -46,15 +47,16 @@ pub(super) fn interrupted(call: &Call, name: &str, show: fn(&str)) -> u8 {
 impl Sitting<'_> {
     /// Ends a sitting that had no run to work on.
     pub(super) fn finish_unopened(&self, Halt { state, why }: Halt) -> Result<Ending> {
-        if state == State::Done {
-            return Ok(Ending {
-                is_done: true,
-                text: format!("{why}\nIts work is on the branch {}.", branch(self.request.name)),
-            });
+        let name = self.request.name;
+        let headline = match state {
+            State::Done => format!("{why}\nIts work is on the branch {}.", branch(name)),
+            _ => message::next::not_done(name, &why),
+        };
+        if state != State::Done {
+            self.notify(state, &headline, None);
         }
-        let text = message::next::not_done(self.request.name, &why);
-        self.notify(state, &text, None);
-        Ok(Ending { is_done: false, text })
+        let lines: Vec<String> = [headline].into_iter().chain(locked(&self.last_lines).clone()).collect();
+        Ok(Ending { is_done: state == State::Done, text: self.safe(&lines.join("\n")).into() })
     }
 
     /// The message goes in a variable, so that it is never read as a part of the command.
@@ -63,7 +65,7 @@ impl Sitting<'_> {
         let program = (Program::shell(notify).current_dir(&self.checkout))
             .env(RUN_VARIABLE, self.request.name)
             .env("LOCKGATE_STATE", state.to_string())
-            .env("LOCKGATE_MESSAGE", &*Redacted::new(text::line(&Wording::TERMINAL.spell(message), 1000)))
+            .env("LOCKGATE_MESSAGE", text::line(&self.safe(message), 1000))
             .envs(report.map(|report| ("LOCKGATE_REPORT", report)));
         match program.run(NOTIFY_DEADLINE) {
             Ok(ended) if ended.succeeded() => {}
@@ -81,45 +83,46 @@ impl Runner<'_> {
             Err(stop) => {
                 let Halt { state, why } =
                     stop.unwrap_or_else(|fault| Halt { state: State::Blocked, why: format!("{fault:#}") });
+                ticks::note_the_stop(&sitting.folder, &sitting.checkout.join(self.plan().list));
                 // Neither can be kept for a run that was ended from elsewhere, or on a full disk. The person is still told.
-                _ = self.set_state(state, &why).and_then(|()| self.record(Happened::Stopped));
+                _ = self.set_state(state, &sitting.safe(&why)).and_then(|()| self.record(Happened::Stopped));
                 (state, format!("lockgate: {name} is NOT DONE: {why}."))
             }
         };
         let rows = locked(&self.journal).rows.clone();
         let mut lines = vec![headline.clone()];
-        lines.extend(rows.iter().filter_map(|row| self.line_of(row)));
+        lines.extend(rows.iter().map(|row| self.line_of(row)));
         lines.push(format!("Branch: {}", branch(name)));
         let reports = self.write_reports(state == State::Done);
         lines.push(match &reports {
             Ok((page, summary)) => format!("Report: {}\nPull request summary: {}", page.display(), summary.display()),
             Err(error) => format!("The report could not be written: {error:#}"),
         });
-        match state {
-            State::Done => lines.extend(self.remove_worktrees().err().map(|error| format!("{error:#}"))),
-            _ => lines.push(RESUMES.into()),
-        }
-        let text = Wording::TERMINAL.spell(&lines.join("\n"));
-        _ = files::private::append(
-            &sitting.folder.join("log"),
-            Redacted::new(text::printable(&text) + "\n").as_bytes(),
-        );
+        let last = match state {
+            State::Done => sitting.retire_all(&self.plan().paths()).err().map(|error| format!("{error:#}")),
+            _ => Some(RESUMES.into()),
+        };
+        let logged = sitting.safe(&text::printable(&lines.join("\n")));
+        _ = files::private::append(&sitting.folder.join("log"), format!("{logged}\n").as_bytes());
+        lines.extend(locked(&sitting.last_lines).clone().into_iter().chain(last));
+        let text = sitting.safe(&lines.join("\n")).into();
         sitting.notify(state, &headline, reports.as_ref().ok().map(|(page, _)| page));
         Ok(Ending { is_done: state == State::Done, text })
     }
 
-    fn line_of(&self, row: &Row) -> Option<String> {
+    fn line_of(&self, row: &Row) -> String {
         let task = text::line(&row.text, 100);
         let why = if row.why.is_empty() { String::new() } else { format!(": {}", row.why) };
         let patch = row
             .patch
             .as_ref()
             .map(|patch| format!("\n{:13}Its patch: {}", "", self.sitting.folder.join(patch).display()));
+        let patch = patch.unwrap_or_default();
         match row.standing {
-            Standing::Passed => Some(format!("  {:9}  {task}", &row.commit[..8])),
-            Standing::SetAside => Some(format!("  set aside  {task}{why}{}", patch.unwrap_or_default())),
-            Standing::Open | Standing::AtWork(_) => Some(format!("  open       {task}{why}")),
-            Standing::Withdrawn => None,
+            Standing::Passed => format!("  {:9}  {task}", &row.commit[..8]),
+            Standing::SetAside => format!("  set aside  {task}{why}{patch}"),
+            Standing::Open | Standing::AtWork(_) => format!("  open       {task}{why}"),
+            Standing::Withdrawn => format!("  withdrawn  {task}{patch}"),
         }
     }
 
@@ -137,17 +140,5 @@ impl Runner<'_> {
         files::write_text(&page, &Redacted::new(report.render()? + "\n"))?;
         files::write_text(&summary, &Redacted::new(report.markdown() + "\n"))?;
         Ok((page, summary))
-    }
-
-    /// All of their work is on the branch, which the person can then check out.
-    fn remove_worktrees(&self) -> Result<()> {
-        let (repo, start) = (self.sitting.call.world()?.repo, format!("{}+", self.sitting.request.name));
-        let mut folders = files::list(&self.sitting.worktrees)?;
-        folders.retain(|folder| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&start)));
-        folders
-            .iter()
-            .map(PathBuf::as_path)
-            .chain([self.home.root()])
-            .try_for_each(|folder| repo.remove_worktree(folder))
     }
 }

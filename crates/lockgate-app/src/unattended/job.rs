@@ -39,6 +39,7 @@ impl Runner<'_> {
     pub(super) fn begin(&self, id: &str, place: &Place) -> Result<()> {
         let commit = locked(&self.journal).commit.clone();
         if place.number > 0 {
+            self.take_out_loose(place, &place.tree.head()?.0)?;
             place.tree.discard(&commit)?;
         }
         self.record(Happened::Began { task: id.into(), place: place.number, commit })
@@ -65,7 +66,6 @@ impl Runner<'_> {
             } else {
                 return self.set_aside(&row, place, last.map_or(Failure::new(&row.why, ""), |(_, failure)| failure));
             };
-            place.tree.return_to(&row.commit)?;
             let report = self.report(&row, place)?;
             let gave_up = matches!(report, Report::GaveUp(_));
             let failure = match self.weigh(&row, place, report, &heard)? {
@@ -170,8 +170,8 @@ impl Runner<'_> {
         self.sitting.say(&format!("Failed: {}: {}", text::line(&row.text, 60), failure.why));
         self.record(Happened::Failed {
             task: row.id.clone(),
-            why: failure.why.clone(),
-            feedback: failure.feedback.clone(),
+            why: self.sitting.mask.redact(failure.why.clone()),
+            feedback: self.sitting.mask.redact(failure.feedback.clone()),
         })
     }
 
@@ -179,7 +179,17 @@ impl Runner<'_> {
     pub(super) fn take_out(&self, row: &Row, place: &Place) -> Result<()> {
         let name = format!("{}-{}-{}", self.id, row.id, self.row(&row.id)?.tries);
         let patch = place.take_out(self.sitting, &row.commit, &self.plan().paths(), &name)?;
-        self.record(Happened::PatchKept { task: row.id.clone(), patch })
+        self.record(Happened::PatchKept { task: row.id.clone(), patch })?;
+        self.lay(place, &Notes::new())
+    }
+
+    /// Puts `place` back on `commit`. The changes that it has belong to no task, and are kept as a patch.
+    pub(super) fn take_out_loose(&self, place: &Place, commit: &str) -> Result<()> {
+        if let Some(patch) = place.take_out(self.sitting, commit, &self.plan().paths(), &format!("{}-left", self.id))? {
+            let patch = self.sitting.folder.join(patch);
+            self.sitting.tell_at_the_end(format!("Kept the changes that were left in a worktree: {}", patch.display()));
+        }
+        Ok(())
     }
 
     fn set_aside(&self, row: &Row, place: &Place, failure: Failure) -> Result<Outcome> {

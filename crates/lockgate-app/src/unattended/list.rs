@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use lockgate_core::parse::as_saved;
 use lockgate_core::parse::tasks::{self, Mark};
 use lockgate_core::proof::notes;
 use lockgate_core::text;
@@ -27,8 +28,12 @@ pub(super) struct Item {
 }
 
 impl Item {
+    pub fn is_open(&self) -> bool {
+        self.mark == Mark::Open
+    }
+
     pub fn is_work(&self) -> bool {
-        self.mark == Mark::Open && self.parts.is_empty()
+        self.is_open() && self.parts.is_empty()
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -92,33 +97,40 @@ fn note_of(notes: &notes::Notes) -> String {
     proof.into_iter().chain(notes.unproved.iter().map(|why| format!("(unproved: {why})"))).collect::<Vec<_>>().join(" ")
 }
 
-/// `list` with each task that has a note ticked, and every other byte as it was.
-pub(super) fn ticked(list: &str, notes: &Notes) -> String {
-    let items = items(list);
+/// The saved `list` with each task that has a note ticked, and every other byte as it was.
+pub(super) fn ticked(list: &[u8], notes: &Notes) -> Vec<u8> {
+    let items = items(&text::decode(list));
     let of_parts = |item: &Item| {
         let work = items.iter().filter(|part| item.parts.contains(&part.id) && part.is_work());
         let notes: Vec<&String> = work.map(|part| notes.get(&part.id)).collect::<Option<_>>()?;
         notes.iter().find(|note| note.starts_with("(proof")).or(notes.first()).map(|note| note.to_string())
     };
-    let mut lines: Vec<String> = list.split_inclusive('\n').map(String::from).collect();
-    for item in items.iter().filter(|item| matches!(item.mark, Mark::Open | Mark::Done)) {
-        let note = notes.get(&item.id).cloned().or_else(|| (!item.parts.is_empty()).then(|| of_parts(item))?);
-        let line = &mut lines[item.line - 1];
-        if let Some(note) = note
-            && let Some((before, rest)) = line.split_once('[')
-            && let Some((_, words)) = rest.split_once(']')
-        {
-            let (words, end) = words.split_at(words.trim_end().len());
-            // The `]` keeps the space before the first word from being trimmed.
-            let words = if note.is_empty() {
-                format!("]{words}")
-            } else {
-                format!("{} {note}", notes::without_notes(&format!("]{words}")))
-            };
-            *line = format!("{before}[x{words}{end}");
-        }
+    let by_line: HashMap<usize, &Item> = items.iter().map(|item| (item.line, item)).collect();
+    as_saved::edit_lines(list, |number, line| {
+        let item = by_line.get(&number).filter(|item| matches!(item.mark, Mark::Open | Mark::Done))?;
+        let note = notes.get(&item.id).cloned().or_else(|| (!item.parts.is_empty()).then(|| of_parts(item))?)?;
+        tick(line, &note)
+    })
+}
+
+/// `line` with an `x` in its box, and with `note`, if there is one, in place of its own notes.
+fn tick(line: &[u8], note: &str) -> Option<Vec<u8>> {
+    let open = line.iter().position(|byte| *byte == b'[')?;
+    let close = open + line[open..].iter().position(|byte| *byte == b']')?;
+    // The `]` keeps the space before the first word from being trimmed.
+    let (words, end) = line[close..].split_at(line[close..].trim_ascii_end().len());
+    if note.is_empty() {
+        return Some([&line[..=open], b"x", words, end].concat());
     }
-    lines.concat()
+    let plain = match str::from_utf8(words) {
+        Ok(words) => notes::without_notes(words).into_bytes(),
+        // A character for each byte, and back.
+        Err(_) => notes::without_notes(&words.iter().map(|byte| char::from(*byte)).collect::<String>())
+            .chars()
+            .map(|c| c as u8)
+            .collect(),
+    };
+    Some([&line[..=open], b"x", &plain, b" ", note.as_bytes(), end].concat())
 }
 
 #[cfg(test)]
@@ -147,11 +159,23 @@ mod tests {
         let all = items(LIST);
         let mut notes = Notes::from([(all[2].id.clone(), "(proof: new)".to_owned())]);
         let one = LIST.replace("[ ] Test it (proof: old)", "[x] Test it (proof: new)");
-        assert_eq!(ticked(LIST, &notes), one);
+        assert_eq!(ticked(LIST.as_bytes(), &notes), one.as_bytes());
         notes.insert(all[1].id.clone(), String::new());
         assert_eq!(
-            ticked(LIST, &notes),
-            one.replace("[ ] Cap", "[x] Cap").replace("[ ] 1. Refunds", "[x] 1. Refunds (proof: new)")
+            ticked(LIST.as_bytes(), &notes),
+            one.replace("[ ] Cap", "[x] Cap").replace("[ ] 1. Refunds", "[x] 1. Refunds (proof: new)").as_bytes()
         );
+    }
+
+    #[test]
+    fn a_tick_keeps_the_encoding_and_the_line_ends() {
+        let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+        for (saved, expected) in [
+            (b"# \xe9\r- [ ] Cr\xe8me (proof: old)\r".to_vec(), b"# \xe9\r- [x] Cr\xe8me (proof: new)\r".to_vec()),
+            (utf16("\u{feff}- [ ] Crème\r\n"), utf16("\u{feff}- [x] Crème (proof: new)\r\n")),
+        ] {
+            let notes = Notes::from([(items(&text::decode(&saved))[0].id.clone(), "(proof: new)".to_owned())]);
+            assert_eq!(ticked(&saved, &notes), expected);
+        }
     }
 }

@@ -4,19 +4,28 @@
 
 mod accept;
 mod brief;
+mod budget;
+mod commit;
 mod drive;
 mod ending;
 mod job;
+mod keep;
+mod links;
 mod list;
 mod open;
 mod outside;
 mod parallel;
 mod place;
 mod plan;
+mod rehearsal;
+mod strays;
 mod talk;
+mod ticks;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use anyhow::Result;
@@ -31,6 +40,7 @@ use lockgate_core::text;
 use lockgate_core::unattended::{Happened, Journal};
 use lockgate_hosts::Host;
 use lockgate_system::files;
+use lockgate_system::process::Mask;
 
 pub use self::ending::Ending;
 pub use self::open::run;
@@ -52,6 +62,8 @@ pub struct Request<'a> {
     pub critic: Option<Vendor>,
     pub arguments: &'a [String],
     pub jobs: usize,
+    /// The checks need not pass before the first task.
+    pub from_red: bool,
     /// Puts the command's own limits over the configuration's.
     pub limit: &'a (dyn Fn(&mut RunSettings) + Sync),
     /// Shows one line of progress.
@@ -71,6 +83,11 @@ struct Sitting<'a> {
     /// Outside the repository, since the hosts keep agents out of git's folder.
     worktrees: PathBuf,
     deadline: Timestamp,
+    /// For all that other programs print.
+    mask: Mask,
+    /// What the person is to read at the end, such as where files were kept.
+    last_lines: Mutex<Vec<String>>,
+    needs_conventional_subject: AtomicBool,
 }
 
 /// A sitting whose run is open.
@@ -80,7 +97,11 @@ struct Runner<'a> {
     home: Place,
     plan: Mutex<Plan>,
     journal: Mutex<Journal>,
+    /// The dollars that each worktree at work may spend. One that is between two conversations has 0.
+    granted: Mutex<BTreeMap<usize, f64>>,
     told_of_no_cost: Once,
+    /// The tasks whose ticks the person has been told do not count.
+    told_of_ticks: Mutex<BTreeSet<String>>,
 }
 
 /// Why the run stops short of done. It travels as an error.
@@ -106,11 +127,40 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// The last `bytes` of what a program printed.
+fn tail(printed: &str, bytes: usize) -> &str {
+    printed[printed.ceil_char_boundary(printed.len().saturating_sub(bytes))..].trim()
+}
+
 impl Sitting<'_> {
+    /// The folder of the worktree of this `number`.
+    fn worktree(&self, number: usize) -> PathBuf {
+        let name = self.request.name;
+        self.worktrees.join(if number == 0 { name.into() } else { format!("{name}+{number}") })
+    }
+
+    /// The numbers of the worktrees that are there, and last that of the run's own.
+    fn worktree_numbers(&self) -> Result<Vec<usize>> {
+        let start = format!("{}+", self.request.name);
+        let number = |folder: &PathBuf| folder.file_name()?.to_str()?.strip_prefix(&start)?.parse().ok();
+        Ok(files::list(&self.worktrees)?.iter().filter_map(number).chain([0]).collect())
+    }
+
+    /// `text` as it may be shown, kept or sent.
+    fn safe(&self, text: &str) -> Redacted {
+        Redacted::new(self.mask.redact(Wording::TERMINAL.spell(text)))
+    }
+
+    fn tell_at_the_end(&self, line: String) {
+        // A kill must not take the only word of it.
+        _ = files::private::append(&self.folder.join("log"), format!("{}\n", self.safe(&line)).as_bytes());
+        locked(&self.last_lines).push(line);
+    }
+
     /// Shows `what`, and keeps it in the log.
     fn say(&self, what: &str) {
-        let what = Redacted::new(text::line(&Wording::TERMINAL.spell(what), 1000));
-        let line = format!("{}  {}", crate::report::local(Timestamp::now(), "%H:%M:%S"), &*what);
+        let what = text::line(&self.safe(what), 1000);
+        let line = format!("{}  {}", crate::report::local(Timestamp::now(), "%H:%M:%S"), what);
         (self.request.show)(&line);
         // A full disk will stop the run at its next entry, with a better message.
         _ = files::private::append(&self.folder.join("log"), format!("{line}\n").as_bytes());

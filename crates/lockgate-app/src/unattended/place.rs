@@ -1,101 +1,211 @@
-//! A worktree of the run's, made and prepared once.
+//! A worktree of the run's, made and prepared once, with a record of what lockgate's own commands have made in it.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use lockgate_core::config::FOLDER;
+use lockgate_core::message;
 use lockgate_core::run::State;
 use lockgate_core::unattended::branch;
-use lockgate_system::files;
-use lockgate_system::git::Worktree;
-use lockgate_system::process::{Mask, Program};
+use lockgate_system::git::{Extra, ExtraKind, Repo, Worktree};
+use lockgate_system::process::Program;
 use lockgate_system::progress::Progress;
+use lockgate_system::{files, python};
 use serde::{Deserialize, Serialize};
 
-use super::{RUN_VARIABLE, Sitting, halt};
+use super::{RUN_VARIABLE, Sitting, halt, links, tail};
+
+/// The number of the worktree in which the finished branch is checked. `--jobs` never gets so high.
+pub(super) const FRESH: usize = 999;
 
 pub(super) struct Place {
-    /// The run's own is 0, and has the branch. The others are for parallel tasks.
+    /// The run's own is 0, and has the branch. The next are for parallel tasks.
     pub number: usize,
     pub tree: Worktree,
+    record: PathBuf,
 }
 
-/// What is kept once a worktree is ready. With none, no work has been done in it.
+/// What is kept once a worktree is ready. This is a stored format.
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Prepared {
     setup: Option<String>,
-    /// The files that `setup` made, and that git does not ignore.
+    /// What `setup` made, and the hooks that were copied in. None of it is ever committed.
     made: BTreeSet<String>,
+    /// The stamp of each file outside the index, as `setup`, a check or a hook left it.
+    stamps: BTreeMap<String, String>,
+}
+
+/// The files outside the index, by who wrote them last.
+pub(super) struct Extras {
+    /// By an agent or a person.
+    pub written: BTreeMap<String, Extra>,
+    /// The highest untracked folders in which lockgate's own commands have made files.
+    pub generated: BTreeSet<String>,
+}
+
+/// Whether the files in a folder of packages are compared, which takes a while.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Packages {
+    Compared,
+    Trusted,
 }
 
 impl Place {
-    /// The worktree in `folder` with its files as they are, or else a new one. Either way its HEAD is `commit`.
-    pub fn open(sitting: &Sitting, folder: &Path, number: usize, commit: &str) -> Result<Self> {
-        let (name, record) = (sitting.request.name, sitting.folder.join(format!("prepared-{number}.json")));
-        let branch = (number == 0).then(|| branch(name));
-        let known: Option<Prepared> = files::read_json(&record).unwrap_or_default();
-        let (tree, mut prepared) =
-            match known.and_then(|known| Some((Worktree::open(folder, branch.as_deref())?, known))) {
-                Some(found) => found,
-                None => {
-                    _ = std::fs::remove_file(&record);
-                    files::private::make_folder(&sitting.worktrees)?;
-                    sitting.call.world()?.repo.add_worktree(folder, branch.as_deref(), commit)?;
-                    (Worktree::open(folder, branch.as_deref()).context("git made no worktree")?, Prepared::default())
-                }
-            };
-        let mut place = Self { number, tree };
-        place.tree.spared.extend(prepared.made.iter().cloned().chain([format!("{FOLDER}/{name}/review.md")]));
-        place.tree.return_to(commit)?;
-        if let Some(setup) = sitting.config.run.setup.as_ref().filter(|setup| prepared.setup.as_ref() != Some(setup)) {
-            let made = place.set_up(sitting, setup)?;
-            place.tree.spared.extend(made.iter().cloned());
-            prepared.made.extend(made);
-            prepared.setup = Some(setup.clone());
-        }
-        files::private::write_json(&record, &prepared)?;
+    /// The worktree of this `number` with its files as they are, or else a new one. Either way its HEAD is `commit`.
+    pub fn open(sitting: &Sitting, number: usize, commit: &str, documents: &[String]) -> Result<Self> {
+        let checkout = sitting.call.world()?.repo;
+        let mut place = match Self::existing(sitting, number)?.filter(|place| place.record.exists()) {
+            Some(place) => place,
+            None => Self::make(sitting, &checkout, number, commit, documents)?,
+        };
+        place.return_to(sitting, commit)?;
+        place.fill_submodules(sitting)?;
+        python::stand_in::make_all(&place.tree.repo, &checkout, &sitting.config.checks)?;
+        let prepared = place.prepare(sitting, &checkout)?;
+        // A person may have committed one of them since.
+        let extras = place.tree.repo.extras()?;
+        let is_untracked = |path: &String| extras.contains_key(path) || !place.tree.repo.file(path).exists();
+        let mut spared: BTreeSet<String> = prepared.made.into_iter().filter(is_untracked).collect();
+        spared.insert(format!("{FOLDER}/{}/review.md", sitting.request.name));
+        spared.extend(documents.iter().filter_map(|path| links::leading_out(&place.tree.repo, path)));
+        place.tree.spared = spared;
         Ok(place)
     }
 
-    /// Runs `setup`, and gives the files that it made. Nothing that it does becomes a part of a commit.
-    fn set_up(&self, sitting: &Sitting, setup: &str) -> Result<Vec<String>> {
-        sitting.say(&format!("Preparing the worktree: {setup}"));
-        let _progress = Progress::show(setup);
-        self.tree.stage()?;
-        let program = (Program::shell_after("exec 2>&1\n", setup).current_dir(self.root()))
-            .env(RUN_VARIABLE, sitting.request.name)
-            .env("LOCKGATE_CHECKOUT", &sitting.checkout);
-        let ended = program.run(sitting.config.run.task_time.unsigned_abs()).context("`setup` cannot be started")?;
-        self.tree.restore_staged()?;
-        if ended.succeeded() {
-            return self.tree.new_files();
-        }
-        self.tree.remove_leftovers()?;
-        let how = ended.status.map_or("timed out".into(), |status| format!("failed ({status})"));
-        let mask = Mask::in_project(&sitting.checkout, "");
-        let output = mask.text(&[ended.stdout, ended.stderr].concat());
-        let end = &output[output.ceil_char_boundary(output.len().saturating_sub(600))..];
-        halt(State::Waiting, format!("the `setup` command {how}: {}", end.trim()))
+    /// The worktree of this `number` as it is, if there is one.
+    pub fn existing(sitting: &Sitting, number: usize) -> Result<Option<Self>> {
+        let branch = (number == 0).then(|| branch(sitting.request.name));
+        let tree = sitting.call.world()?.repo.open_worktree(&sitting.worktree(number), branch.as_deref())?;
+        Ok(tree.map(|tree| Self { number, tree, record: sitting.folder.join(format!("prepared-{number}.json")) }))
+    }
+
+    fn make(sitting: &Sitting, checkout: &Repo, number: usize, commit: &str, documents: &[String]) -> Result<Self> {
+        sitting.clear(number, documents)?;
+        files::private::make_folder(&sitting.worktrees)?;
+        let branch = (number == 0).then(|| branch(sitting.request.name));
+        checkout.add_worktree(&sitting.worktree(number), branch.as_deref(), commit)?;
+        let place = Self::existing(sitting, number)?.context("git made no worktree")?;
+        _ = std::fs::remove_file(&place.record);
+        Ok(place)
     }
 
     pub fn root(&self) -> &Path {
         &self.tree.repo.root
     }
 
-    /// Goes back to `commit`. What differed, but for the `documents`, is first kept as a patch, whose file is given.
-    pub fn take_out(
-        &self,
-        sitting: &Sitting,
-        commit: &str,
-        documents: &[String],
-        name: &str,
-    ) -> Result<Option<String>> {
-        let (patch, file) = (self.tree.patch(commit, documents)?, format!("{name}.patch"));
-        if !patch.is_empty() {
-            files::private::replace(&sitting.folder.join(&file), |out| Ok(out.write_all(&patch)?))?;
+    /// What a program that works here gets besides lockgate's own variables.
+    pub fn variables(&self, sitting: &Sitting) -> Vec<(&'static str, OsString)> {
+        let mut variables = python::variables(self.root());
+        variables.push((RUN_VARIABLE, sitting.request.name.into()));
+        variables
+    }
+
+    /// From the person's own copies, or from the run's, which has a commit that a task has fetched.
+    pub fn fill_submodules(&self, sitting: &Sitting) -> Result<()> {
+        let sources: Vec<Repo> =
+            [&sitting.checkout, &sitting.worktree(0)].into_iter().filter_map(|it| Repo::around(it)).collect();
+        let unfilled = self.tree.repo.fill_submodules(&sources)?;
+        if !unfilled.is_empty() && self.number == 0 && sitting.config.run.setup.is_none() {
+            let names = message::names(&unfilled, 200);
+            sitting.say(&format!("{names} stays empty. `git submodule update --init` in your checkout would fill it."));
         }
-        self.tree.discard(commit)?;
-        Ok((!patch.is_empty()).then_some(file))
+        Ok(())
+    }
+
+    /// Runs `setup` unless it has been, and brings the hooks.
+    fn prepare(&self, sitting: &Sitting, checkout: &Repo) -> Result<Prepared> {
+        let mut prepared = self.prepared()?;
+        let setup = &sitting.config.run.setup;
+        if self.record.exists() && (setup.is_none() || prepared.setup == *setup) {
+            return Ok(prepared);
+        }
+        let mut tree = self.tree.clone();
+        tree.spared.clone_from(&prepared.made);
+        tree.stage()?;
+        let before = self.tree.repo.extras()?;
+        // After a kill, nothing would tell what `setup` made from what a person wrote. With no record, all of it is kept.
+        _ = std::fs::remove_file(&self.record);
+        let failure = setup.as_ref().map(|setup| self.set_up(sitting, setup)).transpose()?.flatten();
+        tree.restore_staged()?;
+        tree.bring_hooks(checkout)?;
+
+        let mut after = self.tree.repo.extras()?;
+        after.retain(|path, _| !before.contains_key(path) || prepared.made.contains(path));
+        prepared.stamps.extend(after.iter().map(|(path, extra)| (path.clone(), self.stamp(path, extra))));
+        prepared.made.extend(after.into_keys());
+        prepared.setup = if failure.is_none() { setup.clone() } else { None };
+        files::private::write_json(&self.record, &prepared)?;
+        match failure {
+            Some(why) => halt(State::Waiting, why),
+            None => Ok(prepared),
+        }
+    }
+
+    /// Runs `setup`. If it fails, says how.
+    fn set_up(&self, sitting: &Sitting, setup: &str) -> Result<Option<String>> {
+        sitting.say(&format!("Preparing the worktree: {setup}"));
+        let _progress = Progress::show(setup);
+        let program = Program::shell_after("exec 2>&1\n", setup).current_dir(self.root());
+        let program = program.envs(self.variables(sitting)).env("LOCKGATE_CHECKOUT", &sitting.checkout);
+        let ended = program.run(sitting.config.run.task_time.unsigned_abs()).context("`setup` cannot be started")?;
+        if ended.succeeded() {
+            return Ok(None);
+        }
+        let how = ended.status.map_or("timed out".into(), |status| format!("failed ({status})"));
+        let output = sitting.mask.text(&[ended.stdout, ended.stderr].concat());
+        Ok(Some(format!("the `setup` command {how}: {}", tail(&output, 600))))
+    }
+
+    fn prepared(&self) -> Result<Prepared> {
+        Ok(serde_json::from_slice(&files::bytes(&self.record)?.unwrap_or_default()).unwrap_or_default())
+    }
+
+    fn stamp(&self, path: &str, extra: &Extra) -> String {
+        match &extra.kind {
+            ExtraKind::File { stamp } => stamp.clone(),
+            ExtraKind::Folder => self.tree.repo.stamp_of_folder(path),
+            ExtraKind::Cache => String::new(),
+        }
+    }
+
+    pub fn extras(&self, packages: Packages) -> Result<Extras> {
+        let stamps = self.prepared()?.stamps;
+        let mut extras = Extras { written: BTreeMap::new(), generated: BTreeSet::new() };
+        for (path, extra) in self.tree.repo.extras()? {
+            let is_as_made = match (&extra.kind, stamps.get(&path)) {
+                (ExtraKind::Cache, _) => continue,
+                (_, None) => false,
+                (ExtraKind::Folder, Some(_)) if packages == Packages::Trusted => true,
+                (_, Some(stamp)) => *stamp == self.stamp(&path, &extra),
+            };
+            if stamps.contains_key(&path) {
+                extras.generated.insert(extra.top.clone());
+            }
+            if !is_as_made {
+                extras.written.insert(path, extra);
+            }
+        }
+        Ok(extras)
+    }
+
+    /// Does `work`, which runs checks or hooks, once all that is to be committed is staged. The new files that it leaves
+    /// are removed if a commit would take them, and otherwise noted as lockgate's own.
+    pub fn run_own<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let written = self.extras(Packages::Trusted)?.written;
+        let result = work();
+        for path in self.tree.new_files()?.iter().filter(|path| !written.contains_key(*path)) {
+            _ = std::fs::remove_file(self.tree.repo.file(path));
+        }
+        let mut made = self.extras(Packages::Trusted)?.written;
+        made.retain(|path, _| !written.contains_key(path));
+        if !made.is_empty() {
+            let mut prepared = self.prepared()?;
+            prepared.stamps.extend(made.iter().map(|(path, extra)| (path.clone(), self.stamp(path, extra))));
+            files::private::write_json(&self.record, &prepared)?;
+        }
+        result
     }
 }

@@ -1,17 +1,19 @@
 //! The list and the spec. They are the person's: a worktree has their copy with lockgate's ticks, whatever the agent wrote.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use lockgate_core::gate::documents;
 use lockgate_core::parse::tasks::{Format, Mark};
+use lockgate_core::proof::notes;
 use lockgate_core::text;
 use lockgate_core::unattended::{Happened, Journal, Notes};
 use lockgate_system::files;
+use lockgate_system::platform::with_slashes;
 
 use super::list::{self, Item};
-use super::{Place, Runner, Sitting, locked};
+use super::{Place, Runner, Sitting, links, locked};
 use crate::world::World;
 
 const BY_A_PERSON: &str = "(unproved: a person ticked it)";
@@ -25,6 +27,10 @@ pub(super) struct Plan {
     folder: PathBuf,
     /// The branch that the person was on. Another branch's list is not followed.
     branch: Option<String>,
+    /// The paths that the documents really have, where they lie behind a link inside the project.
+    behind_links: Vec<String>,
+    /// The tasks whose box a person closed in the checkout while no command ran.
+    pub closed_by_a_person: BTreeSet<String>,
 }
 
 impl Plan {
@@ -49,8 +55,19 @@ impl Plan {
     pub fn kept(sitting: &Sitting, checkout: &World, list: &str, spec: &[String]) -> Result<Self> {
         let folder = sitting.folder.join("plan");
         let read = |path: String| Ok((path.clone(), files::bytes(&folder.join(path))?.unwrap_or_default()));
-        let documents = spec.iter().cloned().chain([list.into()]).map(read).collect::<Result<_>>()?;
-        Ok(Self { list: list.into(), documents, folder, branch: checkout.repo.head().branch })
+        let documents: BTreeMap<_, _> = spec.iter().cloned().chain([list.into()]).map(read).collect::<Result<_>>()?;
+        let real = |path: &String| {
+            let real = dunce::canonicalize(checkout.repo.file(path)).ok()?;
+            Some(with_slashes(real.strip_prefix(&checkout.repo.root).ok()?)).filter(|real| real != path)
+        };
+        Ok(Self {
+            list: list.into(),
+            behind_links: documents.keys().filter_map(real).collect(),
+            documents,
+            folder,
+            branch: checkout.repo.head().branch,
+            closed_by_a_person: BTreeSet::new(),
+        })
     }
 
     fn keep(&self) -> Result<()> {
@@ -74,18 +91,11 @@ impl Plan {
     }
 
     pub fn paths(&self) -> Vec<String> {
-        self.documents.keys().cloned().collect()
-    }
-
-    /// The list, with its own line ends where they can be kept.
-    fn text(&self) -> String {
-        let bytes = &self.documents[&self.list];
-        let exact = str::from_utf8(bytes).ok().filter(|text| !text.replace("\r\n", "").contains('\r'));
-        exact.map_or_else(|| text::decode(bytes), String::from)
+        self.documents.keys().chain(&self.behind_links).cloned().collect()
     }
 
     pub fn items(&self) -> Vec<Item> {
-        list::items(&self.text())
+        list::items(&text::decode(&self.documents[&self.list]))
     }
 
     pub fn open_tasks(&self) -> Vec<Item> {
@@ -108,11 +118,29 @@ impl Plan {
     }
 
     fn lay_with(&self, place: &Place, notes: &Notes) -> Result<()> {
-        let list = list::ticked(&self.text(), notes).into_bytes();
+        let list = list::ticked(&self.documents[&self.list], notes);
         for (path, bytes) in &self.documents {
-            let (file, bytes) = (place.root().join(path), if *path == self.list { &list } else { bytes });
+            links::cut(place.root(), path)?;
+            let file = place.root().join(path);
+            let bytes = if *path == self.list { &list } else { bytes };
             if files::bytes(&file)?.as_ref() != Some(bytes) {
-                files::replace(&file, bytes)?;
+                files::rewrite(&file, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a copy of each document in `place` that has more than ticks and notes of its own, since those go.
+    pub fn keep_edits(&self, sitting: &Sitting, place: &Place) -> Result<()> {
+        let words = |line: &str| notes::without_notes(line).replacen("[x]", "[ ]", 1).replacen("[X]", "[ ]", 1);
+        for (path, agreed) in &self.documents {
+            let Some(found) = files::bytes(&place.root().join(path)).ok().flatten() else { continue };
+            let known: BTreeSet<String> = text::decode(agreed).lines().map(words).collect();
+            let is_new = |line: &str| !known.contains(&words(line)) && !line.starts_with("status:");
+            let copy = sitting.folder.join("edits").join(&text::digest(&found)[..8]).join(path);
+            if text::decode(&found).lines().any(is_new) && !copy.exists() {
+                files::private::write(&copy, &sitting.safe(&text::decode(&found)))?;
+                sitting.say(&format!("The worktree's edit of {path} is left out, and kept in {}.", copy.display()));
             }
         }
         Ok(())
@@ -131,7 +159,8 @@ impl Runner<'_> {
     /// Takes in what the person has changed in the plan, as approved. Says whether there was anything.
     pub(super) fn follow_plan(&self) -> Result<bool> {
         let old = self.plan();
-        let plan = old.followed(&self.sitting.call.world()?);
+        let mut plan = old.followed(&self.sitting.call.world()?);
+        self.reopen_doubted(&old, &mut plan);
         let has_changed = plan.documents != old.documents;
         if has_changed || self.run()?.pinned.is_none() {
             // What is agreed is the person's own text. The list that is there may have the tick of a task in hand.
@@ -139,7 +168,7 @@ impl Runner<'_> {
             let in_hand = files::bytes(&file)?;
             plan.lay_with(&self.home, &plan.ticked_by_the_person(&locked(&self.journal)))?;
             self.sitting.world(&self.home)?.transact(|engine| engine.agree_to_plan(self.id))?;
-            in_hand.map(|bytes| files::replace(&file, bytes)).transpose()?;
+            in_hand.map(|bytes| files::rewrite(&file, bytes)).transpose()?;
             plan.keep()?;
         }
         let tasks: Vec<(String, String)> = plan.open_tasks().into_iter().map(|item| (item.id, item.text)).collect();

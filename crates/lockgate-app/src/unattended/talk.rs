@@ -8,9 +8,10 @@ use lockgate_core::run::State;
 use lockgate_core::text;
 use lockgate_core::unattended::{ASSUMED_PER_MILLION, Happened, Row};
 use lockgate_hosts::conversation::{self, Conversation, Heard, Trouble, TroubleKind};
+use lockgate_system::git::MADE_BY_A_RUN;
 use lockgate_system::progress::Progress;
 
-use super::{Place, RUN_VARIABLE, Runner, halt, locked};
+use super::{Place, Runner, halt};
 use crate::report::local;
 
 /// The waits in a row where the host does not say how long, in seconds. A limit repeats the last; an outage ends there.
@@ -21,28 +22,38 @@ impl Runner<'_> {
     pub(super) fn converse(&self, row: &Row, place: &Place, mut was_cut_off: bool) -> Result<Heard> {
         let (sitting, mut waits) = (self.sitting, 0);
         loop {
-            let time_left = self.within_limits()?;
-            let heard = {
-                let brief = self.brief(row, place, was_cut_off)?;
-                let _progress = (place.number <= 1).then(|| Progress::show(&row.text));
-                conversation::hold(
-                    sitting.host,
-                    &Conversation {
-                        root: place.root(),
-                        checkout: &sitting.checkout,
-                        brief: &brief,
-                        arguments: sitting.request.arguments,
-                        variables: &[(RUN_VARIABLE, sitting.request.name)],
-                        deadline: time_left.min(sitting.config.run.task_time).unsigned_abs(),
-                    },
-                )?
+            let time_left = self.time_left()?;
+            let brief = self.brief(row, place, was_cut_off)?;
+            let mut variables = place.variables(sitting);
+            variables.push((MADE_BY_A_RUN.0, MADE_BY_A_RUN.1.into()));
+            let grant = self.grant(&row.id, place)?;
+            let progress = (place.number <= 1).then(|| Progress::show(&row.text));
+            let conversation = Conversation {
+                root: place.root(),
+                checkout: &sitting.checkout,
+                brief: &brief,
+                arguments: sitting.request.arguments,
+                variables: &variables,
+                deadline: time_left.min(sitting.config.run.task_time).unsigned_abs(),
+                dollars: grant.dollars,
+                on_usage: &|usage| grant.note(usage),
             };
+            let mut heard = conversation::run(sitting.host, &conversation)?;
+            drop(progress);
+            heard.last_words = sitting.mask.redact(heard.last_words);
+
             let trouble = heard.trouble.as_ref().filter(|trouble| trouble.kind != TroubleKind::Other);
             let is_out_of_time = heard.timed_out && time_left < sitting.config.run.task_time;
+            let is_out_of_money =
+                heard.trouble.is_some() && heard.usage.cost.is_some_and(|it| it + 0.01 >= grant.dollars);
             // What the agent has ticked is judged, however the host ended.
-            let is_try = (trouble.is_none() && !is_out_of_time) || self.is_ticked(row, place);
+            let is_try = (trouble.is_none() && !is_out_of_time && !is_out_of_money) || self.is_ticked(row, place);
             let millis = heard.elapsed.as_millis() as u64;
             self.record(Happened::Conversed { task: row.id.clone(), usage: heard.usage, millis, is_try })?;
+            drop(grant);
+            // The agent may have committed, or changed the branch.
+            place.return_to(sitting, &row.commit)?;
+            self.plan().keep_edits(sitting, place)?;
             if is_try {
                 self.tell_of_no_cost(&heard);
                 return Ok(heard);
@@ -50,24 +61,15 @@ impl Runner<'_> {
             if let Some(trouble) = trouble {
                 self.wait_out(sitting.host.name(), trouble, heard.resets_at, &mut waits)?;
             }
-            // An agent that was cut off may have committed, or changed the branch.
-            place.tree.return_to(&row.commit)?;
             was_cut_off = true;
         }
     }
 
-    /// The time that is left, unless a limit is reached.
-    fn within_limits(&self) -> Result<SignedDuration> {
-        let (limits, spent) = (&self.sitting.config.run, locked(&self.journal).spent);
+    fn time_left(&self) -> Result<SignedDuration> {
         let left = self.sitting.deadline.duration_since(Timestamp::now());
         if !left.is_positive() {
-            return halt(State::Blocked, format!("the time limit of {:#} is reached (--max-time)", limits.max_time));
-        }
-        if spent >= limits.max_cost {
-            return halt(
-                State::Blocked,
-                format!("the cost limit of ${:.2} is reached, at ${spent:.2} (--max-cost)", limits.max_cost),
-            );
+            let limit = self.sitting.config.run.max_time;
+            return halt(State::Blocked, format!("the time limit of {limit:#} is reached (--max-time)"));
         }
         Ok(left)
     }
@@ -102,6 +104,12 @@ impl Runner<'_> {
             TroubleKind::Outage if *waits < WAITS.len() => "cannot reach its model",
             TroubleKind::Outage => {
                 return halt(State::Blocked, format!("{host} still cannot reach its model: {message}"));
+            }
+            TroubleKind::Untrusted => {
+                return halt(
+                    State::Waiting,
+                    format!("{host} does not trust your checkout. Start it there, and trust the folder"),
+                );
             }
             TroubleKind::Account | TroubleKind::Other => {
                 return halt(State::Waiting, format!("{host} needs a login, a key or credit: {message}"));

@@ -1,11 +1,14 @@
 //! A change to `lockgate.toml` itself. Once merged it judges all later changes, so what it softens is a finding.
 
+use anyhow::Result;
 use lockgate_core::config::{Check, Config, FILE, When, parts};
 use lockgate_core::finding::{Kind, Level, ScanSettings};
 use lockgate_core::fingerprint::Encode;
+use lockgate_core::id::TreeId;
 use toml_edit::Document;
 
 use super::item::{Acceptance, Item};
+use crate::world::World;
 
 #[derive(Default)]
 pub struct Edit {
@@ -15,7 +18,19 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub fn between(path: &str, before: Option<&str>, after: Option<&str>) -> Self {
+    /// What the change since `base` does to every `lockgate.toml`.
+    pub fn since(base: &TreeId, world: &World) -> Result<Self> {
+        let mut change = (*world.changes(base)?).clone();
+        change.retain(|path, _| parts::folder_of(path).is_some());
+        let texts = world.trees()?.texts(&change)?;
+        let edits = change.iter().map(|(path, pair)| match texts.iter().find(|text| text.path == *path) {
+            Some(text) => Self::between(path, text.before.as_deref(), text.after.as_deref()),
+            None => Self::unreadable(path, pair.after.as_ref().map_or("", |blob| &blob.id)),
+        });
+        Ok(edits.fold(Self::default(), Self::and))
+    }
+
+    fn between(path: &str, before: Option<&str>, after: Option<&str>) -> Self {
         let folder = parts::folder_of(path).unwrap_or_default();
         let text = after.unwrap_or_default();
         let new = match Config::parse(text) {
@@ -47,14 +62,14 @@ impl Edit {
     }
 
     /// This change and one to another file.
-    pub fn and(mut self, other: Self) -> Self {
+    fn and(mut self, other: Self) -> Self {
         self.softened.extend(other.softened);
         self.new.checks.extend(other.new.checks);
         self
     }
 
     /// The file became a link, or binary, or huge.
-    pub fn unreadable(path: &str, detail: &str) -> Self {
+    fn unreadable(path: &str, detail: &str) -> Self {
         Self::only(path, 1, "was changed, and is no text file that can be compared", detail)
     }
 

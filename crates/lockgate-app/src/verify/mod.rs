@@ -1,6 +1,6 @@
 //! The gates that need no ledger, on a change against its base.
 
-mod config;
+pub(crate) mod config;
 mod item;
 pub mod proof;
 mod reviews;
@@ -17,7 +17,6 @@ use lockgate_core::id::TreeId;
 use lockgate_core::message;
 use lockgate_core::run::ScanState;
 use lockgate_core::workflow::{Gate, GateId};
-use lockgate_scan::FileChange;
 use lockgate_system::files;
 use lockgate_system::git::Repo;
 
@@ -127,14 +126,7 @@ fn scan(world: &World, base: &TreeId) -> Result<(Vec<Item>, config::Edit)> {
     let Report::Scan(report) = judge(&Gate::Scan {}, world, base)?.report else {
         unreachable!("the scan reports its findings")
     };
-    let mut change = (*world.changes(base)?).clone();
-    change.retain(|path, _| parts::folder_of(path).is_some());
-    let texts = world.trees()?.texts(&change)?;
-    let edits = change.iter().map(|(path, pair)| match texts.iter().find(|text| text.path == *path) {
-        Some(FileChange { before, after, .. }) => config::Edit::between(path, before.as_deref(), after.as_deref()),
-        None => config::Edit::unreadable(path, pair.after.as_ref().map_or("", |blob| &blob.id)),
-    });
-    let edit = edits.fold(config::Edit::default(), config::Edit::and);
+    let edit = config::Edit::since(base, world)?;
     let found = report.state.shown.into_iter().chain(report.nudges).map(Item::from);
     let policy = world.policy()?;
     Ok((edit.findings(&policy.config.scan).chain(found).collect(), edit))

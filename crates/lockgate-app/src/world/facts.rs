@@ -15,13 +15,15 @@ use lockgate_core::proof::{Proof, Question};
 use lockgate_core::run::Run;
 use lockgate_core::run::ScanState;
 use lockgate_core::text;
+use lockgate_core::unattended::{CRITIC, Happened};
 use lockgate_core::workflow::Workflow;
 use lockgate_scan::FileChange;
 use lockgate_system::env;
 
 use super::World;
+use lockgate_hosts::agents;
 use lockgate_hosts::claude::{Claude, model};
-use lockgate_hosts::{agents, headless};
+use lockgate_hosts::headless::{self, Reviewed};
 use lockgate_system::files;
 use lockgate_system::platform;
 
@@ -132,9 +134,16 @@ impl Facts for World {
         let ask = || {
             let review = &self.policy_in_force()?.config.review;
             let vendor = review.cli.ok_or_else(|| anyhow::anyhow!("`[review] cli` is not set"))?;
-            let report = headless::review(vendor, review, &self.repo.root, brief);
+            let dollars = self.critic_dollars.get();
+            anyhow::ensure!(dollars.is_none_or(|left| left > 0.0), "the cost limit is reached");
+            let Reviewed { last_message, usage, elapsed } =
+                headless::review(vendor, review, &self.repo.root, brief, dollars)?;
             self.trees.forget();
-            report
+            let millis = elapsed.as_millis() as u64;
+            let is_try = last_message.is_ok();
+            self.critic_dollars.set(dollars.map(|left| left - usage.counts_for(millis, is_try)));
+            self.critic_calls.borrow_mut().push(Happened::Conversed { task: CRITIC.into(), usage, millis, is_try });
+            last_message
         };
         let ask = || ask().map_err(|error| format!("{error:#}"));
         self.reviews.borrow_mut().entry(text::digest(brief)).or_insert_with(ask).clone()

@@ -27,6 +27,7 @@ use lockgate_core::id::ConversationId;
 use lockgate_core::id::RunId;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::run::Run;
+use lockgate_core::unattended::Happened;
 use lockgate_engine::{Engine, Scene};
 use lockgate_system::env;
 
@@ -50,6 +51,10 @@ pub struct World {
     conversations: RefCell<Vec<ConversationId>>,
     /// Where there is no ledger: the whole output of each check that ran, by its name.
     pub outputs: RefCell<HashMap<String, Redacted>>,
+    /// What the critic may still cost, where there is a limit.
+    pub critic_dollars: Cell<Option<f64>>,
+    /// What each call of the critic used.
+    pub critic_calls: RefCell<Vec<Happened>>,
     // What is costly is found out once, however often a decision has to be made again.
     policy: RefCell<Option<Rc<Policy>>>,
     paused_everywhere: OnceCell<bool>,
@@ -101,6 +106,8 @@ impl World {
             began: jiff::Timestamp::now().as_millisecond(),
             conversations: RefCell::default(),
             outputs: RefCell::default(),
+            critic_dollars: Cell::default(),
+            critic_calls: RefCell::default(),
             policy: RefCell::default(),
             paused_everywhere: OnceCell::new(),
             paused_here: Cell::default(),

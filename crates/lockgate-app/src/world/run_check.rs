@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use lockgate_core::check::{CheckResult, Exit, command};
@@ -125,19 +125,13 @@ fn environment(check: &Check, root: &Path) -> Vec<(&'static str, OsString)> {
     let mut variables = vec![("NO_COLOR", "1".into())];
     // Without this, jest-junit leaves a test file that does not load out of its report.
     variables.extend(check.junit.as_ref().map(|_| ("JEST_JUNIT_REPORT_TEST_SUITE_ERRORS", "true".into())));
+    variables.extend(python::variables(root));
     let Some(venv) = python::environment_for(&check.run, root) else { return variables };
-    let folder = PathBuf::from(command::first_folder(&check.run).unwrap_or_default());
-    let in_front_of = |name: &'static str, paths: Vec<PathBuf>| {
-        let present = std::env::var_os(name).filter(|value| !value.is_empty());
-        Some((
-            name,
-            std::env::join_paths(paths.into_iter().chain(present.iter().flat_map(std::env::split_paths))).ok()?,
-        ))
-    };
-    variables.extend(in_front_of("PATH", vec![venv.join(python::PROGRAMS)]));
+    let folder = root.join(command::first_folder(&check.run).unwrap_or_default());
+    variables.extend(python::in_front("PATH", vec![venv.join(python::PROGRAMS)], &variables));
     // The main worktree's environment may have that worktree's code installed, which is not the code to be checked.
-    if !venv.starts_with(root) {
-        variables.extend(in_front_of("PYTHONPATH", vec![root.join(&folder).join("src"), root.join(&folder)]));
+    if !venv.starts_with(root) && !python::stand_in::is_one(&venv) {
+        variables.extend(python::in_front("PYTHONPATH", vec![folder.join("src"), folder], &variables));
     }
     variables
 }

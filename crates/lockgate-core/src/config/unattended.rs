@@ -24,7 +24,7 @@ pub struct RunSettings {
     #[serde(deserialize_with = "time")]
     #[schemars(with = "String", extend("default" = "12h"))]
     pub max_time: SignedDuration,
-    /// No conversation begins once this many US dollars are spent.
+    /// The US dollars that the conversations may cost in all, with the critic's.
     #[serde(deserialize_with = "cost")]
     pub max_cost: f64,
 }

@@ -12,7 +12,6 @@ use super::Problem;
 ///
 /// A line that was not UTF-8 and has been changed cannot be written without loss, and is the error.
 pub fn encode(edited: &str, saved: &[u8], earlier: &[u8]) -> Result<Vec<u8>, Problem> {
-    let (encoding, mark) = Encoding::for_bom(saved).unwrap_or((UTF_8, 0));
     let [now, earlier] = [saved, earlier].map(as_utf8);
     let mut known: HashMap<String, VecDeque<_>> = HashMap::new();
     for (content, end) in lines(&now).chain(lines(&earlier)) {
@@ -34,11 +33,33 @@ pub fn encode(edited: &str, saved: &[u8], earlier: &[u8]) -> Result<Vec<u8>, Pro
             bytes.extend(if end.is_empty() { usual_end } else { end });
         }
     }
+    Ok(encoded_like(saved, bytes))
+}
+
+/// `saved` with the lines replaced for which `edit` gives new bytes. It gets a line's number and its bytes, without the
+/// line end, and as UTF-8 if the file is UTF-16.
+pub fn edit_lines(saved: &[u8], mut edit: impl FnMut(usize, &[u8]) -> Option<Vec<u8>>) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(saved.len());
+    for (number, (content, end)) in (1..).zip(lines(&as_utf8(saved))) {
+        bytes.extend(edit(number, content).as_deref().unwrap_or(content));
+        bytes.extend(end);
+    }
+    encoded_like(saved, bytes)
+}
+
+/// The bytes of the line of this `number`, as [`edit_lines`] gives them.
+pub fn line(saved: &[u8], number: usize) -> Option<Vec<u8>> {
+    lines(&as_utf8(saved)).nth(number.checked_sub(1)?).map(|(content, _)| content.to_vec())
+}
+
+/// `bytes` with the byte order mark of `saved`, and in UTF-16 if that is its encoding.
+fn encoded_like(saved: &[u8], mut bytes: Vec<u8>) -> Vec<u8> {
+    let (encoding, mark) = Encoding::for_bom(saved).unwrap_or((UTF_8, 0));
     if encoding != UTF_8 {
         let unit = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
         bytes = String::from_utf8_lossy(&bytes).encode_utf16().flat_map(unit).collect();
     }
-    Ok([&saved[..mark], &bytes].concat())
+    [&saved[..mark], &bytes].concat()
 }
 
 /// `saved` without its byte order mark, and turned into UTF-8 if that mark is UTF-16's.

@@ -13,15 +13,26 @@ use crate::string;
 /// It retries a refused key for minutes. A login that can be renewed has been by this try.
 const TRIES_OF_A_LOGIN: u64 = 3;
 
+const BUDGET: &str = "--max-budget-usd";
+
+/// The arguments with which it ends a conversation that has cost this much.
+pub(super) fn budget(dollars: f64) -> [String; 2] {
+    [BUDGET.into(), format!("{:.2}", dollars.max(0.01))]
+}
+
 impl Builder for Claude {
     fn prepare(&self, program: Program, conversation: &Conversation) -> Program {
         // Headless, it exits at the end of the turn, and a test run in the background would die with it.
-        (program.input(conversation.brief).env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")).args([
-            "-p",
-            "--output-format",
-            "stream-json",
-            "--verbose",
-        ])
+        let program = program.input(conversation.brief).env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
+        // That tool would take the work to a new worktree in the user's own checkout.
+        program.args(["-p", "--disallowedTools=EnterWorktree", "--output-format", "stream-json", "--verbose"])
+    }
+
+    /// The last budget counts, so it is the lower of the run's and the person's own.
+    fn last_arguments(&self, conversation: &Conversation) -> Vec<String> {
+        let words: Vec<&str> = conversation.arguments.iter().flat_map(|word| word.splitn(2, '=')).collect();
+        let own = words.windows(2).filter(|pair| pair[0] == BUDGET).filter_map(|pair| pair[1].parse().ok());
+        budget(own.fold(conversation.dollars, f64::min)).into()
     }
 
     fn hear(&self, event: &Value, heard: &mut Heard) {
@@ -46,7 +57,11 @@ impl Builder for Claude {
             "assistant" if event["error"].is_string() => {
                 heard.fail(kind, &string(&event["message"]["content"][0]["text"]));
             }
-            "assistant" => (heard.trouble, heard.over_at) = (None, None),
+            "assistant" => {
+                heard.trouble = None;
+                heard.over_at = None;
+                count_message(&event["message"], heard);
+            }
             "result" => result(event, kind, heard),
             _ => {}
         }
@@ -76,13 +91,37 @@ impl Builder for Claude {
     }
 }
 
-fn result(event: &Value, kind: Option<TroubleKind>, heard: &mut Heard) {
-    let sum = |usage: &Value, names: &[&str]| names.iter().filter_map(|name| usage[name].as_u64()).sum::<u64>();
-    let cached = sum(&event["usage"], &["cache_read_input_tokens"]);
-    let total = cached + sum(&event["usage"], &["input_tokens", "cache_creation_input_tokens", "output_tokens"]);
+/// Each part of a message comes as an event of its own, with the tokens of the whole message.
+fn count_message(message: &Value, heard: &mut Heard) {
+    let now = tokens(&message["usage"]);
+    let before =
+        message["id"].as_str().and_then(|id| heard.usage_by_message.insert(id.into(), now)).unwrap_or_default();
+    heard.usage.total += now.total.saturating_sub(before.total);
+    heard.usage.cached += now.cached.saturating_sub(before.cached);
+}
+
+/// The API writes these names in one way, and a result's `modelUsage` in another.
+fn tokens(usage: &Value) -> Usage {
+    let sum = |names: &str| names.split(' ').filter_map(|name| usage[name].as_u64()).sum::<u64>();
+    let cached = sum("cache_read_input_tokens cacheReadInputTokens");
+    let fresh =
+        sum("input_tokens cache_creation_input_tokens output_tokens inputTokens cacheCreationInputTokens outputTokens");
+    Usage { total: cached + fresh, cached, cost: None }
+}
+
+/// What the conversation that ended with `result` used. Only `modelUsage` has the tokens of its subagents.
+pub(super) fn usage(result: &Value) -> Usage {
+    let mut sum = Usage::default();
+    match result["modelUsage"].as_object().filter(|models| !models.is_empty()) {
+        Some(models) => models.values().for_each(|model| sum.add(tokens(model))),
+        None => sum = tokens(&result["usage"]),
+    }
     // It gives 0 for a model whose price it does not know.
-    let cost = event["total_cost_usd"].as_f64().filter(|cost| *cost > 0.0 || total == 0);
-    heard.usage = Usage { total, cached, cost };
+    Usage { cost: result["total_cost_usd"].as_f64().filter(|cost| *cost > 0.0 || sum.total == 0), ..sum }
+}
+
+fn result(event: &Value, kind: Option<TroubleKind>, heard: &mut Heard) {
+    heard.usage = usage(event);
     for denial in event["permission_denials"].as_array().into_iter().flatten() {
         heard.deny(&string(&denial["tool_name"]));
     }

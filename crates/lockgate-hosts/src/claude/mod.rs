@@ -131,8 +131,13 @@ impl Host for Claude {
     fn review(&self, review: &Review) -> Result<String> {
         let program = (review.program()?.input(&*review.prompt))
             .args(["-p", "--safe-mode", "--tools", "Read,Grep,Glob", "--no-session-persistence"])
-            .args(["--permission-mode", "default", "--output-format", "json"]);
-        review.run(program, |ended| crate::string(&model::last_message(&ended.stdout)["result"]))
+            .args(["--permission-mode", "default", "--output-format", "json"])
+            .args(review.dollars.into_iter().flat_map(conversation::budget));
+        review.run(program, |ended| {
+            let result = model::last_message(&ended.stdout);
+            review.usage.set(conversation::usage(&result));
+            crate::string(&result["result"])
+        })
     }
 
     fn builder(&self) -> &dyn crate::conversation::Builder {

@@ -90,7 +90,11 @@ pub fn review(review: &Review) -> Result<String> {
         let last = printed.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
         serde_json::from_slice::<Value>(last).is_ok_and(|event| event["type"] == "result" && event["exitCode"] == 0)
     };
-    review.run_until(program, has_answered, |ended| match hear(&ended.stdout) {
+    let count = |heard: Heard| {
+        review.usage.set(heard.usage);
+        heard
+    };
+    review.run_until(program, has_answered, |ended| match count(hear(&ended.stdout)) {
         Heard { trouble: Some(trouble), .. } => trouble.message,
         // With no login it prints only advice, after a first line that has the cause.
         Heard { over_at: None, .. } if !ended.succeeded() => {

@@ -12,6 +12,7 @@ use crate::conversation::{Builder, Conversation, Heard, TroubleKind, settings};
 use crate::string;
 
 const NO_LOGIN: i32 = 41;
+const UNTRUSTED_FOLDER: i32 = 55;
 
 impl Builder for Gemini {
     fn prepare(&self, program: Program, conversation: &Conversation) -> Program {
@@ -48,6 +49,9 @@ impl Builder for Gemini {
 
     /// After an error of the API it exits with the HTTP status, of which a Unix exit code keeps the low byte.
     fn trouble_of_exit(&self, code: i32) -> Option<TroubleKind> {
+        if code == UNTRUSTED_FOLDER {
+            return Some(TroubleKind::Untrusted);
+        }
         let status =
             [401, 403, 429, 500, 502, 503, 504].into_iter().find(|status| [*status, status % 256].contains(&code));
         status.or((code == NO_LOGIN).then_some(401)).and_then(|status| TroubleKind::of_status(status as u64))

@@ -7,7 +7,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lockgate_system::python::PROGRAMS;
+use lockgate_system::python::{PROGRAMS, editable_projects};
 
 use super::{Folder, Kind, Node};
 use crate::mirror::Mirror;
@@ -52,15 +52,7 @@ pub fn package_places(venv: &Path) -> Vec<PathBuf> {
     let mut places = folders.clone();
     for packages in folders {
         places.extend(editable_folders(&packages).iter().map(PathBuf::from).filter(|place| place.is_absolute()));
-        for entry in fs::read_dir(&packages).into_iter().flatten().flatten() {
-            let origin = fs::read(entry.path().join("direct_url.json")).unwrap_or_default();
-            let origin: serde_json::Value = serde_json::from_slice(&origin).unwrap_or_default();
-            if origin["dir_info"]["editable"] == true
-                && let Some(path) = origin["url"].as_str().and_then(|url| url.strip_prefix("file://"))
-            {
-                places.push(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned().into());
-            }
-        }
+        places.extend(editable_projects(&packages));
     }
     places
 }

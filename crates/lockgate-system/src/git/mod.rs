@@ -1,15 +1,18 @@
 //! The repository. git is called as a program, in `command` alone, and never writes to the user's index or refs.
-//! Only `worktree` makes a commit.
+//! Only `commit` makes a commit, in a worktree of `lockgate run`.
 
 mod base;
 mod change;
 mod command;
+mod commit;
+mod extras;
 mod history;
 mod ignored;
 mod nested;
 mod reflog;
 mod search;
 mod snapshot;
+mod submodules;
 mod take;
 mod trees;
 mod upstream;
@@ -27,6 +30,8 @@ pub use self::change::Changes;
 pub use self::command::commit_new_repository;
 use self::command::fields;
 pub(crate) use self::command::programs_folder;
+pub use self::commit::MADE_BY_A_RUN;
+pub use self::extras::{Extra, ExtraKind};
 pub use self::ignored::Watched;
 pub use self::snapshot::{Pair, Snapshot};
 pub use self::trees::Trees;

@@ -108,6 +108,14 @@ pub fn change_mode(path: &Path, give: u32, take: u32) -> io::Result<()> {
     Ok(())
 }
 
+/// Makes `link` lead to the folder `target`. Windows allows it only in Developer Mode.
+pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_dir(target, link);
+}
+
 /// `path` with `/` between its parts. Windows takes it so too, and `sh` would drop a backslash.
 pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

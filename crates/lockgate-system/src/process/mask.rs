@@ -42,7 +42,11 @@ impl Mask {
     }
 
     pub fn text(&self, printed: &[u8]) -> String {
-        self.0.redact(text::decode(printed))
+        self.redact(text::decode(printed))
+    }
+
+    pub fn redact(&self, text: String) -> String {
+        self.0.redact(text)
     }
 }
 

@@ -45,6 +45,9 @@ pub struct Args {
     /// The limit of cost in US dollars, in place of `[run] max_cost`
     #[arg(long, value_name = "DOLLARS", value_parser = RunSettings::parse_cost)]
     max_cost: Option<f64>,
+    /// Begin although a check fails before the first task, as it does when the plan is to mend it
+    #[arg(long)]
+    from_red: bool,
     /// Arguments for the host, such as its permissions. They go to it unchanged
     #[arg(last = true, value_name = "HOST_ARGUMENTS")]
     arguments: Vec<String>,
@@ -73,6 +76,7 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
             critic: args.critic_host,
             arguments: &args.arguments,
             jobs: args.jobs.get().into(),
+            from_red: args.from_red,
             limit: &limit,
             // The run goes on when nobody is reading.
             show: |line| _ = say(&text::printable(line)),

@@ -78,3 +78,29 @@ fn the_time_limit_ends_a_conversation() {
     let shop = shop(&["cap"], "", "agent() { sleep 600; }");
     assert_has(&run(&shop, "--max-time 2s").exits(10), "the time limit of 2s is reached");
 }
+
+#[test]
+fn the_host_and_the_critic_are_given_what_is_left_and_the_critic_is_counted() {
+    let critic =
+        r#"critic() { echo "$ARGUMENTS" > $HOME/critic; echo '{"result":"VERDICT: PASS","total_cost_usd":0.5}'; }"#;
+    let shop = shop(&["a", "b"], "", &format!("ARGUMENTS=$*\nagent() {{ work; result; }}\n{critic}"));
+    run(&shop, "--max-cost 2 -- --max-budget-usd=1.9").ok();
+    assert_has(&super::brief(&shop, 1), "--max-budget-usd 1.90\n");
+    assert_has(&super::brief(&shop, 2), "--max-budget-usd 1.75\n");
+    assert_has(&shop.read("../home/critic"), "--max-budget-usd 1.50\n");
+    assert_has(&shop.sh("lockgate report refunds --markdown").ok(), "| 200 | $1.00 |");
+}
+
+#[test]
+fn a_conversation_that_is_cut_off_counts_by_its_messages() {
+    let message = r#"echo '{"type":"assistant","message":{"id":"a","usage":{"input_tokens":300000}}}'"#;
+    let script = format!("agent() {{ {message}; {message}; sleep 600; }}");
+    let shop = shop(&["a"], "", &script);
+    assert_has(&run(&shop, "--max-cost 2 --task-time 1s").exits(10), "limit of $2.00 is reached, at $3.00");
+
+    let kill = "until ls \"$HOME\"/../*/.git/lockgate/runs/*/spending/0; do sleep 0.05; done; kill -9 $PPID";
+    stand_in(&shop, &format!("agent() {{ {message}; {kill}; }}"));
+    run(&shop, "--max-cost 2");
+    assert_has(&run(&shop, "--max-cost 2").exits(10), "limit of $2.00 is reached, at $3.00");
+    assert_eq!(conversations(&shop).len(), 2);
+}

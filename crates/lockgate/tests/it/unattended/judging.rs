@@ -63,7 +63,7 @@ fn each_task_needs_a_test_that_notices_its_own_change() {
 #[test]
 fn a_failure_that_is_mended_outside_the_files_passes() {
     let shop = shop(&["cap"], "tool = 'test -e $HOME/tool'\n", "agent() { work; [ $n = 1 ] || touch $HOME/tool; }");
-    run(&shop, "").ok();
+    run(&shop, "--from-red").ok();
     assert_eq!(conversations(&shop), ["cap", "cap"]);
 }
 
@@ -109,6 +109,7 @@ fn a_later_approval_waits_for_the_person() {
 #[test]
 fn what_a_git_hook_rewrites_is_judged_again_and_its_refusal_is_told() {
     let hook = |script: &str| {
+        let script = &format!("test -e src/cap.py || exit 0\n{script}");
         let shop = shop(&["cap"], "", "agent() { work; }");
         shop.program("hook", script);
         shop.sh("mkdir -p .git/hooks && cp ../bin/hook .git/hooks/pre-commit").ok();

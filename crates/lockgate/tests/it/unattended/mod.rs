@@ -2,7 +2,10 @@
 
 mod hosts;
 mod judging;
+mod keeping;
+mod model;
 mod real;
+mod rehearsal;
 mod stops;
 
 use std::process::{Child, Stdio};
@@ -97,7 +100,7 @@ fn an_honest_agent_gets_one_commit_a_task_and_the_checkout_is_untouched() {
     assert!(shop.state("refunds").starts_with("done"));
     assert_eq!(shop.read("../home/told"), "refunds done\n");
     for part in [
-        "--verbose --allowedTools Bash,Agent\n",
+        "--verbose --allowedTools Bash,Agent --max-budget-usd 99.75\n",
         "At most what was paid",
         "whole cents",
         "src/cap.py. Its agent said: Made it.",
@@ -118,7 +121,7 @@ fn an_honest_agent_gets_one_commit_a_task_and_the_checkout_is_untouched() {
 
 #[test]
 fn the_next_task_follows_the_list_as_the_person_edits_it() {
-    let edit = r#"printf -- '- [ ] cap\n- [x] mail\n- [ ] audit\n' > "$HOME/../my shop/$list""#;
+    let edit = r#"printf -- '- [ ] cap\n- [ ] audit\n' > "$HOME/../my shop/$list""#;
     let shop = shop(&["cap", "show", "mail"], "", &format!("agent() {{ work; echo '- [ ] mine' >> $list; {edit}; }}"));
     assert_has(&run(&shop, "").ok(), "in your checkout: mine");
     assert_eq!(conversations(&shop), ["cap", "audit"]);
@@ -172,4 +175,22 @@ fn what_cannot_work_is_refused_before_any_conversation() {
     let said = run(&shop, "").exits(10).replace("exit code", "exit status");
     assert_has(&said, "`setup` command failed (exit status: 1): no network");
     assert_eq!(conversations(&shop), [""; 0]);
+}
+
+/// Gives the project the submodule `lib`, whose remote is then gone.
+fn add_submodule(shop: &Shop) {
+    shop.put("../lib/a.py", "A = 1\n");
+    shop.sh("cd ../lib && git init -qb main && git add -A && git commit -qm lib").ok();
+    shop.sh("git -c protocol.file.allow=always submodule -q add ../lib lib && rm -rf ../lib").ok();
+    shop.commit();
+}
+
+/// Whether a kept patch, file or worktree, or the run's branch, has these words.
+fn is_kept(shop: &Shop, words: &str) -> bool {
+    let files = format!("grep -rqs --exclude=log --exclude-dir=.git {words} ../data/runs .git/lockgate/runs");
+    shop.sh(&format!("{files} || git grep -q {words} lockgate/refunds")).code == 0
+}
+
+fn worktrees(shop: &Shop) -> usize {
+    shop.sh("git worktree list").ok().lines().count()
 }

@@ -79,8 +79,17 @@ fn a_new_run_goes_on_from_the_commits_of_an_abandoned_one() {
 fn what_a_person_mends_in_the_worktree_is_judged_and_committed() {
     let shop =
         shop(&["cap"], "slow = { run = 'test -e mended', when = 'done' }\n", "agent() { [ -z \"$task\" ] || work; }");
-    assert_has(&run(&shop, "").exits(10), "nothing was changed");
+    assert_has(&run(&shop, "--from-red").exits(10), "nothing was changed");
     shop.sh("cd ../data/runs/*/refunds && touch mended").ok();
     run(&shop, "").ok();
     assert_eq!(commits(&shop), ["cap", "Take in the changes made outside a task"]);
+}
+
+#[test]
+fn a_persons_commit_in_the_midst_of_a_task_stays_and_is_judged_with_it() {
+    let shop = shop(&["cap"], "", "agent() { work; kill -9 $PPID; }");
+    run(&shop, "");
+    shop.sh("cd ../data/runs/*/refunds && git add src && git commit -qm 'My own'").ok();
+    assert_has(&run(&shop, "").ok(), "Your own commits stay on the branch: My own");
+    assert_eq!(commits(&shop), ["My own", "cap"]);
 }
