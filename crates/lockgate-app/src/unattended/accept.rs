@@ -184,7 +184,7 @@ impl Runner<'_> {
                 }
                 (Some(said), true) => {
                     let end = tail(&said, FEEDBACK);
-                    let why = format!("git refused the commit: {}", text::line(end, 200));
+                    let why = format!("git refused the commit: {}", text::line(tail(end, 200), 200));
                     return Ok(Err(Failure {
                         why,
                         feedback: format!("git refused the commit:\n{end}"),

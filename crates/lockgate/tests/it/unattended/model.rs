@@ -65,7 +65,9 @@ fn night(seed: u64) {
         let ran = shop.sh(&format!("echo $$ > \"$HOME/pid\"; exec {RUN}"));
         log += &format!("{}{}---\n", ran.stdout, ran.stderr);
         shop.put("../home/pid", "0");
-        assert!([-1, 0, 10].contains(&ran.code), "seed {seed}:\n{log}");
+        // A person may have committed before there was a run, and is then asked for another name.
+        let is_refused = ran.stderr.contains("has commits of its own");
+        assert!([-1, 0, 10].contains(&ran.code) || is_refused, "seed {seed}:\n{log}");
         for word in shop.read("../home/written").lines() {
             assert!(is_kept(&shop, word), "seed {seed}: {word} is lost:\n{log}");
         }
@@ -88,5 +90,5 @@ fn night(seed: u64) {
 #[test]
 fn nothing_is_lost_and_done_means_that_a_fresh_checkout_passes() {
     let seeds = std::env::var("LOCKGATE_NIGHTS").map_or(6, |count| count.parse().unwrap());
-    (0..seeds).for_each(night);
+    (0..seeds).rev().for_each(night);
 }
