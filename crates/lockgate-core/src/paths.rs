@@ -6,31 +6,20 @@ const SOURCE: &[&str] = &[
     "nim", "php", "pl", "ps1", "py", "R", "r", "rb", "rs", "scala", "sh", "sol", "sql", "svelte", "swift", "t", "ts",
     "tsx", "vue", "zig",
 ];
-const OUTPUT_ENDINGS: &[&str] = &[".log", ".lcov", ".pid", ".profraw", ".profdata", ".pyc", ".swp", ".tsbuildinfo"];
+const CACHE_ENDINGS: &[&str] = &[".DS_Store", ".coverage", ".eslintcache", ".pyc", ".swp", ".tsbuildinfo"];
+const CACHE_FOLDERS: &[&str] = &[".hypothesis", ".mypy_cache", ".nyc_output", ".pytest_cache", ".ruff_cache"];
+const OUTPUT_ENDINGS: &[&str] = &[".log", ".lcov", ".pid", ".profraw", ".profdata"];
+#[rustfmt::skip]
 const OUTPUT_NAMES: &[&str] = &[
-    ".DS_Store",
-    ".coverage",
-    ".eslintcache",
-    "cobertura.xml",
-    "cover.out",
-    "coverage-final.json",
-    "coverage.out",
-    "coverage.xml",
-    "junit.xml",
-    "lcov.info",
-    "nohup.out",
+    "cobertura.xml", "cover.out", "coverage-final.json", "coverage.out", "coverage.xml", "junit.xml", "lcov.info", "nohup.out",
 ];
-const OUTPUT_FOLDERS: &[&str] = &[
-    ".hypothesis",
-    ".mypy_cache",
-    ".nyc_output",
-    ".pytest_cache",
-    ".ruff_cache",
-    "__pycache__",
-    "htmlcov",
-    "lcov-report",
-    "playwright-report",
-    "test-results",
+/// A folder of reports, and how the names end of what its tool writes there. Any other file in it is somebody's work.
+#[rustfmt::skip]
+const REPORTS: &[(&str, &[&str])] = &[
+    ("test-results", &[".png", ".webm", ".zip", ".xml", ".last-run.json", "error-context.md"]),
+    ("playwright-report", &[".png", ".webm", ".zip", ".md", ".html"]),
+    ("htmlcov", &[".png", ".css", ".html", "status.json", ".gitignore"]),
+    ("lcov-report", &[".png", ".css", ".html", "block-navigation.js", "prettify.js", "sorter.js"]),
 ];
 const TEST_FOLDERS: &[&str] = &["__tests__", "e2e", "fixtures", "spec", "specs", "test", "testdata", "tests"];
 
@@ -39,15 +28,32 @@ pub fn is_source(path: &str) -> bool {
     name(path).rsplit_once('.').is_some_and(|(_, extension)| SOURCE.contains(&extension))
 }
 
-/// Whether it is what running a program leaves behind: a log, a cache, a coverage report.
+/// Whether a tool keeps it for its own use, and no person would miss it.
+pub fn is_cache(path: &str) -> bool {
+    let is_a_tools = |folder: &str| CACHE_FOLDERS.contains(&folder) || folder.ends_with(".egg-info");
+    CACHE_ENDINGS.iter().any(|ending| path.ends_with(ending))
+        || name(path).starts_with(".coverage.")
+        || (folders(path).any(is_a_tools) && !is_source(path))
+}
+
+/// Whether it is what running a program leaves behind: a cache, a log, a report.
 pub fn is_output(path: &str) -> bool {
+    let ends_with = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
+    let is_in_a_report =
+        |(folder, endings): &(&str, &[&str])| folders(path).any(|it| it == *folder) && ends_with(endings);
+    let is_named_so = OUTPUT_NAMES.contains(&name(path)) || ends_with(OUTPUT_ENDINGS);
+    let is_a_reports_script = path.contains("htmlcov/coverage_html") || path.contains("playwright-report/trace/");
+    // A test may read a log or a report.
+    is_cache(path) || (is_named_so && !is_test(path)) || REPORTS.iter().any(is_in_a_report) || is_a_reports_script
+}
+
+/// Whether it says which packages a project needs.
+pub fn names_packages(path: &str) -> bool {
+    const NAMES: &[&str] = &["package.json", "pyproject.toml", "Cargo.toml", "go.mod", "composer.json", "Gemfile"];
     let name = name(path);
-    let is_named_so = OUTPUT_NAMES.contains(&name)
-        || name.starts_with(".coverage.")
-        || OUTPUT_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    // A test may read a log.
-    let is_fixture = name.ends_with(".log") && is_test(path);
-    (is_named_so && !is_fixture) || folders(path).any(|folder| OUTPUT_FOLDERS.contains(&folder))
+    NAMES.contains(&name)
+        || name.starts_with("requirements")
+        || [".lock", "-lock.json", "-lock.yaml"].iter().any(|it| name.ends_with(it))
 }
 
 /// Whether it is a test, or lies among tests.

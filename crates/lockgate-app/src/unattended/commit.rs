@@ -3,7 +3,6 @@
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
-use lockgate_core::redacted::Redacted;
 use lockgate_core::run::State;
 use lockgate_core::text;
 
@@ -62,7 +61,7 @@ impl Sitting<'_> {
         }
         parts.push(textwrap::fill(&format!("Judged by lockgate: {proof}"), WIDTH));
         parts.push(format!("Lockgate-Run: {name}\n"));
-        Redacted::new(self.mask.redact(parts.join("\n\n"))).into()
+        self.without_secrets(parts.join("\n\n"))
     }
 }
 

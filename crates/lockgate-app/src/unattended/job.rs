@@ -39,8 +39,10 @@ impl Runner<'_> {
     pub(super) fn begin(&self, id: &str, place: &Place) -> Result<()> {
         let commit = locked(&self.journal).commit.clone();
         if place.number > 0 {
-            self.take_out_loose(place, &place.tree.head()?.0)?;
+            let old = place.tree.head()?.0;
+            self.take_out_loose(place, &old)?;
             place.tree.discard(&commit)?;
+            place.follow_packages(self.sitting, &place.tree.differing_from(&old)?)?;
         }
         self.record(Happened::Began { task: id.into(), place: place.number, commit })
     }
@@ -51,6 +53,8 @@ impl Runner<'_> {
         if !is_resumed {
             self.begin(id, place)?;
         }
+        // A person may have done the task here, and ticked it.
+        is_resumed |= self.is_ticked(&self.row(id)?, place) && self.has_work(place)?;
         let (mut last, tries) = (None::<(String, Failure)>, self.sitting.config.run.tries.get());
         loop {
             let row = self.row(id)?;

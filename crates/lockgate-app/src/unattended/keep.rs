@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use lockgate_core::config::FOLDER;
-use lockgate_core::redacted::Redacted;
 use lockgate_core::{message, paths};
 use lockgate_system::files;
 
@@ -41,6 +40,7 @@ impl Place {
         let mut file = None;
         for _ in 0..ROUNDS {
             self.tree.stage()?;
+            self.move_out_binary_secrets(sitting, name)?;
             let more = self.tree.patch(commit, documents)?;
             if !more.is_empty() {
                 patch.extend(&more);
@@ -64,6 +64,31 @@ impl Place {
         Ok(file)
     }
 
+    /// Keeps a copy of the changes as a patch, and leaves them where they are.
+    pub fn back_up(&self, sitting: &Sitting, commit: &str, documents: &[String]) -> Result<()> {
+        self.tree.stage()?;
+        let name = sitting.unused_patch_name("at-the-resume");
+        if let Some(file) = sitting.keep_patch(&name, &self.tree.patch(commit, documents)?)? {
+            sitting.say(&format!("The worktree has changes. A copy is in {}.", sitting.folder.join(file).display()));
+        }
+        Ok(())
+    }
+
+    /// A patch cannot mask what is in a binary file.
+    fn move_out_binary_secrets(&self, sitting: &Sitting, name: &str) -> Result<()> {
+        let has_one = |path: &String| {
+            let content = fs::read(self.tree.repo.file(path)).unwrap_or_default();
+            let text = String::from_utf8_lossy(&content);
+            content.contains(&0) && sitting.without_secrets(text.to_string()) != text
+        };
+        let paths: Vec<String> = self.tree.staged()?.into_iter().filter(has_one).collect();
+        if !paths.is_empty() {
+            self.move_out(sitting, &paths, name)?;
+            self.tree.stage_tracked()?;
+        }
+        Ok(())
+    }
+
     fn move_out(&self, sitting: &Sitting, paths: &[String], name: &str) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
@@ -84,9 +109,9 @@ impl Place {
         let written = self.extras(Packages::Compared)?.written;
         let mut found = repo.submodules_with_work(&|_| true)?;
         found.extend(self.tree.changed_files()?);
-        // A log may be somebody's notes.
-        let is_a_tools = |path: &str| paths::is_output(path) && !paths::is_source(path) && !path.ends_with(".log");
-        found.extend(written.into_keys().filter(|path| !is_a_tools(path)));
+        found.extend(repo.submodules_with_commits());
+        found.extend(written.into_keys().filter(|path| !paths::is_cache(path)));
+        found.dedup();
 
         let mut own: Vec<String> = documents.iter().filter_map(|path| links::leading_out(repo, path)).collect();
         own.push(format!("{FOLDER}/{}/review.md", sitting.request.name));
@@ -103,10 +128,9 @@ impl Sitting<'_> {
     pub(super) fn retire_all(&self, documents: &[String]) -> Result<()> {
         for number in self.worktree_numbers()? {
             if let Some(what) = self.retire(number, documents)? {
-                let folder = self.worktree(number);
-                let folder = folder.display();
+                let folder = shell_word(&self.worktree(number));
                 self.tell_at_the_end(format!(
-                    "Kept {folder}, for what is not on the branch: {what}. `git worktree remove --force` removes it."
+                    "A worktree is kept, for what is not on the branch: {what}. To remove it: git worktree remove --force {folder}"
                 ));
             }
         }
@@ -160,10 +184,17 @@ impl Sitting<'_> {
             return Ok(None);
         }
         let file = format!("{name}.patch");
-        let patch = without_secrets(patch, &|text| Redacted::new(self.mask.redact(text)).into());
-        files::private::replace(&self.folder.join(&file), |out| Ok(out.write_all(&patch)?))?;
+        let clean = without_secrets(patch, &|text| self.without_secrets(text));
+        if clean != patch {
+            self.tell_at_the_end(format!("What looked like a secret is masked in {file}."));
+        }
+        files::private::replace(&self.folder.join(&file), |out| Ok(out.write_all(&clean)?))?;
         Ok(Some(file))
     }
+}
+
+fn shell_word(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).map(String::from).unwrap_or_default()
 }
 
 /// `patch` with its added lines put through `redact`. It has as many lines as before, so it still applies. Its other

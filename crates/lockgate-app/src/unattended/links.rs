@@ -1,7 +1,7 @@
-//! A plan behind a link that leads out of the worktree. It is the person's own file, so the worktree gets a copy.
+//! Links that lead out of a worktree. A plan behind one is the person's own file, so the worktree gets a copy.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use lockgate_system::git::Repo;
@@ -39,4 +39,21 @@ pub(super) fn cut(root: &Path, path: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Why the run cannot begin, if `path` in `worktree` is a link to packages that lead on to the code in `checkout`, as
+/// those of a workspace do.
+pub(super) fn borrows_code(worktree: &Repo, checkout: &Repo, path: &str) -> Option<String> {
+    let link = Some(worktree.file(path)).filter(|link| link.ends_with("node_modules") && link.is_symlink())?;
+    let packages = files::list(&link).ok()?;
+    let is_a_scope =
+        |folder: &&PathBuf| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
+    let scoped: Vec<PathBuf> =
+        packages.iter().filter(is_a_scope).flat_map(|scope| files::list(scope)).flatten().collect();
+    let is_their_code = |package: &PathBuf| {
+        let real = dunce::canonicalize(package).unwrap_or_default();
+        real.strip_prefix(&checkout.root).is_ok_and(|inside| !inside.iter().any(|name| name == "node_modules"))
+    };
+    let why = "so the checks would run your checkout's code. Have `setup` install it, or copy it with `cp -a`";
+    packages.iter().chain(&scoped).any(is_their_code).then(|| format!("`setup` makes {path} a link, {why}"))
 }

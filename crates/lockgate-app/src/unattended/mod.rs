@@ -151,6 +151,10 @@ impl Sitting<'_> {
         Redacted::new(self.mask.redact(Wording::TERMINAL.spell(text)))
     }
 
+    fn without_secrets(&self, text: String) -> String {
+        Redacted::new(self.mask.redact(text)).into()
+    }
+
     fn tell_at_the_end(&self, line: String) {
         // A kill must not take the only word of it.
         _ = files::private::append(&self.folder.join("log"), format!("{}\n", self.safe(&line)).as_bytes());

@@ -144,6 +144,7 @@ impl Sitting<'_> {
         }
         let home = Place::open(self, 0, &commit, &plan.paths())?;
         plan.keep_edits(self, &home)?;
+        home.back_up(self, &commit, &plan.paths())?;
         Ok(Opened { run, home, plan, commit, notes: Notes::new() })
     }
 

@@ -64,6 +64,7 @@ impl Runner<'_> {
         self.begin(id, &self.home)?;
         let row = self.row(id)?;
         let merged = if self.home.tree.apply(&patch) {
+            self.home.follow_packages(self.sitting, &self.home.tree.staged()?)?;
             self.lay(&self.home, notes)?;
             self.accept(&row, notes, last_words)?
         } else {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use lockgate_core::config::FOLDER;
-use lockgate_core::message;
 use lockgate_core::run::State;
 use lockgate_core::unattended::branch;
+use lockgate_core::{message, paths};
 use lockgate_system::git::{Extra, ExtraKind, Repo, Worktree};
 use lockgate_system::process::Program;
 use lockgate_system::progress::Progress;
@@ -57,21 +57,25 @@ impl Place {
     /// The worktree of this `number` with its files as they are, or else a new one. Either way its HEAD is `commit`.
     pub fn open(sitting: &Sitting, number: usize, commit: &str, documents: &[String]) -> Result<Self> {
         let checkout = sitting.call.world()?.repo;
-        let mut place = match Self::existing(sitting, number)?.filter(|place| place.record.exists()) {
+        let place = match Self::existing(sitting, number)?.filter(|place| place.record.exists()) {
             Some(place) => place,
             None => Self::make(sitting, &checkout, number, commit, documents)?,
         };
         place.return_to(sitting, commit)?;
         place.fill_submodules(sitting)?;
         python::stand_in::make_all(&place.tree.repo, &checkout, &sitting.config.checks)?;
-        let prepared = place.prepare(sitting, &checkout)?;
         // A person may have committed one of them since.
         let extras = place.tree.repo.extras()?;
+        let prepared = place.prepared()?;
         let is_untracked = |path: &String| extras.contains_key(path) || !place.tree.repo.file(path).exists();
         let mut spared: BTreeSet<String> = prepared.made.into_iter().filter(is_untracked).collect();
         spared.insert(format!("{FOLDER}/{}/review.md", sitting.request.name));
         spared.extend(documents.iter().filter_map(|path| links::leading_out(&place.tree.repo, path)));
-        place.tree.spared = spared;
+        *place.tree.spared() = spared;
+        let setup = &sitting.config.run.setup;
+        if !place.record.exists() || (setup.is_some() && prepared.setup != *setup) {
+            place.prepare(sitting)?;
+        }
         Ok(place)
     }
 
@@ -115,33 +119,48 @@ impl Place {
         Ok(())
     }
 
-    /// Runs `setup` unless it has been, and brings the hooks.
-    fn prepare(&self, sitting: &Sitting, checkout: &Repo) -> Result<Prepared> {
-        let mut prepared = self.prepared()?;
-        let setup = &sitting.config.run.setup;
-        if self.record.exists() && (setup.is_none() || prepared.setup == *setup) {
-            return Ok(prepared);
+    /// Runs `setup` again if the packages that the project needs are among the `changed` files.
+    pub fn follow_packages(&self, sitting: &Sitting, changed: &[String]) -> Result<()> {
+        if sitting.config.run.setup.is_some() && changed.iter().any(|path| paths::names_packages(path)) {
+            self.prepare(sitting)?;
         }
-        let mut tree = self.tree.clone();
-        tree.spared.clone_from(&prepared.made);
+        Ok(())
+    }
+
+    /// Runs `setup`, and brings the hooks.
+    fn prepare(&self, sitting: &Sitting) -> Result<()> {
+        let mut prepared = self.prepared()?;
+        let checkout = &sitting.call.world()?.repo;
+        let setup = &sitting.config.run.setup;
+        let tree = &self.tree;
         tree.stage()?;
+        let changed = tree.changed_files()?;
         let before = self.tree.repo.extras()?;
         // After a kill, nothing would tell what `setup` made from what a person wrote. With no record, all of it is kept.
         _ = std::fs::remove_file(&self.record);
-        let failure = setup.as_ref().map(|setup| self.set_up(sitting, setup)).transpose()?.flatten();
+        let failure = checkout.keeping_hooks(|| setup.as_ref().map_or(Ok(None), |it| self.set_up(sitting, it)))?;
+        let mut undone = tree.changed_files()?;
+        undone.retain(|path| !changed.contains(path));
+        if !undone.is_empty() {
+            sitting.say(&format!(
+                "What `setup` changed in {} is undone, since git tracks it.",
+                message::names(&undone, 200)
+            ));
+        }
         tree.restore_staged()?;
         tree.bring_hooks(checkout)?;
 
-        let mut after = self.tree.repo.extras()?;
-        after.retain(|path, _| !before.contains_key(path) || prepared.made.contains(path));
+        let is_made = |path: &String| !before.contains_key(path) || prepared.made.contains(path);
+        python::stand_in::replace_borrowed(&tree.repo, checkout, tree.repo.extras()?.keys().filter(|it| is_made(it)))?;
+        let mut after = tree.repo.extras()?;
+        after.retain(|path, _| is_made(path));
+        let failure = failure.or_else(|| after.keys().find_map(|path| links::borrows_code(&tree.repo, checkout, path)));
+        tree.spared().extend(after.keys().cloned());
         prepared.stamps.extend(after.iter().map(|(path, extra)| (path.clone(), self.stamp(path, extra))));
         prepared.made.extend(after.into_keys());
         prepared.setup = if failure.is_none() { setup.clone() } else { None };
         files::private::write_json(&self.record, &prepared)?;
-        match failure {
-            Some(why) => halt(State::Waiting, why),
-            None => Ok(prepared),
-        }
+        failure.map_or(Ok(()), |why| halt(State::Waiting, why))
     }
 
     /// Runs `setup`. If it fails, says how.

@@ -43,12 +43,13 @@ impl Sitting<'_> {
             let result = world.result(check, true)?;
             let has_no_tests_yet = result.reading.tests == Some(0) && result.reading.failed.is_empty();
             let advice = match result.exit {
-                Exit::CannotStart => String::new(),
+                Exit::CannotStart => "",
                 Exit::Passed | Exit::ChangedFiles(_) => continue,
                 _ if result.meets(check) || has_no_tests_yet || self.request.from_red => continue,
-                _ => ". If the plan is to mend this, add --from-red".into(),
+                _ => ". If the plan is to mend this, add --from-red",
             };
-            let said = [message::check_outcome(check, &result), text::line(&result.reading.excerpt, 400)].join(": ");
+            let excerpt = if result.exit == Exit::CannotStart { "" } else { &result.reading.excerpt };
+            let said = [message::check_outcome(check, &result), text::line(excerpt, 400)].join(": ");
             return Ok(Some(format!("before any work, {}. {SETUP_ADVICE}{advice}", said.trim_end_matches([':', ' ']))));
         }
         Ok(None)

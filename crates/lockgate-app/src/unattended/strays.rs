@@ -1,5 +1,6 @@
 //! Work that no commit can hold. The checks would see it and the branch would lack it, so it fails its task.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -26,6 +27,7 @@ enum Cause {
     Ignored,
     Submodule,
     Repository,
+    AbsoluteLink,
 }
 
 impl Place {
@@ -37,15 +39,29 @@ impl Place {
         let submodules = self.tree.repo.submodules_with_work(&is_spared)?;
         let mut strays: Vec<Stray> =
             submodules.into_iter().map(|path| Stray { path, cause: Cause::Submodule }).collect();
+        let leads_here =
+            |path: &String| self.tree.repo.file(path).read_link().is_ok_and(|to| to.starts_with(self.root()));
+        let links = self.tree.staged()?.into_iter().filter(leads_here);
+        strays.extend(links.map(|path| Stray { path, cause: Cause::AbsoluteLink }));
         if extras.written.is_empty() {
             return Ok(strays);
         }
         let repositories = self.tree.new_files()?.into_iter().filter_map(|path| Some(path.strip_suffix('/')?.into()));
         strays.extend(repositories.map(|path| Stray { path, cause: Cause::Repository }));
 
+        let tops = extras.written.values().map(|extra| &extra.top).chain(&extras.generated);
+        let patterns = self.tree.repo.ignoring_patterns(&tops.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>());
+        // `*_pb2.py`
+        let is_like_a_generated_one = |top: &String| {
+            let wildcard = patterns.get(top).filter(|pattern| pattern.contains('*'));
+            wildcard.is_some() && extras.generated.iter().any(|other| patterns.get(other) == wildcard)
+        };
         // A wrong guess here loses nothing: the branch is checked in a fresh worktree, and this one is kept.
         let is_generated = |extra: &Extra| {
-            extras.generated.contains(&extra.top) || checkout.join(&extra.top).exists() || self.is_a_builds(&extra.top)
+            extras.generated.contains(&extra.top)
+                || is_like_a_generated_one(&extra.top)
+                || checkout.join(&extra.top).exists()
+                || self.is_a_builds(&extra.top)
         };
         let added = self.added_lines(documents)?;
         for (path, extra) in &extras.written {
@@ -104,6 +120,10 @@ pub(super) fn failure(strays: &[Stray]) -> Option<Failure> {
         Cause::Submodule => Failure::new(
             format!("the changes in {paths} cannot be committed, because it is a submodule"),
             "Undo them, and do the work outside it. If that cannot be done, give the task up with the reason.",
+        ),
+        Cause::AbsoluteLink => Failure::new(
+            format!("{paths} cannot be committed, because it is a link by this worktree's whole path"),
+            "Make it a relative link.",
         ),
         Cause::Repository => Failure::new(
             format!("{paths} cannot be committed, because it is a git repository of its own"),

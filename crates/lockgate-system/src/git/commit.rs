@@ -1,7 +1,8 @@
 //! Committing in a run's worktree, with the project's hooks and signing, and telling the run's commits from a person's.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -34,6 +35,28 @@ impl Repo {
             return Ok(None);
         }
         refusal(self.git(&["commit-tree", "-S", "-m", "A trial", "HEAD^{tree}"]), SIGNING_DEADLINE)
+    }
+
+    /// Does `work`, and then puts the repository's hooks back as they were. All worktrees share them, and an installer
+    /// would point the user's at a folder that is about to go.
+    pub fn keeping_hooks<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let folder = self.common_dir.join("hooks");
+        let read = || -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+            Ok(files::list(&folder)?
+                .into_iter()
+                .filter_map(|file| Some((file.clone(), fs::read(file).ok()?)))
+                .collect())
+        };
+        let before = read()?;
+        let result = work();
+        for (file, bytes) in read()? {
+            match before.get(&file) {
+                None => fs::remove_file(file)?,
+                Some(old) if *old != bytes => files::rewrite(&file, old)?,
+                Some(_) => {}
+            }
+        }
+        result
     }
 
     /// The commit of `branch`, or its parent if it is a rehearsal's, which a kill has left there.

@@ -75,6 +75,13 @@ impl Repo {
         Ok(found)
     }
 
+    /// The submodules in which a commit or a stash was made, wherever their HEAD is now.
+    pub fn submodules_with_commits(&self) -> Vec<String> {
+        let has_one =
+            |submodule: &Self| !submodule.made_since("").is_empty() || submodule.commit("refs/stash").is_some();
+        self.filled_submodules().into_iter().filter(|(_, submodule)| has_one(submodule)).map(|(path, _)| path).collect()
+    }
+
     /// The submodules that are at another commit than HEAD has for them.
     pub fn moved_submodules(&self) -> Vec<String> {
         let moved = self.filled_submodules().into_iter().filter(|(path, it)| it.commit("HEAD") != self.recorded(path));

@@ -1,8 +1,9 @@
 //! The worktrees of `lockgate run`. They and their `lockgate/` branch are all that lockgate stages, commits or resets.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use lockgate_core::paths;
@@ -15,13 +16,12 @@ const AS_PATCH: [&str; 3] = ["--patch", "--binary", "--full-index"];
 const RETURN: &str = "reset (lockgate run)";
 
 /// A worktree that lockgate made.
-#[derive(Clone)]
 pub struct Worktree {
     pub repo: Repo,
     /// None for one with a detached HEAD.
     pub(super) branch: Option<String>,
     /// The files and folders that are never staged, whatever git ignores.
-    pub spared: BTreeSet<String>,
+    spared: Mutex<BTreeSet<String>>,
 }
 
 impl Repo {
@@ -99,7 +99,16 @@ impl Repo {
         for lock in locks {
             _ = fs::remove_file(lock);
         }
-        Ok(Some(Worktree { repo, branch: branch.map(String::from), spared: BTreeSet::new() }))
+        Ok(Some(Worktree { repo, branch: branch.map(String::from), spared: Mutex::default() }))
+    }
+
+    /// The pattern by which git ignores each of `paths` that it does ignore.
+    pub fn ignoring_patterns(&self, paths: &[&String]) -> BTreeMap<String, String> {
+        let input: String = paths.iter().map(|path| format!("{path}\0")).collect();
+        // It fails where it ignores none.
+        let listed = output(self.git(&["check-ignore", "-v", "-z", "--stdin"]).input(input)).unwrap_or_default();
+        let fields: Vec<String> = fields(&listed).collect();
+        fields.as_chunks().0.iter().map(|[_file, _line, pattern, path]| (path.clone(), pattern.clone())).collect()
     }
 
     pub fn is_committed_as_a_link(&self, path: &str) -> bool {
@@ -149,10 +158,14 @@ impl Worktree {
         self.repo.run(&["update-ref", "--no-deref", "HEAD", &self.head()?.0]).map(drop)
     }
 
+    pub fn spared(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.spared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Whether `path` is one of the spared, or lies in one.
     pub fn spares(&self, path: &str) -> bool {
         let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        folders.chain([path]).any(|path| self.spared.contains(path))
+        folders.chain([path]).any(|path| self.spared().contains(path))
     }
 
     /// The paths that git neither tracks nor ignores, less the spared ones and what programs leave behind. That of a
@@ -184,7 +197,7 @@ impl Worktree {
     pub fn stage_tracked(&self) -> Result<String> {
         self.repo.run(&["add", "--update"])?;
         let mut spared = self.staged()?;
-        spared.retain(|path| self.spared.contains(path));
+        spared.retain(|path| self.spared().contains(path));
         if !spared.is_empty() {
             output(self.repo.git(&["--literal-pathspecs", "reset", "--quiet", "HEAD", "--"]).args(spared))?;
         }
@@ -193,8 +206,13 @@ impl Worktree {
 
     /// The paths that are staged.
     pub fn staged(&self) -> Result<Vec<String>> {
+        self.differing_from("HEAD")
+    }
+
+    /// The paths in which the index differs from `commit`.
+    pub fn differing_from(&self, commit: &str) -> Result<Vec<String>> {
         let options = ["--cached", "--name-only", "-z", "--ignore-submodules=none"];
-        Ok(fields(&output(self.repo.git(&["diff-index"]).args(options).args(["HEAD", "--"]))?).collect())
+        Ok(fields(&output(self.repo.git(&["diff-index"]).args(options).args([commit, "--"]))?).collect())
     }
 
     /// The tracked files that are there, and that differ from HEAD's.

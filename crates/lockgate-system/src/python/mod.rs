@@ -18,14 +18,14 @@ pub const PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 /// worktree's. A run's worktree gets [stand-ins](stand_in) for the user's environments.
 pub fn environment_for(line: &str, root: &Path) -> Option<PathBuf> {
     let repo = Repo::around(root);
-    let of_path = || stand_in::of_path(repo.as_ref()?);
+    let usual = || stand_in::usual(repo.as_ref()?);
     if !command::calls_python(line) {
-        return of_path();
+        return usual();
     }
     let folder = command::first_folder(line).unwrap_or_default();
     (nearest(root, &folder).or_else(|| stand_in::of_folder(repo.as_ref()?, &folder)))
         .or_else(|| nearest(&repo.as_ref()?.main_root(), &folder))
-        .or_else(of_path)
+        .or_else(usual)
 }
 
 fn nearest(root: &Path, folder: &str) -> Option<PathBuf> {
@@ -38,7 +38,7 @@ fn nearest(root: &Path, folder: &str) -> Option<PathBuf> {
 pub fn variables(root: &Path) -> Vec<(&'static str, OsString)> {
     let Some(repo) = Repo::around(root).filter(|repo| repo.main_root() != repo.root) else { return Vec::new() };
     let mut variables = Vec::new();
-    if let Some(venv) = stand_in::of_path(&repo) {
+    if let Some(venv) = stand_in::usual(&repo) {
         variables.extend(in_front("PATH", vec![venv.join(PROGRAMS)], &[]));
         // Poetry and uv install into the environment that these name.
         if ["VIRTUAL_ENV", "CONDA_PREFIX"].iter().any(|name| std::env::var_os(name).is_some()) {

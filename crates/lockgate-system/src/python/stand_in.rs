@@ -38,9 +38,16 @@ struct Original {
     programs: PathBuf,
 }
 
-/// The stand-in for the Python on `PATH`.
-pub(super) fn of_path(worktree: &Repo) -> Option<PathBuf> {
-    existing(place(worktree, None))
+/// The one environment of `setup`, the agent and most checks in a run's worktree: the one that `setup` made there, or else
+/// the stand-in for the project's own, or else that for the Python on `PATH`.
+pub(super) fn usual(worktree: &Repo) -> Option<PathBuf> {
+    let of_path = place(worktree, None);
+    let all = files::list(of_path.parent()?).ok().filter(|all| !all.is_empty())?;
+    let of_a_part = || all.into_iter().find(|venv| *venv != of_path).and_then(existing);
+    nearest(&worktree.root, "")
+        .or_else(|| of_folder(worktree, ""))
+        .or_else(of_a_part)
+        .or_else(|| existing(of_path.clone()))
 }
 
 /// The stand-in for the environment that the user's checkout has for the commands in `folder`.
@@ -77,6 +84,22 @@ pub fn make_all(worktree: &Repo, checkout: &Repo, checks: &[Check]) -> Result<()
     for folder in folders {
         if let Some(venv) = nearest(&checkout.root, &folder).or_else(|| nearest(&checkout.main_root(), &folder)) {
             make(&venv.join(PROGRAMS).join("python"), &place(worktree, Some(&folder)), &checkout.root, &worktree.root)?;
+        }
+    }
+    Ok(())
+}
+
+/// Puts a stand-in in the place of each environment among `made` that `setup` linked or copied from the `checkout`, since
+/// that would import the checkout's code.
+pub fn replace_borrowed<'a>(worktree: &Repo, checkout: &Repo, made: impl Iterator<Item = &'a String>) -> Result<()> {
+    for path in made {
+        let (own, theirs) = (worktree.file(path), checkout.file(path));
+        let activate = || files::document(&own.join(PROGRAMS).join("activate")).ok().flatten().unwrap_or_default();
+        let is_borrowed = || own.is_symlink() || activate().contains(&*theirs.to_string_lossy());
+        if own.join("pyvenv.cfg").is_file() && theirs.join("pyvenv.cfg").is_file() && is_borrowed() {
+            // A link is removed, and not followed.
+            fs::remove_dir_all(&own)?;
+            make(&theirs.join(PROGRAMS).join("python"), &own, &checkout.root, &worktree.root)?;
         }
     }
     Ok(())

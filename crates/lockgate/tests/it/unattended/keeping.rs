@@ -17,6 +17,10 @@ fn work_that_cannot_be_committed_fails_its_task_by_name_and_no_other() {
         ("mkdir src/build; echo KEEP > src/build/a.json; echo a.json > src/b.py", "src/build/a.json cannot"),
         ("echo KEEP >> lib/a.py", "in lib cannot be committed, because it is a submodule"),
         ("echo KEEP > lib/b.py; git -C lib add -A; git -C lib commit -qm b", "in lib cannot be committed"),
+        (
+            "echo KEEP > src/a.py; ln -s \"$PWD/src/a.py\" src/b.py",
+            "src/b.py cannot be committed, because it is a link",
+        ),
         ("git init -q web; echo KEEP > web/a.js", "web cannot be committed, because it is a git repository"),
     ] {
         let shop = shop(&["cap", "show"], "", &format!("agent() {{ work; [ $n != 1 ] || {{ {work}; }}; }}"));
@@ -142,4 +146,53 @@ fn the_persons_environment_keeps_naming_their_checkout_and_the_checks_import_the
     assert_has(&run(&shop, "").exits(10), "set aside  cap: check `unit` failed");
     assert_eq!(commits(&shop), ["show"]);
     assert_eq!(installed(), before);
+}
+
+#[test]
+fn a_project_environment_is_one_for_the_agent_and_the_checks_even_where_setup_borrows_it() {
+    let install = "python -c \"import sysconfig; open(sysconfig.get_path('purelib') + '/money.py', 'w')\"";
+    for setup in ["true", "ln -s \"$LOCKGATE_CHECKOUT/.venv\" .", "cp -a \"$LOCKGATE_CHECKOUT/.venv\" ."] {
+        let config = format!("unit = 'python -B -c \"import app\"'\n[run]\nsetup = '{setup}'\n");
+        let script = format!(
+            "agent() {{ work; [ $task = cap ] && m=missing || m=money; echo \"import $m\" >> src/app.py; {install}; }}"
+        );
+        let shop = shop(&["cap", "show"], &config, &script);
+        ignore(&shop, ".venv\n");
+        shop.sh("python3 -m venv --without-pip .venv && cd .venv/lib/*/site* && echo \"$OLDPWD/src\" > shop.pth").ok();
+        assert_has(&run(&shop, "").exits(10), "set aside  cap: check `unit` failed");
+        assert_eq!(commits(&shop), ["show"], "{setup}");
+        assert_eq!(shop.sh("ls .venv/lib/*/site-packages").ok(), "shop.pth\n");
+    }
+}
+
+#[test]
+fn setup_leaves_the_persons_hooks_and_follows_the_packages_of_a_merged_task() {
+    let setup = "cp package.json installed; echo false > \"$(git rev-parse --git-path hooks)/post-merge\"";
+    let config = format!("same = 'cmp package.json installed'\n[run]\nsetup = '{setup}'\n");
+    let script = "agent() { work; [ $task != a ] || echo 2 | tee package.json > installed; }";
+    let shop = shop(&["[P] a", "[P] b", "c", "[P] d", "[P] e"], &config, script);
+    shop.put("package.json", "1");
+    shop.put(".git/hooks/post-merge", "mine");
+    shop.commit();
+    run(&shop, "--jobs 2").ok();
+    assert_eq!(conversations(&shop).len(), 5);
+    assert_eq!(shop.read(".git/hooks/post-merge"), "mine");
+}
+
+#[test]
+fn files_named_like_output_and_what_was_undone_in_a_submodule_are_not_lost() {
+    let files = "mkdir -p src/test-results tests; touch src/test-results/page.html tests/junit.xml";
+    let shop = shop(&["cap"], "", &format!("agent() {{ work; {files}; echo 2 > lib/a.py; git -C lib stash; }}"));
+    add_submodule(&shop);
+    assert_has(&run(&shop, "").ok(), "not on the branch: lib.");
+    assert_eq!(files_changed(&shop), "plans/refunds/tasks.md src/cap.py src/test-results/page.html tests/junit.xml");
+}
+
+#[test]
+fn a_task_that_a_person_has_done_in_the_worktree_is_judged_with_no_conversation() {
+    let shop = shop(&["cap"], "", "agent() { result; }");
+    run(&shop, "").exits(10);
+    shop.sh(&format!("cd ../data/runs/*/refunds && echo 'A = 1' > src/a.py && echo '- [x] cap' > {LIST}")).ok();
+    assert_has(&run(&shop, "").ok(), "The worktree has changes. A copy is in");
+    assert_eq!(conversations(&shop).len(), 2);
 }

@@ -185,10 +185,10 @@ fn add_submodule(shop: &Shop) {
     shop.commit();
 }
 
-/// Whether a kept patch, file or worktree, or the run's branch, has these words.
+/// Whether a kept patch, file or worktree, or a branch, has these words.
 fn is_kept(shop: &Shop, words: &str) -> bool {
     let files = format!("grep -rqs --exclude=log --exclude-dir=.git {words} ../data/runs .git/lockgate/runs");
-    shop.sh(&format!("{files} || git grep -q {words} lockgate/refunds")).code == 0
+    shop.sh(&format!("{files} || git grep -q {words} $(git branch --format=%\\(refname\\))")).code == 0
 }
 
 fn worktrees(shop: &Shop) -> usize {
