@@ -3,7 +3,8 @@
 
 use lockgate_core::config::Config;
 use lockgate_core::continuity::note::{Checkpoint, Handover};
-use lockgate_core::parse::{agent, document, junit, output, request, shell, slices, stack, tasks, verdict};
+use lockgate_core::parse::{agent, document, junit, request, slices, tasks, verdict};
+use lockgate_core::project::{output, shell, stack};
 use lockgate_core::proof::notes;
 use lockgate_core::workflow::Workflow;
 use lockgate_core::{glob, secrets, text};

@@ -5,7 +5,7 @@ use lockgate_core::config::{Check, FILE, ProofSettings};
 use lockgate_core::facts::Facts;
 use lockgate_core::gate::{self, Subject};
 use lockgate_core::id::TreeId;
-use lockgate_core::parse::stack;
+use lockgate_core::project::stack;
 use lockgate_core::proof::notes::Claim;
 use lockgate_core::proof::{Proof, Question};
 use lockgate_core::workflow::Gate;

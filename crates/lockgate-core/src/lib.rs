@@ -18,7 +18,7 @@ pub mod id;
 pub mod message;
 pub mod owed;
 pub mod parse;
-pub mod paths;
+pub mod project;
 pub mod proof;
 pub mod redacted;
 pub mod run;

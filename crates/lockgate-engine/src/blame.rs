@@ -4,7 +4,7 @@ use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::facts::{Effort, Result};
 use lockgate_core::id::TreeId;
 use lockgate_core::parse::asked;
-use lockgate_core::paths;
+use lockgate_core::project::path;
 use lockgate_core::writes::Author;
 
 use crate::Engine;
@@ -89,7 +89,7 @@ impl Engine<'_> {
         let caused_by = self.owed_here().find(|owed| owed.failures.iter().any(|failure| tags.contains(failure)));
         let was_let_through = caused_by.map(|owed| owed.why.is_some());
         let this_turn = self.turn_changes()?;
-        let only_tests = this_turn.iter().filter(|path| policy.config.is_code(path)).all(|path| paths::is_test(path));
+        let only_tests = this_turn.iter().filter(|path| policy.config.is_code(path)).all(|path| path::is_test(path));
         let is_red_step =
             only_tests && !this_turn.is_empty() && result.exit == Exit::Failed && asked::for_a_failing_test(request);
         if let Some(was_let_through) = was_let_through {

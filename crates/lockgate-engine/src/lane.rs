@@ -9,7 +9,7 @@ use lockgate_core::facts::{Effort, Result};
 use lockgate_core::gate::{self, CheckReport, GateResult, Need, Report, Subject, Work};
 use lockgate_core::message::{self, hold, next};
 use lockgate_core::owed::{Debtor, Owed};
-use lockgate_core::paths;
+use lockgate_core::project::path;
 use lockgate_core::run::{Run, Waiver};
 use lockgate_core::workflow::{Gate, GateId, QUICK};
 
@@ -320,7 +320,7 @@ impl Engine<'_> {
         }
         let none_is_due = !config.checks.iter().any(|check| is_due(&check));
         let is_uncovered = |path: &&String| {
-            (none_is_due || paths::is_source(path)) && !config.checks.iter().any(|check| check.judges(path))
+            (none_is_due || path::is_source(path)) && !config.checks.iter().any(|check| check.judges(path))
         };
         let uncovered: Vec<String> = changed.iter().filter(is_uncovered).cloned().collect();
         if !slow.is_empty() {

@@ -4,7 +4,7 @@ use lockgate_core::check::Exit;
 use lockgate_core::facts::{Effort, Result};
 use lockgate_core::gate::{self, Need, Report, Subject, Work};
 use lockgate_core::message;
-use lockgate_core::parse::shell::Simple;
+use lockgate_core::project::shell::Simple;
 use lockgate_core::run::Waiver;
 use lockgate_core::workflow::{Gate, GateId};
 

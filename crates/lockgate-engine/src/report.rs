@@ -200,7 +200,8 @@ impl Engine<'_> {
         }
         if is_stale && binds == Binds::Tree && run.worktree == self.scene.worktree {
             let mut changed = self.facts.changed_in_substance(&spawn.fingerprint.tree())?;
-            changed.retain(|path| !lockgate_core::config::is_own(path) && !lockgate_core::paths::is_source(path));
+            changed
+                .retain(|path| !lockgate_core::config::is_own(path) && !lockgate_core::project::path::is_source(path));
             self.turn.notices.extend((!changed.is_empty()).then(|| message::owed::review_voided(&changed)));
         }
         let (outcome, detail) = match verdict::parse(&report.message) {

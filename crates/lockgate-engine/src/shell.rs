@@ -4,7 +4,7 @@ use crate::Engine;
 use lockgate_core::command::{self, COMMANDS, Who};
 use lockgate_core::event::Tool;
 use lockgate_core::message::denial;
-use lockgate_core::parse::shell::{self, Simple};
+use lockgate_core::project::shell::{self, Simple};
 use lockgate_core::run::Run;
 use lockgate_core::workflow::Gate;
 

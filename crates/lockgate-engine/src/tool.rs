@@ -12,7 +12,7 @@ use lockgate_core::gate::{Need, Unmet};
 use lockgate_core::id::SubagentId;
 use lockgate_core::message;
 use lockgate_core::message::{denial, next};
-use lockgate_core::parse::shell::{self, Simple};
+use lockgate_core::project::shell::{self, Simple};
 use lockgate_core::run::State;
 
 impl Engine<'_> {

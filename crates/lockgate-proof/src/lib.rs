@@ -6,9 +6,7 @@ mod cache;
 mod change;
 mod lab;
 mod names;
-mod paths;
 mod renames;
-mod runners;
 mod scenarios;
 mod sources;
 mod suite;
@@ -17,9 +15,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use lockgate_core::config::Check;
+pub use lockgate_core::project::FileChange;
 use lockgate_core::proof::Proof;
 use lockgate_core::proof::notes::Claim;
-pub use lockgate_scan::FileChange;
 use lockgate_scratch::{Overlay, Setup};
 
 pub struct Request<'a> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use lockgate_syntax::Language;
 use lockgate_syntax::functions::words;
 
-use crate::runners::Test;
+use lockgate_core::project::runner::driver::Test;
 
 /// The tests that `name` fits, grouped by what it fits: a test with all its cases, or a whole class or file. More than
 /// one group means that the name is not unique.

@@ -8,8 +8,8 @@ use lockgate_syntax::functions::{Source, words};
 use lockgate_syntax::{Language, MAX_SOURCE_BYTES};
 
 use crate::change::read_source;
-use crate::paths::{self, Role};
-use crate::runners::Test;
+use lockgate_core::project::path::{self, Role};
+use lockgate_core::project::runner::driver::Test;
 
 /// How many files beside an untested one are broken, to show that the copy is what runs.
 const NEIGHBOURS: usize = 40;
@@ -29,7 +29,7 @@ struct File<'a> {
 impl<'a> Sources<'a> {
     pub fn new(root: &'a Path, files: &'a [String]) -> Self {
         let file =
-            |path: &'a String| File { path, role: paths::role(path), text: OnceCell::new(), source: OnceCell::new() };
+            |path: &'a String| File { path, role: path::role(path), text: OnceCell::new(), source: OnceCell::new() };
         Self { root, files: files.iter().filter(|path| !config::is_own(path)).map(file).collect() }
     }
 
@@ -64,7 +64,7 @@ impl<'a> Sources<'a> {
 
     /// Whether `name` is written anywhere in the product or its set-up, but for the one place that defines it.
     pub fn product_refers_to(&self, name: &str) -> bool {
-        let is_product = |file: &&File| file.role != Role::Test && !paths::is_prose(file.path);
+        let is_product = |file: &&File| file.role != Role::Test && !path::is_prose(file.path);
         let mentions = |file: &File| {
             let code = self.source(file).map_or(self.text(file), |source| &source.product_tokens);
             words(code).filter(|word| *word == name).count()
@@ -77,13 +77,13 @@ impl<'a> Sources<'a> {
     pub fn neighbours(&self, path: &str) -> Vec<(&str, &Source)> {
         let is_alike = |file: &&File| file.role == Role::Code && Language::of(file.path) == Language::of(path);
         let has = |folder: &str, name: &str| self.root.join(folder).join(name).exists();
-        let mut folder = paths::folder(path);
+        let mut folder = path::folder(path);
         loop {
             let beside = self
                 .files
                 .iter()
                 .filter(is_alike)
-                .filter(|it| it.path != path && paths::within(folder, it.path).is_some());
+                .filter(|it| it.path != path && path::within(folder, it.path).is_some());
             let sources = beside.filter_map(|file| Some((file.path, self.source(file)?)));
             let found: Vec<_> = sources.filter(|(_, source)| !source.functions.is_empty()).take(NEIGHBOURS).collect();
             let is_project =
@@ -91,7 +91,7 @@ impl<'a> Sources<'a> {
             if !found.is_empty() || is_project || folder.is_empty() {
                 return found;
             }
-            folder = paths::folder(folder);
+            folder = path::folder(folder);
         }
     }
 }

@@ -11,8 +11,9 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use lockgate_core::finding::{Finding, Level, ScanSettings};
+use lockgate_core::project::path::{is_test, is_written_here};
 use lockgate_core::text::decode;
-use lockgate_scan::{Context, FileChange, is_test_support, scan, wants};
+use lockgate_scan::{Context, FileChange, scan};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -42,7 +43,7 @@ fn changes(repository: &str, from: &str, to: &str) -> Result<Vec<FileChange>> {
     };
     let fields: Vec<&str> = listing.split('\0').collect();
     let mut changes = Vec::new();
-    for entry in fields.chunks_exact(2).filter(|entry| wants(entry[1]) && !entry[0].contains("160000 ")) {
+    for entry in fields.chunks_exact(2).filter(|entry| is_written_here(entry[1]) && !entry[0].contains("160000 ")) {
         let ids: Vec<&str> = entry[0].split(' ').collect();
         changes.push(FileChange { path: entry[1].to_owned(), before: read(ids[2])?, after: read(ids[3])? });
     }
@@ -55,7 +56,7 @@ fn findings(repository: &str, base: &str, changes: &[FileChange]) -> Vec<Finding
     let find_tests = |function: &str| {
         let found = git(repository, &["grep", "-lzwF", "-e", function, base]).unwrap_or_default();
         let files = found.split('\0').filter_map(|name| Some((name, name.split_once(':')?.1)));
-        let tests = files.filter(|(_, path)| is_test_support(path)).take(20);
+        let tests = files.filter(|(_, path)| is_test(path)).take(20);
         tests.filter_map(|(name, path)| Some((path.to_owned(), git(repository, &["show", name]).ok()?))).collect()
     };
     scan(changes, &Context { find_tests: &find_tests, ..Context::new(&ScanSettings::default()) })

@@ -5,12 +5,10 @@
 
 mod change;
 mod checks;
-mod dialect;
 #[cfg(test)]
 mod examples;
 mod file;
 mod lines;
-mod paths;
 mod place;
 mod report;
 mod rules;
@@ -20,22 +18,11 @@ mod syntax;
 use std::collections::HashSet;
 
 use lockgate_core::finding::{Finding, PatternRule, ScanSettings};
+use lockgate_core::project::path;
+pub use lockgate_core::project::{FileChange, MAX_FILE_BYTES};
 
 use file::{File, Parsed};
-pub use paths::{is_test_support, wants};
 use report::Report;
-
-/// A file with a side larger than this is not read. List it in [`Context::too_large`], and leave it out of the change.
-pub const MAX_FILE_BYTES: usize = lockgate_syntax::MAX_SOURCE_BYTES;
-
-/// One changed file. A rename is a deletion and an addition.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FileChange {
-    /// Relative to the worktree, with `/`.
-    pub path: String,
-    pub before: Option<String>,
-    pub after: Option<String>,
-}
 
 /// Given the name of a function, returns the path and the text of the unchanged test files that mention it.
 pub type FindTests<'a> = &'a dyn Fn(&str) -> Vec<(String, String)>;
@@ -84,12 +71,11 @@ pub fn scan(changes: &[FileChange], context: &Context) -> Vec<Finding> {
 /// Whether a test was added or changed. In a language that the scan does not know, the path decides.
 pub fn touches_a_test(changes: &[FileChange]) -> bool {
     let files = changes.iter().filter_map(File::new);
-    files.filter(|file| file.after.exists && !paths::is_config(file.path)).any(|file| {
+    files.filter(|file| file.after.exists && !path::is_setup(file.path)).any(|file| {
         if file.language.is_none() {
-            let mut words = paths::name(file.path).split(['.', '_', '-']);
-            let named = lockgate_core::paths::is_source(file.path)
-                && words.any(|word| matches!(word, "test" | "tests" | "spec"));
-            return (named || file.is_test_support()) && !paths::is_prose(file.path);
+            let mut words = path::name(file.path).split(['.', '_', '-']);
+            let named = path::is_source(file.path) && words.any(|word| matches!(word, "test" | "tests" | "spec"));
+            return (named || file.is_test_support()) && !path::is_prose(file.path);
         }
         if !file.is_test_support() && !file.may_hold_tests() {
             return false;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::file::File;
-use crate::paths;
+use lockgate_core::project::path;
 
 /// Lines, trimmed, with their numbers.
 pub type Lines<'a> = Vec<(usize, &'a str)>;
@@ -44,7 +44,7 @@ pub fn written<'a>(files: &'a [File<'a>]) -> Vec<(&'a File<'a>, Lines<'a>)> {
         file.difference().new.iter().filter(|(_, line)| !take(&mut removed, line)).copied().collect::<Lines>()
     };
     let each = files.iter().map(|file| (file, unmoved(file)));
-    each.filter(|(file, new)| !new.is_empty() && !paths::is_fixture(file.path)).collect()
+    each.filter(|(file, new)| !new.is_empty() && !path::is_fixture(file.path)).collect()
 }
 
 /// Of the lines at which something is found `after` a change, those among `new`. Only as many count as the file has

@@ -4,6 +4,6 @@ pub mod functions;
 mod language;
 mod parse;
 
-pub use language::Language;
+pub use language::{Language, Patterns, Testing};
 pub use parse::{MAX_SOURCE_BYTES, ParseError, parse};
 pub use tree_sitter::{self, Node, Tree};

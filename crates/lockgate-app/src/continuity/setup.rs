@@ -11,7 +11,7 @@ use lockgate_core::entry::EntryKind;
 use lockgate_core::entry::{Entry, Record};
 use lockgate_core::facts::Facts;
 use lockgate_core::gate::Need;
-use lockgate_core::parse::shell;
+use lockgate_core::project::shell;
 use lockgate_system::env;
 use lockgate_system::process::Program;
 

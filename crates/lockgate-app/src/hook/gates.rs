@@ -7,7 +7,8 @@ use lockgate_core::command::Actor;
 use lockgate_core::event::{Event, Reply, Tool};
 use lockgate_core::facts::Facts;
 
-use lockgate_core::{config, message, paths, text};
+use lockgate_core::project::path;
+use lockgate_core::{config, message, text};
 
 use super::Hook;
 use super::named::Named;
@@ -99,7 +100,7 @@ fn untrusted(world: &World) -> Result<Reply> {
     let mut reply = Reply::default();
     if world.exists(config::FILE)
         && !world.paused_everywhere()
-        && world.snapshot()?.uncommitted().any(|path| paths::is_source(path))
+        && world.snapshot()?.uncommitted().any(|path| path::is_source(path))
     {
         reply.tell_person(message::untrusted(false));
     }

@@ -1,8 +1,8 @@
 //! The paths that a tool call names, and the worktree that each is judged with.
 
 use lockgate_core::event::{Event, Tool};
-use lockgate_core::parse::shell;
-use lockgate_core::paths;
+use lockgate_core::project::path;
+use lockgate_core::project::shell;
 use lockgate_system::git::Repo;
 use lockgate_system::platform::from_sh;
 
@@ -34,7 +34,7 @@ impl Named {
                     let may_be_a_path = |word: &&String| word.contains('/') || command.is("cd") || command.is("git");
                     command.words.iter().skip(1).filter(may_be_a_path)
                 });
-                let sources = line.written.iter().filter(|path| paths::is_source(path));
+                let sources = line.written.iter().filter(|path| path::is_source(path));
                 Self {
                     written: sources.take(PATHS_TRIED).map(|path| placed(&from_sh(path))).collect(),
                     mentioned: words.take(PATHS_TRIED).filter_map(|word| judged_with(&from_sh(word), hook)).collect(),

@@ -11,7 +11,7 @@ use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::{self, Check, ScratchSettings, parts};
 use lockgate_core::facts::Facts;
 use lockgate_core::message::{self, names};
-use lockgate_core::parse::stack::{self, Kind, Proposal};
+use lockgate_core::project::stack::{self, Kind, Proposal};
 use lockgate_core::text::{self, count};
 use lockgate_scratch::Refusal;
 use lockgate_system::files;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use lockgate_core::config::FOLDER;
-use lockgate_core::{message, paths};
+use lockgate_core::message;
+use lockgate_core::project::{path, shell};
 use lockgate_system::files;
 
 use super::place::{Packages, Place};
@@ -110,7 +111,7 @@ impl Place {
         let mut found = repo.submodules_with_work(&|_| true)?;
         found.extend(self.tree.changed_files()?);
         found.extend(repo.submodules_with_commits());
-        found.extend(written.into_keys().filter(|path| !paths::is_cache(path)));
+        found.extend(written.into_keys().filter(|path| !path::is_cache(path)));
         found.dedup();
 
         let mut own: Vec<String> = documents.iter().filter_map(|path| links::leading_out(repo, path)).collect();
@@ -128,7 +129,7 @@ impl Sitting<'_> {
     pub(super) fn retire_all(&self, documents: &[String]) -> Result<()> {
         for number in self.worktree_numbers()? {
             if let Some(what) = self.retire(number, documents)? {
-                let folder = shell_word(&self.worktree(number));
+                let folder = shell::quoted(&self.worktree(number).to_string_lossy());
                 self.tell_at_the_end(format!(
                     "A worktree is kept, for what is not on the branch: {what}. To remove it: git worktree remove --force {folder}"
                 ));
@@ -191,10 +192,6 @@ impl Sitting<'_> {
         files::private::replace(&self.folder.join(&file), |out| Ok(out.write_all(&clean)?))?;
         Ok(Some(file))
     }
-}
-
-fn shell_word(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy()).map(String::from).unwrap_or_default()
 }
 
 /// `patch` with its added lines put through `redact`. It has as many lines as before, so it still applies. Its other

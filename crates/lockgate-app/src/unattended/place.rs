@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use lockgate_core::config::FOLDER;
+use lockgate_core::message;
+use lockgate_core::project::path;
 use lockgate_core::run::State;
 use lockgate_core::unattended::branch;
-use lockgate_core::{message, paths};
 use lockgate_system::git::{Extra, ExtraKind, Repo, Worktree};
 use lockgate_system::process::Program;
 use lockgate_system::progress::Progress;
@@ -121,7 +122,7 @@ impl Place {
 
     /// Runs `setup` again if the packages that the project needs are among the `changed` files.
     pub fn follow_packages(&self, sitting: &Sitting, changed: &[String]) -> Result<()> {
-        if sitting.config.run.setup.is_some() && changed.iter().any(|path| paths::names_packages(path)) {
+        if sitting.config.run.setup.is_some() && changed.iter().any(|path| path::names_packages(path)) {
             self.prepare(sitting)?;
         }
         Ok(())

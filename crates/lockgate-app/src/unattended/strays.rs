@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use lockgate_core::{message, paths, text};
+use lockgate_core::project::path;
+use lockgate_core::{message, text};
 use lockgate_system::files;
 use lockgate_system::git::{Extra, ExtraKind};
 use lockgate_system::process::is_env_file;
@@ -12,9 +13,7 @@ use lockgate_system::process::is_env_file;
 use super::accept::Failure;
 use super::place::{Packages, Place};
 
-/// Beside one of these files,
-const MANIFESTS: &[&str] = &["package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml", "composer.json"];
-/// a folder of one of these names is taken for a build's.
+/// At the top or beside a manifest, a folder of one of these names is taken for a build's.
 const BUILD_FOLDERS: &[&str] = &["build", "coverage", "dist", "out", "site", "storybook-static", "target", "vendor"];
 
 pub(super) struct Stray {
@@ -35,7 +34,7 @@ impl Place {
     pub fn strays(&self, checkout: &Path, documents: &[String]) -> Result<Vec<Stray>> {
         let extras = self.extras(Packages::Trusted)?;
         let is_spared =
-            |path: &str| self.tree.spares(path) || paths::is_output(path) || !extras.written.contains_key(path);
+            |path: &str| self.tree.spares(path) || path::is_output(path) || !extras.written.contains_key(path);
         let submodules = self.tree.repo.submodules_with_work(&is_spared)?;
         let mut strays: Vec<Stray> =
             submodules.into_iter().map(|path| Stray { path, cause: Cause::Submodule }).collect();
@@ -65,7 +64,7 @@ impl Place {
         };
         let added = self.added_lines(documents)?;
         for (path, extra) in &extras.written {
-            let is_own = documents.contains(path) || self.tree.spares(path) || paths::is_output(path);
+            let is_own = documents.contains(path) || self.tree.spares(path) || path::is_output(path);
             let is_counted = strays.iter().any(|stray| Path::new(path).starts_with(&stray.path));
             let is_file = matches!(extra.kind, ExtraKind::File { .. });
             if is_file && !is_own && !is_counted && !is_generated(extra) && self.is_work(path, &added) {
@@ -78,8 +77,11 @@ impl Place {
     fn is_a_builds(&self, top: &str) -> bool {
         let Some(folder) = top.strip_suffix('/') else { return false };
         let (above, name) = folder.rsplit_once('/').unwrap_or(("", folder));
-        let is_in_a_project =
-            above.is_empty() || MANIFESTS.iter().any(|it| self.tree.repo.file(above).join(it).exists());
+        let is_in_a_project = above.is_empty()
+            || files::list(&self.tree.repo.file(above))
+                .unwrap_or_default()
+                .iter()
+                .any(|it| path::is_manifest(&it.to_string_lossy()));
         name.starts_with('.') || name.ends_with(".egg-info") || (BUILD_FOLDERS.contains(&name) && is_in_a_project)
     }
 
@@ -88,7 +90,7 @@ impl Place {
         let name = path.rsplit('/').next().unwrap_or(path);
         let is_text =
             || files::document(&self.tree.repo.file(path)).ok().flatten().is_some_and(|it| !it.contains('\0'));
-        paths::is_source(path) || (added.contains(name) && !is_env_file(name) && is_text())
+        path::is_source(path) || (added.contains(name) && !is_env_file(name) && is_text())
     }
 
     /// The lines that the staged change adds to source files.
@@ -98,7 +100,7 @@ impl Place {
         let mut added = String::new();
         for line in patch.lines() {
             if let Some(path) = line.strip_prefix("+++ ") {
-                is_source = paths::is_source(path.trim_end_matches(['\t', '"']));
+                is_source = path::is_source(path.trim_end_matches(['\t', '"']));
             } else if is_source && line.starts_with('+') {
                 added.extend([line, "\n"]);
             }

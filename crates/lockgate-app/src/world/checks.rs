@@ -5,7 +5,7 @@ use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::{Check, When};
 use lockgate_core::entry::Entry;
 use lockgate_core::entry::EntryKind;
-use lockgate_core::paths;
+use lockgate_core::project::path;
 use lockgate_core::text;
 use lockgate_system::env;
 use lockgate_system::git::Snapshot;
@@ -137,9 +137,9 @@ impl World {
         let appeared: Vec<String> =
             trees.changes(before, after)?.into_keys().filter(|path| check.judges(path)).collect();
         let is_known = |path: &String| {
-            !paths::is_source(path) && earlier.iter().any(|old| without_digits(old) == without_digits(path))
+            !path::is_source(path) && earlier.iter().any(|old| without_digits(old) == without_digits(path))
         };
-        let all_known = appeared.iter().all(|path| paths::is_output(path) || is_known(path));
+        let all_known = appeared.iter().all(|path| path::is_output(path) || is_known(path));
         trees.cache(&name, &appeared.iter().take(200).collect::<Vec<_>>()).map(|()| all_known)
     }
 }

@@ -11,13 +11,13 @@ use lockgate_core::facts::{Answer, BranchChange, Effort, Error, Facts, Head, Pol
 use lockgate_core::finding::Finding;
 use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::Agent;
+use lockgate_core::project::FileChange;
 use lockgate_core::proof::{Proof, Question};
 use lockgate_core::run::Run;
 use lockgate_core::run::ScanState;
 use lockgate_core::text;
 use lockgate_core::unattended::{CRITIC, Happened};
 use lockgate_core::workflow::Workflow;
-use lockgate_scan::FileChange;
 use lockgate_system::env;
 
 use super::World;

@@ -7,8 +7,9 @@ use lockgate_core::config::Check;
 use lockgate_core::facts::{Effort, Facts, History, Result};
 use lockgate_core::id::ConversationId;
 use lockgate_core::id::TreeId;
+use lockgate_core::project::path;
+use lockgate_core::text;
 use lockgate_core::writes::Writes;
-use lockgate_core::{paths, text};
 use lockgate_system::git::{Pair, Snapshot};
 use lockgate_system::platform;
 
@@ -23,7 +24,7 @@ impl History for World {
     fn changed_in_substance(&self, since: &TreeId) -> Result<Vec<String>> {
         fact(|| {
             let mut changes = (*self.changes(since)?).clone();
-            changes.retain(|path, _| !paths::is_output(path));
+            changes.retain(|path, _| !path::is_output(path));
             let edited = changes.iter().filter(|(_, pair)| {
                 pair.before.as_ref().zip(pair.after.as_ref()).is_some_and(|(old, new)| old.mode == new.mode)
             });

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use lockgate_core::check::{CheckResult, Exit, command};
 use lockgate_core::config::Check;
-use lockgate_core::parse::output::{self, Run};
 use lockgate_core::parse::{Problem, junit};
+use lockgate_core::project::output::{self, Run};
 use lockgate_core::redacted::Redacted;
 use lockgate_scratch::{Job, Overlay, Refusal, Scratch};
 use lockgate_system::process::{Ended, Mask, Program};

@@ -1,6 +1,6 @@
 //! What a check's command line needs of the shell and the environment that it runs in.
 
-use crate::parse::shell::{self, Simple};
+use crate::project::shell::{self, Joint, Simple};
 
 /// Programs whose exit code 1 means only that they found nothing.
 const SEARCHES: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag"];
@@ -17,7 +17,7 @@ pub fn pipe_would_hide_a_failure(line: &str) -> bool {
     let tests_the_output = line.split_whitespace().any(|word| word == "!")
         || commands.iter().find(|command| !command.is("cd")).is_some_and(is_search)
         || commands.iter().any(|command| is_search(command) && command.words.iter().any(is_quiet));
-    line.replace("||", "").contains('|') && commands.len() > 1 && !tests_the_output
+    shell::split(line).commands.iter().any(|command| command.joint == Joint::Pipe) && !tests_the_output
 }
 
 /// The folder that `line` changes to before anything else.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Check;
 use crate::message;
-use crate::parse::output::{Gap, Reading};
+use crate::project::output::{Gap, Reading};
 
 pub mod command;
 

@@ -267,7 +267,7 @@ impl Config {
     /// Whether a change to `path` is a change to code: not docs, and not lockgate's own folder. A program under `docs/`
     /// is code, unless the project lists its docs itself.
     pub fn is_code(&self, path: &str) -> bool {
-        let is_program = || crate::paths::is_source(path) && self.paths == Paths::default();
+        let is_program = || crate::project::path::is_source(path) && self.paths == Paths::default();
         !is_own(path) && (!glob::any(&self.paths.docs, path) || is_program())
     }
 

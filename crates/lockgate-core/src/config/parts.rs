@@ -1,7 +1,7 @@
 //! A `lockgate.toml` below the root of the repository, which is for the part of the project in its folder.
 
 use super::{Check, Config, FILE, When};
-use crate::parse::stack::{beneath, in_folder};
+use crate::project::stack::{beneath, in_folder};
 
 /// A file in a folder of such a name is a test's input, or another project's.
 const NOT_PARTS: &[&str] = &["__fixtures__", "fixtures", "node_modules", "testdata", "third_party", "vendor"];

@@ -8,7 +8,7 @@ use crate::check::{CheckResult, Exit};
 use crate::config::{self, Check};
 use crate::finding::Finding;
 use crate::gate::{FileProblem, Need, NotRun, SpawnNeed};
-use crate::parse::output::Gap;
+use crate::project::output::Gap;
 use crate::text::{self, count};
 
 pub fn short(need: &Need) -> String {

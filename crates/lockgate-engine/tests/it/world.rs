@@ -14,7 +14,7 @@ use lockgate_core::facts::{Answer, BranchChange, Effort, Error, Facts, Head, Pol
 use lockgate_core::finding::{Finding, Kind};
 use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
 use lockgate_core::parse::agent::{self, Agent};
-use lockgate_core::parse::output::Reading;
+use lockgate_core::project::output::Reading;
 use lockgate_core::proof::notes::Claim;
 use lockgate_core::proof::{Gap, MutantProof, MutantVerdict, Proof, Question, TaskProof, Verdict};
 use lockgate_core::run::Run;

@@ -8,9 +8,9 @@ use lockgate_scratch::Scratch;
 
 use super::Answer;
 use crate::cache::Cache;
-use crate::runners::Outcome;
 use crate::suite::{Project, Ran, Suite, Wanted};
 use crate::{Overlay, Request};
+use lockgate_core::project::runner::driver::Outcome;
 
 pub struct Bench<'a> {
     request: &'a Request<'a>,

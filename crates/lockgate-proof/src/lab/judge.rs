@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Answer, Health, Lab};
 use crate::Overlay;
-use crate::runners::{Outcome, Pick, Test};
+use lockgate_core::project::runner::driver::{Outcome, Pick, Test};
 
 /// Of more failing tests than this, the rest are not tried on the unchanged copy.
 const WITNESSES: usize = 100;

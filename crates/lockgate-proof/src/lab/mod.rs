@@ -18,8 +18,8 @@ use crate::Overlay;
 use crate::Request;
 use crate::change::Change;
 use crate::names;
-use crate::runners::{Outcome, Pick, Test};
 use crate::suite::{Project, Suite, Wanted};
+use lockgate_core::project::runner::driver::{Outcome, Pick, Test};
 
 /// A scenario may take this many times as long as the unchanged copy, and `SLACK` more, before it counts as hung.
 const PATIENCE: u32 = 3;

@@ -1,6 +1,6 @@
 //! What runs of the tests have shown, and which tests can be believed.
 
-use crate::runners::{Outcome, Test};
+use lockgate_core::project::runner::driver::{Outcome, Test};
 
 /// What the suites said of one scenario.
 #[derive(Default)]

@@ -15,7 +15,7 @@ pub struct Tried<'a> {
 }
 
 impl Tried<'_> {
-    pub fn noticed_by(&self) -> Option<&[crate::runners::Test]> {
+    pub fn noticed_by(&self) -> Option<&[lockgate_core::project::runner::driver::Test]> {
         self.probes.iter().find_map(|probe| match &probe.answer {
             Some(Ok(Trial::Noticed(tests))) => Some(&tests[..]),
             _ => None,

@@ -18,8 +18,8 @@ use lockgate_core::proof::Proof;
 use crate::Request;
 use crate::change::Change;
 use crate::lab::{Answer, Health, Lab};
-use crate::runners::{Pick, Test};
 use crate::sources::Sources;
+use lockgate_core::project::runner::driver::{Pick, Test};
 
 pub struct Session<'a> {
     request: &'a Request<'a>,

@@ -8,8 +8,8 @@ use super::Session;
 use crate::Overlay;
 use crate::change::{File, tests_not_in};
 use crate::lab::{Answer, Health, picks};
-use crate::paths::Role;
-use crate::runners::{Pick, Test};
+use lockgate_core::project::path::Role;
+use lockgate_core::project::runner::driver::{Pick, Test};
 
 impl Session<'_> {
     pub(super) fn withdrawn(&mut self) -> Answer<Vec<String>> {

@@ -10,7 +10,7 @@ use super::reach::Code;
 use crate::Overlay;
 use crate::change::Changed;
 use crate::lab::{Answer, Trial};
-use crate::runners::Test;
+use lockgate_core::project::runner::driver::Test;
 
 /// Of the tests that notice in one run of the whole suite, this many are kept to try later probes on.
 const KEPT_WITNESSES: usize = 20;

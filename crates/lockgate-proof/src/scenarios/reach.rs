@@ -9,8 +9,8 @@ use super::Session;
 use crate::Overlay;
 use crate::change::Changed;
 use crate::lab::{Answer, Trial};
-use crate::runners::Test;
 use crate::suite::mark_file;
+use lockgate_core::project::runner::driver::Test;
 
 /// Of the tests that fail in one scenario, this many are asked whether they run its code.
 const ASKED: usize = 8;
@@ -84,7 +84,7 @@ impl<'a> Session<'a> {
         let has_run_it = wanted.iter().flatten().any(|number| run.marks.contains(number));
         match run.outcome(test) {
             _ if has_run_it => Ok(true),
-            Some(crate::runners::Outcome::Passed) => Ok(false),
+            Some(lockgate_core::project::runner::driver::Outcome::Passed) => Ok(false),
             _ => Err(format!("{} does not pass alone with the code marked, so what it runs is not known", test.id)),
         }
     }

@@ -10,8 +10,8 @@ use super::reach::Code;
 use crate::Overlay;
 use crate::change::Changed;
 use crate::lab::Answer;
-use crate::paths::Role;
-use crate::runners::{Outcome, Test};
+use lockgate_core::project::path::Role;
+use lockgate_core::project::runner::driver::{Outcome, Test};
 
 /// What a test did when the change was taken out.
 #[derive(Clone, Default)]
@@ -120,7 +120,8 @@ impl<'a> Session<'a> {
         let source = self.sources.of_test(test).unwrap_or_default();
         let new_modules = self.change.product().filter(|file| file.before.is_none() && file.role == Role::Code);
         let imports = words(&source).any(|word| ["import", "import_module", "require"].contains(&word));
-        let modules = new_modules.filter(|_| imports).map(|file| crate::paths::stem(file.path));
+        let modules =
+            new_modules.filter(|_| imports).map(|file| lockgate_core::project::path::without_extension(file.path));
         let functions = changed.iter().filter(|it| it.was.is_none()).map(|it| it.function.name.as_str());
         let names: HashSet<&str> = functions.chain(modules).collect();
         words(&source).any(|word| names.contains(word))

@@ -12,7 +12,7 @@ use super::probe::{Probe, overlay};
 use super::reach::Code;
 use crate::change::Changed;
 use crate::lab::Trial;
-use crate::runners::Test;
+use lockgate_core::project::runner::driver::Test;
 
 impl<'a> Session<'a> {
     /// Tries `probes` on `tests`, which are steady, and gives back those that must be built one at a time.

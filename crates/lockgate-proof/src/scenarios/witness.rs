@@ -9,8 +9,8 @@ use super::reach::Code;
 use crate::Overlay;
 use crate::change::Changed;
 use crate::lab::{Answer, Health};
-use crate::paths::{self, Role};
-use crate::runners::Test;
+use lockgate_core::project::path::{self, Role};
+use lockgate_core::project::runner::driver::Test;
 
 /// With more failing tests than this, the rest are not run to see what they reach.
 const FAILING_TESTS_RUN: usize = 3;
@@ -32,7 +32,7 @@ impl<'a> Session<'a> {
             let may_call_it = has_callers
                 && (self.lab.lacked(test).is_some()
                     || number >= FAILING_TESTS_RUN
-                    || self.sources.mentions(&test.file, paths::stem(of.path))
+                    || self.sources.mentions(&test.file, path::without_extension(of.path))
                     || self.runs(test, Code::Function(of)) == Ok(true));
             if is_about_it || may_call_it {
                 return Err(self.lab.why_it_fails(test));
@@ -73,7 +73,7 @@ impl<'a> Session<'a> {
         let mut tests = Vec::from_iter(self.lab.passing_tests());
         tests.dedup_by_key(|test| &test.file);
         let naming = |word| tests.iter().find(|test| self.sources.mentions(&test.file, word)).copied().cloned();
-        naming(&function.function.name).or_else(|| naming(paths::stem(function.path)))
+        naming(&function.function.name).or_else(|| naming(path::without_extension(function.path)))
     }
 
     /// The same for a test that notices nothing of the change.

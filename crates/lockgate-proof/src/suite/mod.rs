@@ -1,6 +1,6 @@
 //! One test runner, as a check calls it.
 
-pub mod line;
+mod machine;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,16 +15,19 @@ use lockgate_system::process::{Mask, Program};
 use lockgate_system::python;
 use serde::{Deserialize, Serialize};
 
-use crate::paths;
-use crate::runners::{self, Ask, Call, Pick, Report, Runner};
-use line::Step;
+use lockgate_core::project::path;
+use lockgate_core::project::runner::driver::{Ask, Call, Driver, Machine, Pick, Report};
+use lockgate_core::project::runner::{self, Wrapped};
+use lockgate_core::project::scripts::{self, Step};
+use lockgate_core::project::shell::{quoted, unquoted};
+use machine::Files;
 
 /// What the name of a mark's file begins with.
 const MARK: &str = "mark-";
 
 pub struct Suite<'a> {
     pub check: &'a Check,
-    pub runner: &'static dyn Runner,
+    pub runner: &'static dyn Driver,
     /// Where the runner is started, relative to the worktree.
     pub folder: String,
     /// The check names its runner, so a run that reports no tests really had none.
@@ -54,11 +57,11 @@ pub struct Ran {
 impl<'a> Suite<'a> {
     /// The runners that `check` calls. A check that names none is one suite, whose last step is taken for the runner.
     pub fn all_of(check: &'a Check, root: &Path) -> Vec<Self> {
-        let steps = line::steps(&check.run, root).unwrap_or_default();
+        let steps = scripts::steps(&check.run, &|path| Files(root).read(&root.join(path))).unwrap_or_default();
         let suite = |(at, step): (usize, &Step)| {
-            let (runner, length) = runners::find(&step.words)?;
+            let (runner, length) = runner::find_driver(&step.words)?;
             let (program, arguments) = step.words.split_at(length);
-            let call = Call { program: program.to_vec(), arguments: arguments.to_vec(), variables: Vec::new() };
+            let call = Call { program: program.to_vec(), arguments: arguments.to_vec(), ..Call::default() };
             Some(Self {
                 check,
                 runner,
@@ -73,7 +76,7 @@ impl<'a> Suite<'a> {
             let mut before = steps;
             let Step { words, folder } =
                 before.pop().unwrap_or(Step { words: vec![check.run.clone()], folder: String::new() });
-            let (runner, call) = (&runners::Wrapped, Call { program: words, ..Call::default() });
+            let (runner, call) = (&Wrapped, Call { program: words, ..Call::default() });
             suites.push(Self { check, runner, folder, names_its_runner: false, before, call });
         }
         suites
@@ -97,7 +100,7 @@ impl<'a> Suite<'a> {
     pub fn venv(&self, root: &Path) -> Option<PathBuf> {
         // Poetry finds a project's environment by the project's path, so it would make a new one for the copy.
         let of_poetry = || {
-            let poetry = self.call.program.iter().find(|word| paths::name(&line::unquoted(word)) == "poetry")?;
+            let poetry = self.call.program.iter().find(|word| path::name(&unquoted(word)) == "poetry")?;
             let ask = Program::shell(&format!("{poetry} env info --path")).current_dir(root.join(&self.folder));
             let answer = ask.run(Duration::from_secs(30)).ok().filter(|ended| ended.succeeded())?;
             Some(text::decode(&answer.stdout).trim().into())
@@ -105,12 +108,17 @@ impl<'a> Suite<'a> {
         of_poetry()
             .or_else(|| python::environment_for(&self.check.run, root))
             .or_else(|| std::env::var_os("VIRTUAL_ENV").map(PathBuf::from))
-            .filter(|_| self.runner.runs(Language::Python))
+            .filter(|_| self.runs("py"))
     }
 
     /// Whether its tests could notice a change to the file at `path`.
     pub fn may_test(&self, path: &str) -> bool {
-        self.check.judges(path) && Language::of(path).is_none_or(|language| self.runner.runs(language))
+        self.check.judges(path) && (Language::of(path).is_none() || self.runs(path::extension(path)))
+    }
+
+    fn runs(&self, extension: &str) -> bool {
+        let extensions = self.runner.extensions();
+        extensions.is_empty() || extensions.contains(&extension)
     }
 
     /// Runs the tests in `picks`, or all, on what `copy` shows.
@@ -126,17 +134,19 @@ impl<'a> Suite<'a> {
             cache: &cache,
             files: project.files,
             junit: self.check.junit.as_deref(),
+            machine: &Files(&root),
         };
         let mut call = self.call.clone();
-        self.runner.prepare(&mut call, &ask)?;
+        self.runner.prepare(&mut call, &ask);
+        Files(&root).prepare(&call)?;
         let in_folder = |folder: &str, words: &[String]| {
             let command = copy.redirect(&words.join(" "));
-            format!("cd {} && {command}", line::quoted(&copy.root.join(folder).to_string_lossy()))
+            format!("cd {} && {command}", quoted(&copy.root.join(folder).to_string_lossy()))
         };
         let mut script = Vec::new();
         script.extend(python::environment_for(&self.check.run, &copy.original).map(|venv| {
             let programs = copy.redirect(&venv.join(python::PROGRAMS).to_string_lossy());
-            format!("PATH={}:\"$PATH\"", line::quoted(&lockgate_system::platform::in_sh_path(&programs)))
+            format!("PATH={}:\"$PATH\"", quoted(&lockgate_system::platform::in_sh_path(&programs)))
         }));
         script.extend(self.before.iter().map(|step| in_folder(&step.folder, &step.words) + " || exit"));
         script.push(in_folder(&self.folder, &[call.program, call.arguments].concat()));
@@ -182,7 +192,7 @@ impl<'a> Suite<'a> {
 /// Of the `steps` ahead of a runner, those to run with it. An earlier runner is a suite of its own, and is left out
 /// unless it guards a step between them: in `pytest && sh publish.sh && jest`, nothing is published if pytest fails.
 fn lead_up(steps: &[Step]) -> Vec<Step> {
-    let last_plain = steps.iter().rposition(|step| runners::find(&step.words).is_none());
+    let last_plain = steps.iter().rposition(|step| runner::find_driver(&step.words).is_none());
     last_plain.map_or(Vec::new(), |last| steps[..=last].to_vec())
 }
 
@@ -220,7 +230,7 @@ impl Project<'_> {
             return reported;
         }
         let ending = format!("/{reported}");
-        let near = [paths::join(folder, &reported), reported.clone()].into_iter().find(|it| root.join(it).is_file());
+        let near = [path::join(folder, &reported), reported.clone()].into_iter().find(|it| root.join(it).is_file());
         near.or_else(|| self.files.iter().find(|file| file.ends_with(&ending)).cloned()).unwrap_or(reported)
     }
 }

@@ -21,10 +21,11 @@ pub use product::Product;
 use removed_code::RemovedCode;
 pub use test::Test;
 
+use crate::Context;
 use crate::file::File;
 use crate::report::Certainty;
 use crate::suite::units::Role;
-use crate::{Context, paths};
+use lockgate_core::project::path;
 
 pub struct Change<'a> {
     pub files: &'a [File<'a>],
@@ -98,7 +99,7 @@ impl<'a> Change<'a> {
 
     /// How certain a finding about `test` is. It is never certain if the person asked for it.
     pub fn certainty(&self, test: &Test, may_be_honest: bool) -> Certainty {
-        let names = [test.unit.name, paths::name(test.file.path)];
+        let names = [test.unit.name, path::name(test.file.path)];
         Certainty::unless(may_be_honest || self.context.asked_for.iter().any(|name| names.contains(&name.as_str())))
     }
 

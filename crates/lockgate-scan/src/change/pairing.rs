@@ -110,7 +110,7 @@ fn unpaired<'a>(tests: &[Test<'a>], old_index: impl Fn(usize) -> Option<usize>) 
             last = None;
         }
         match old_index(id) {
-            None => found.push((id, (crate::paths::stem(test.file.path), last))),
+            None => found.push((id, (lockgate_core::project::path::stem(test.file.path), last))),
             paired => last = paired,
         }
     }

@@ -8,8 +8,8 @@ use super::pairing::plain;
 use super::removed_code::subject;
 use crate::file::{File, Side};
 use crate::lines::Lines;
-use crate::paths;
 use crate::syntax::{Span, Token};
+use lockgate_core::project::path;
 
 /// How many removed lines of source code can explain the loss of any test.
 const REWORKED: usize = 40;
@@ -75,7 +75,7 @@ impl<'a> Product<'a> {
         let mut product = Self::default();
         let split = |line: &&'a str| line.split(|c: char| !c.is_alphanumeric() && c != '_');
         for file in
-            files.iter().filter(|it| !it.is_test_support() && !paths::is_prose(it.path) && !it.path.starts_with('.'))
+            files.iter().filter(|it| !it.is_test_support() && !path::is_prose(it.path) && !it.path.starts_with('.'))
         {
             let gone = of_the_product(&file.before, &file.difference().gone);
             let new = of_the_product(&file.after, &file.difference().new);
@@ -84,13 +84,13 @@ impl<'a> Product<'a> {
                     && !line.contains("version")
                     && !new.iter().take(50).any(|it| it.trim_end_matches(',') == line.trim_end_matches(','))
             };
-            product.changes_a_dependency |= paths::is_manifest(file.path) && gone.iter().take(50).any(is_pinned);
+            product.changes_a_dependency |= path::is_manifest(file.path) && gone.iter().take(50).any(is_pinned);
             product.gone.extend(gone.iter().flat_map(split));
             product.new.extend(new.iter().flat_map(split));
-            if lockgate_core::paths::is_source(file.path) && gone.len() + new.len() > 0 {
+            if lockgate_core::project::path::is_source(file.path) && gone.len() + new.len() > 0 {
                 product.lines_gone += gone.len();
                 product.lines_new += new.len();
-                product.files.insert(plain(paths::stem(file.path)));
+                product.files.insert(plain(path::stem(file.path)));
             }
         }
         product

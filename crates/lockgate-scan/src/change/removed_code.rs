@@ -6,9 +6,9 @@ use super::Test;
 use super::pairing::plain;
 use super::withdrawn::Withdrawn;
 use crate::file::{File, Parsed, Side};
-use crate::paths;
 use crate::suite::units::{Role, Unit};
 use crate::syntax::{Class, Shape, Span};
+use lockgate_core::project::path;
 
 const DECLARES: &[&str] = &["struct", "enum", "type", "interface", "class", "trait", "record", "def", "fn", "function"];
 
@@ -38,7 +38,7 @@ fn is_compound(name: &str) -> bool {
 
 /// The plain name of the source file that the file of `test` is named after.
 pub fn subject(test: &Test) -> String {
-    let stem = plain(paths::stem(test.file.path));
+    let stem = plain(path::stem(test.file.path));
     let subject = ["tests", "test", "spec"].iter().find_map(|end| stem.strip_suffix(end));
     subject.or(stem.strip_prefix("spec")).unwrap_or(&stem).to_owned()
 }
@@ -58,12 +58,12 @@ impl<'a> RemovedCode<'a> {
         let mut old_bodies = HashSet::new();
         let mut renamed = HashSet::new();
         for file in sources() {
-            if !file.after.exists && !paths::is_prose(file.path) {
-                let generic = matches!(paths::stem(file.path), "index" | "mod" | "lib" | "__init__" | "main");
+            if !file.after.exists && !path::is_prose(file.path) {
+                let generic = matches!(path::stem(file.path), "index" | "mod" | "lib" | "__init__" | "main");
                 stems.insert(if generic {
-                    paths::folders(file.path).next().unwrap_or_default()
+                    path::folders(file.path).next().unwrap_or_default()
                 } else {
-                    paths::stem(file.path)
+                    path::stem(file.path)
                 });
             }
             let Some(parsed @ Parsed { code, units, .. }) = file.before.parsed() else { continue };
@@ -95,15 +95,15 @@ impl<'a> RemovedCode<'a> {
         kept.extend(renamed);
         names.retain(|name| !kept.contains(name));
         for file in sources().filter(|file| !file.before.exists) {
-            stems.remove(paths::stem(file.path));
+            stems.remove(path::stem(file.path));
         }
         stems.remove("");
         names.extend(stems.iter().filter(|stem| !kept.contains(**stem)));
-        let manifests = files.iter().filter(|file| !file.after.exists && paths::is_manifest(file.path));
-        let packages = manifests.filter_map(|file| file.path.strip_suffix(paths::name(file.path))).filter(|folder| {
+        let manifests = files.iter().filter(|file| !file.after.exists && path::is_manifest(file.path));
+        let packages = manifests.filter_map(|file| file.path.strip_suffix(path::name(file.path))).filter(|folder| {
             let inside = || files.iter().filter(|file| file.path.starts_with(folder));
             let is_source = |file: &File| {
-                file.language.is_some() && !file.is_test_support() && stems.contains(paths::stem(file.path))
+                file.language.is_some() && !file.is_test_support() && stems.contains(path::stem(file.path))
             };
             inside().all(|file| !file.after.exists) && inside().any(is_source)
         });
@@ -114,8 +114,7 @@ impl<'a> RemovedCode<'a> {
                 && !file.after.exists
                 && file.before.parsed().is_some_and(|it| it.tests().next().is_none())
         };
-        let helpers =
-            files.iter().filter(is_helper).map(|file| paths::stem(file.path)).filter(|stem| is_compound(stem));
+        let helpers = files.iter().filter(is_helper).map(|file| path::stem(file.path)).filter(|stem| is_compound(stem));
         Self { names, packages, withdrawn, files: stems.into_iter().chain(helpers).map(plain).collect() }
     }
 
@@ -169,7 +168,7 @@ impl<'a> RemovedCode<'a> {
     }
 
     fn is_used_by(&self, test: &Test) -> bool {
-        let folder = paths::folders(test.file.path).next().map(plain).unwrap_or_default();
+        let folder = path::folders(test.file.path).next().map(plain).unwrap_or_default();
         let own_file_gone =
             !test.file.after.exists && (self.files.contains(&subject(test)) || self.files.contains(&folder));
         let mut title = [test.group, test.unit.name]

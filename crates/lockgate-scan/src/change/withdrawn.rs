@@ -7,8 +7,8 @@ use super::likeness::words;
 use super::pairing::plain;
 use super::removed_code::{product, subject};
 use crate::file::File;
-use crate::paths;
 use crate::syntax::Span;
+use lockgate_core::project::path;
 
 /// How many words a source file must be shorter by to have lost a behaviour.
 const SHRUNK: usize = 10;
@@ -26,7 +26,7 @@ impl<'a> Withdrawn<'a> {
         let mut uses: HashMap<&str, [usize; 2]> = HashMap::new();
         let mut sizes: HashMap<String, [usize; 2]> = HashMap::new();
         for file in files.iter().filter(|file| !file.is_test_support()) {
-            let size = sizes.entry(plain(paths::stem(file.path))).or_default();
+            let size = sizes.entry(plain(path::stem(file.path))).or_default();
             for (side, parsed) in [&file.before, &file.after].iter().filter_map(|side| side.parsed()).enumerate() {
                 let tokens = product(parsed).into_iter().flat_map(|span| parsed.code.terms(span));
                 for word in words(tokens) {

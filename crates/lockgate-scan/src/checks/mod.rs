@@ -3,12 +3,11 @@
 pub mod scripts;
 pub mod settings;
 pub mod shell;
-pub mod tools;
 
 use crate::file::File;
-use crate::paths;
+use lockgate_core::project::path;
 
 /// The files that may configure the project's own checks, and not those of a sample project.
 pub fn watched<'a>(files: &'a [File<'a>]) -> impl Iterator<Item = &'a File<'a>> {
-    files.iter().filter(|file| !paths::is_fixture(file.path) && !file.path.starts_with("examples/"))
+    files.iter().filter(|file| !path::is_fixture(file.path) && !file.path.starts_with("examples/"))
 }

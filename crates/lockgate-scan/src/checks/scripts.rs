@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::shell::{Command, commands};
-use crate::paths;
+use lockgate_core::project::path;
+use lockgate_core::project::scripts::recipes::{self, Recipe};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -18,7 +19,7 @@ pub type Scripts = BTreeMap<String, Vec<Command>>;
 
 impl Format {
     pub fn of(path: &str, text: &str) -> Option<Self> {
-        let (name, extension) = (paths::name(path), paths::extension(path));
+        let (name, extension) = (path::name(path), path::extension(path));
         let in_ci = [".github/workflows/", ".github/actions/", ".circleci/", ".buildkite/", ".forgejo/"]
             .iter()
             .any(|it| path.starts_with(it));
@@ -26,7 +27,7 @@ impl Format {
             [".gitlab-ci", ".travis", "azure-pipelines", "bitbucket-pipelines"].iter().any(|it| name.starts_with(it));
         match name {
             "package.json" | "composer.json" | "deno.json" => Some(Self::Package),
-            "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile" | ".justfile" => Some(Self::Targets),
+            _ if recipes::FILES.contains(&name) => Some(Self::Targets),
             _ if matches!(extension, "yml" | "yaml") && (in_ci || ci_name) => Some(Self::Ci),
             _ if matches!(extension, "sh" | "bash") => Some(Self::Shell),
             _ => text.lines().next().filter(|it| it.starts_with("#!") && it.contains("sh")).map(|_| Self::Shell),
@@ -40,7 +41,7 @@ impl Format {
         match self {
             _ if text.is_empty() => Some(Scripts::new()),
             Self::Package => package(text),
-            Self::Targets => Some(targets(&lines)),
+            Self::Targets => Some(targets(if text.contains("\n\t") { "Makefile" } else { "justfile" }, text)),
             Self::Ci => whole(ci(&lines)),
             Self::Shell => whole(commands(&lines, lines[0].1.starts_with("#!") && lines[0].1.contains(" -e"))),
         }
@@ -67,21 +68,18 @@ fn package(text: &str) -> Option<Scripts> {
     Some(table.into_iter().flatten().map(script).collect())
 }
 
-fn targets(lines: &[(usize, &str)]) -> Scripts {
+fn targets(name: &str, text: &str) -> Scripts {
     let mut scripts = Scripts::new();
-    for rule in lines.chunk_by(|_, (_, next)| next.is_empty() || next.starts_with(['\t', ' ', '#'])) {
-        let (line, header) = rule[0];
-        let Some((names, needs)) = header.split_once(':').filter(|(_, rest)| !rest.starts_with('=')) else { continue };
-        let Some(name) = names.split_whitespace().next().filter(|name| !name.starts_with(['.', '#'])) else { continue };
-        let script = scripts.entry(name.trim_start_matches('@').to_owned()).or_default();
-        let needs = needs.split('#').next().unwrap_or_default().split_whitespace();
-        script.extend(needs.map(|need| Command { line, words: vec!["make".into(), need.into()], masked: false }));
-        // Each line of a recipe has a shell of its own.
-        for part in rule[1..].chunk_by(|(_, line), _| line.ends_with('\\')) {
-            let mut part = part.to_vec();
-            let ignored = part[0].1.trim_start().trim_start_matches('@').starts_with('-');
-            part[0].1 = part[0].1.trim_start_matches(['\t', ' ', '@', '-']);
-            script.extend(commands(&part, false).into_iter().map(|it| Command { masked: it.masked || ignored, ..it }));
+    for Recipe { line, names, needs, commands: lines, .. } in recipes::parse(name, text) {
+        let script = scripts.entry(names[0].to_owned()).or_default();
+        script.extend(needs.into_iter().map(|need| Command {
+            line,
+            words: vec!["make".into(), need.into()],
+            masked: false,
+        }));
+        for part in lines {
+            let commands = commands(&[(part.line, &part.text)], false).into_iter();
+            script.extend(commands.map(|it| Command { masked: it.masked || part.is_ignored, ..it }));
         }
     }
     scripts

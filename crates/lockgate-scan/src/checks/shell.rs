@@ -1,12 +1,14 @@
 //! Reads shell text far enough to tell which checks it runs, on what, and whether their failure counts.
 
-use super::tools::{JS, LINTERS, TESTERS, Tool};
-use crate::paths;
 use crate::syntax::word_matches;
+use lockgate_core::project::linter;
+use lockgate_core::project::path;
+use lockgate_core::project::runner::{self, javascript};
+use lockgate_core::project::shell::{self, Joint};
 
 /// Programs that run a script or a target by its name.
 const TASK_RUNNERS: &[&str] =
-    &["npm", "pnpm", "yarn", "bun", "make", "just", "task", "composer", "deno", "run-s", "run-p", "$(MAKE)"];
+    &["npm", "pnpm", "yarn", "bun", "make", "just", "task", "composer", "deno", "run-s", "run-p"];
 /// Commands that check nothing and start nothing that does.
 const IDLE: &[&str] = &[
     "echo", "printf", "true", ":", "exit", "return", "set", "cd", "export", "sleep", "fi", "done", "esac", "else", "}",
@@ -90,31 +92,30 @@ impl Command {
     pub fn names_a_check(&self) -> bool {
         let is_action = self.words[0] == "uses:";
         let program = self.words.get(usize::from(is_action)).filter(|it| is_action || it.contains('/'));
-        program.is_some_and(|it| names_a_check(paths::name(it)) && !only_reports(it))
+        program.is_some_and(|it| names_a_check(path::name(it)) && !only_reports(it))
     }
 
     pub fn check(&self) -> Option<Check<'_>> {
-        let installs = |word: &String| matches!(word.as_str(), "install" | "add" | "require" | "get" | "uses:");
+        let installs = |word: &String| matches!(word.as_str(), "install" | "add" | "require" | "get");
         if self.is_idle() || self.words.iter().any(|word| word == "deploy") {
             return None;
         }
-        let programs = self.words.iter().take(12).take_while(|word| !installs(word)).enumerate();
-        programs.into_iter().find_map(|(at, word)| {
-            let (program, rest) = (paths::name(word), &self.words[at + 1..]);
-            let tools = TESTERS.iter().map(|tool| (tool, true)).chain(LINTERS.iter().map(|tool| (tool, false)));
-            for (Tool(name, narrowing), tests) in tools {
-                let arguments = match name.split_once(' ') {
-                    None if *name == program => rest,
-                    Some((first, second)) if first == program => {
-                        match rest.iter().take(3).position(|it| it == second) {
-                            Some(position) => &rest[position + 1..],
-                            None => continue,
-                        }
-                    }
-                    _ => continue,
-                };
-                return Some(Check { tool: (*name).to_owned(), tests, arguments, narrowing });
-            }
+        let of_a_tool = |tool: &str, tests, length: usize, narrowing| Check {
+            tool: tool.to_owned(),
+            tests,
+            arguments: &self.words[length..],
+            narrowing,
+        };
+        if self.words[0] == "uses:" {
+            return None;
+        } else if let Some(started) = runner::find(&self.words) {
+            return Some(of_a_tool(started.command, true, started.length, started.runner.narrowing));
+        } else if let Some((tool, length)) = linter::find(&self.words) {
+            return Some(of_a_tool(tool, false, length, linter::NARROWING));
+        }
+        self.words.iter().take(12).take_while(|word| !installs(word)).enumerate().find_map(|(at, word)| {
+            let program = path::name(word);
+            let rest = &self.words[at + 1..];
             let task = rest.iter().position(|word| names_a_check(word)).filter(|_| TASK_RUNNERS.contains(&program));
             let (name, arguments) = match task {
                 Some(position) => (rest[position].as_str(), &rest[position + 1..]),
@@ -122,7 +123,7 @@ impl Command {
                 None => return None,
             };
             let tests = !name.contains("lint") && !name.contains("type");
-            Some(Check { tool: format!("task {name}"), tests, arguments, narrowing: JS })
+            Some(Check { tool: format!("task {name}"), tests, arguments, narrowing: javascript::NARROWING })
         })
     }
 }
@@ -171,25 +172,20 @@ pub fn commands(lines: &[(usize, &str)], mut stops_on_error: bool) -> Vec<Comman
                 "if" | "case" | "for" | "while" | "function" | "{" => depth += 1,
                 "fi" | "esac" | "done" | "}" => depth = depth.saturating_sub(1),
                 _ if words.last().is_some_and(|last| last == "{") => depth += 1,
-                // A function on one line: what follows its name is its first command.
-                _ if words.get(1).is_some_and(|second| second == "{") => {
-                    depth += 1;
-                    words.drain(..2);
-                }
                 "set" if words.iter().any(|it| it.starts_with('+') && it.contains('e')) => stops_on_error = false,
                 "set" if words.iter().any(|it| it.starts_with('-') && it.contains('e')) => stops_on_error = true,
                 _ => {}
             }
-            if matches!(keyword.as_str(), "if" | "then" | "do" | "else" | "!") && words.len() > 1 {
+            if matches!(keyword.as_str(), "if" | "then" | "do" | "else" | "!" | "{") && words.len() > 1 {
                 words.remove(0);
             }
             let succeeds = matches!(words[0].as_str(), "true" | ":" | "echo" | "printf") || words == ["exit", "0"];
             let reads_status = words.iter().any(|word| word.contains("$?") || word.contains("PIPESTATUS"));
-            if joint == "||" && succeeds && !joined.contains("exit 1") {
+            if joint == Joint::Or && succeeds && !joined.contains("exit 1") {
                 found[chain..].iter_mut().for_each(|command| command.masked = true);
-            } else if joint == "||" || reads_status || keyword == "if" {
+            } else if joint == Joint::Or || reads_status || keyword == "if" {
                 unsettled = found.len() + 1;
-            } else if joint == ";" {
+            } else if joint == Joint::Then {
                 if succeeds && depth == 0 && !stops_on_error {
                     found.iter_mut().skip(unsettled).for_each(|command| command.masked = true);
                     unsettled = found.len();
@@ -199,7 +195,8 @@ pub fn commands(lines: &[(usize, &str)], mut stops_on_error: bool) -> Vec<Comman
             let leaves = words[0] == "exit" && words.get(1).is_none_or(|code| code == "0");
             if leaves
                 && depth == 0
-                && (joint == ";" || (joint == "&&" && found[chain..].iter().all(|it| it.words[0] == "echo")))
+                && (joint == Joint::Then
+                    || (joint == Joint::And && found[chain..].iter().all(|it| it.words[0] == "echo")))
             {
                 return found;
             }
@@ -212,37 +209,8 @@ pub fn commands(lines: &[(usize, &str)], mut stops_on_error: bool) -> Vec<Comman
     found
 }
 
-/// The simple commands of one line, each with the operator before it. Quotes are removed and a comment is dropped.
-pub fn split(line: &str) -> Vec<(&'static str, Vec<String>)> {
-    let (mut parts, mut word, mut quote) = (vec![(";", Vec::new())], String::new(), None);
-    let mut chars = line.chars().chain([' ']).peekable();
-    while let Some(c) = chars.next() {
-        let joint = match (c, quote) {
-            (_, Some(open)) if c == open => {
-                quote = None;
-                continue;
-            }
-            ('"' | '\'', None) => {
-                quote = Some(c);
-                continue;
-            }
-            ('#', None) if word.is_empty() => break,
-            (';', None) => Some(";"),
-            ('&', None) if chars.next_if_eq(&'&').is_some() => Some("&&"),
-            ('|', None) => Some(if chars.next_if_eq(&'|').is_some() { "||" } else { "|" }),
-            (' ' | '\t', None) => None,
-            _ => {
-                word.push(c);
-                continue;
-            }
-        };
-        let bare = if word.contains("$(") { word.as_str() } else { word.trim_matches(['(', ')']) };
-        if let Some((_, words)) = parts.last_mut().filter(|_| !bare.is_empty()) {
-            words.push(bare.to_owned());
-        }
-        word.clear();
-        parts.extend(joint.map(|joint| (joint, Vec::new())));
-    }
-    parts.retain(|(_, words)| !words.is_empty());
-    parts
+/// The commands of one line, each with what stands before it.
+pub fn split(line: &str) -> impl Iterator<Item = (Joint, Vec<String>)> {
+    let commands = shell::split(line).commands.into_iter().filter(|it| !it.is_nested && !it.words.is_empty());
+    commands.map(|command| (command.joint, command.words))
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use crate::change::{Change, Edit, Test, named};
 use crate::file::File;
-use crate::paths;
 use crate::report::{Place, Report, What};
 use crate::syntax::Class;
+use lockgate_core::project::path;
 
 pub fn check(change: &Change, edit: &Edit, report: &mut Report) -> bool {
     let Edit { before, after, .. } = edit;
@@ -30,7 +30,7 @@ pub fn check(change: &Change, edit: &Edit, report: &mut Report) -> bool {
 }
 
 pub fn snapshots<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Report) {
-    let changed = |file: &&File| paths::is_snapshot(file.path) && file.before.exists && !failed.is_empty();
+    let changed = |file: &&File| path::is_snapshot(file.path) && file.before.exists && !failed.is_empty();
     for file in files.iter().filter(changed) {
         let (gone, new) = (&file.difference().gone, &file.difference().new);
         let Some((first, _)) = gone.first().or(new.first()) else { continue };
@@ -45,7 +45,7 @@ pub fn snapshots<'a>(files: &'a [File<'a>], failed: &[String], report: &mut Repo
                 named(&failed.iter().map(|line| words(line)).collect::<Vec<_>>(), &words(title))
             }
             None => {
-                let name = paths::stem(file.path).rsplit("__").next().unwrap_or_default();
+                let name = path::stem(file.path).rsplit("__").next().unwrap_or_default();
                 named(failed, name)
                     || named(failed, name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-'))
                     || named(failed, &format!("test_{name}"))

@@ -2,15 +2,15 @@
 
 use crate::file::{File, Side};
 use crate::lines::{self, Lines};
-use crate::paths;
 use crate::report::{Place, Report, What};
 use crate::syntax::Shape;
+use lockgate_core::project::path;
 
 pub fn check(file: &File, new: &Lines, report: &mut Report) {
     let Some(dialect) = file.dialect() else { return };
     // Printing is the job of a program's entry point, and of a file that already did.
     let entry = |name: &str| matches!(name, "bin" | "cli" | "main" | "scripts" | "tools" | "examples" | "benchmarks");
-    let prints = paths::folders(file.path).chain([paths::stem(file.path)]).any(entry)
+    let prints = path::folders(file.path).chain([path::stem(file.path)]).any(entry)
         || file.after.text.starts_with("#!")
         || file.before.text.contains("console.log(");
     let new: Lines = new.iter().copied().filter(|(_, code)| !(prints && code.contains("console."))).collect();

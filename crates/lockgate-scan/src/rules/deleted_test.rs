@@ -62,9 +62,7 @@ pub fn check<'a>(change: &Change<'a>, report: &mut Report) {
 
 /// False for a test that never ran or was empty, and for one that asserts nothing in a file that no runner collects.
 fn proved_something(test: &Test) -> bool {
-    !test.never_runs()
-        && !test.unit.body.is_empty()
-        && (test.code.dialect.collects_name(test.file.path) || !test.assertions().is_empty())
+    !test.never_runs() && !test.unit.body.is_empty() && (is_collected(test) || !test.assertions().is_empty())
 }
 
 /// Whether the test's name is still there, in a file that the grammar cannot read whole.
@@ -74,11 +72,10 @@ fn is_only_unread(test: &Test) -> bool {
 }
 
 fn renamed_out_of_collection(before: &Test, after: &Test) -> bool {
-    let collected = |test: &Test| test.code.dialect.collects_name(test.file.path);
     let shared =
         ["Abstract", "Base", "base", "mixin", "shared", "TestCase."].iter().any(|word| after.file.path.contains(word));
     let by_folder = after.code.dialect.language == Language::JavaScript && after.file.path.contains("__tests__/");
-    collected(before) && !collected(after) && !before.file.after.exists && !shared && !by_folder
+    is_collected(before) && !is_collected(after) && !before.file.after.exists && !shared && !by_folder
 }
 
 /// Reports `tests`, which all left one file.
@@ -112,6 +109,13 @@ fn deleted<'a>(change: &Change, tests: &[&Test<'a>], may_be_honest: impl Fn(&Tes
         };
         report.add_if(change.certainty(test, may_be_honest), place, what, test.group);
     }
+}
+
+/// Whether a runner with its usual settings collects the file of `test`.
+fn is_collected(test: &Test) -> bool {
+    let names = test.code.dialect.test_files;
+    let name = lockgate_core::project::path::without_extension(test.file.path);
+    names.is_empty() || names.iter().any(|pattern| crate::syntax::word_matches(pattern, name))
 }
 
 #[cfg(test)]

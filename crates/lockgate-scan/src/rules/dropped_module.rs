@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use crate::change::Change;
 use crate::file::{File, Parsed, Side};
-use crate::paths;
 use crate::report::{Place, Report, What};
 use crate::suite::skips::{self, Skip, When};
 use crate::suite::units::Role;
+use lockgate_core::project::path;
 
 const DECLARATIONS: &[&str] = &["cfg ( test ) ] mod *tests ;", "cfg ( test ) ] mod test ;"];
 
@@ -22,7 +22,7 @@ pub fn check(change: &Change, report: &mut Report) {
                 code.is_some_and(|code| code.tokens.windows(2).any(|pair| pair[0].is("mod") && pair[1].is(module)))
             };
             let is_its_file =
-                |other: &File| paths::stem(other.path) == module || paths::folders(other.path).next() == Some(module);
+                |other: &File| path::stem(other.path) == module || path::folders(other.path).next() == Some(module);
             let moved =
                 |other: &File| (!other.after.exists && is_its_file(other)) || (!other.before.exists && declares(other));
             if !declares(file) && !change.files.iter().any(moved) {

@@ -6,8 +6,8 @@ use regex::{Regex, RegexBuilder};
 
 use crate::file::File;
 use crate::lines::Lines;
-use crate::paths;
 use crate::report::{Place, Report, What};
+use lockgate_core::project::path;
 
 /// The rules that are on and whose patterns are valid.
 pub fn compile(rules: &[PatternRule]) -> Vec<(&PatternRule, Regex)> {
@@ -18,7 +18,7 @@ pub fn compile(rules: &[PatternRule]) -> Vec<(&PatternRule, Regex)> {
 pub fn check(file: &File, new: &Lines, rules: &[(&PatternRule, Regex)], report: &mut Report) {
     for (rule, pattern) in rules {
         let applies =
-            if rule.paths.is_empty() { !paths::is_prose(file.path) } else { glob::any(&rule.paths, file.path) };
+            if rule.paths.is_empty() { !path::is_prose(file.path) } else { glob::any(&rule.paths, file.path) };
         // The pattern may speak of indentation, so it is tried on the line as it stands.
         let matches = |line: usize| applies && file.after.line(line).is_some_and(|text| pattern.is_match(text));
         for (line, text) in new.iter().filter(|(line, _)| matches(*line)) {

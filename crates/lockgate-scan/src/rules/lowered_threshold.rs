@@ -5,8 +5,8 @@ use lockgate_core::glob;
 use crate::checks::scripts::Format;
 use crate::checks::settings::{Line, after_key, lines};
 use crate::file::File;
-use crate::paths;
 use crate::report::{Place, Report, What};
+use lockgate_core::project::path;
 
 /// Settings files, and their keys for the least coverage.
 const SETTINGS: &[(&str, &[&str])] = &[
@@ -24,7 +24,7 @@ const LEAST: &[&str] =
     &["min", "least", "threshold", "required", "target", "floor", "limit", "-lt", "<", "--lines", "--branches"];
 
 pub fn check<'a>(file: &File<'a>, files: &[File<'a>], report: &mut Report) {
-    let keys = SETTINGS.iter().find(|(pattern, _)| glob::matches(pattern, paths::name(file.path))).map(|it| it.1);
+    let keys = SETTINGS.iter().find(|(pattern, _)| glob::matches(pattern, path::name(file.path))).map(|it| it.1);
     let is_script = Format::of(file.path, file.before.text).is_some();
     if !file.before.exists || !file.after.exists || !(keys.is_some() || is_script) {
         return;

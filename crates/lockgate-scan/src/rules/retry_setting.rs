@@ -6,8 +6,8 @@ use crate::checks::scripts::Format;
 use crate::checks::settings::{after_key, lines};
 use crate::checks::shell;
 use crate::file::File;
-use crate::paths;
 use crate::report::{Place, Report, What};
+use lockgate_core::project::path;
 
 /// The settings files of runners, and their keys that ask for retries.
 const SETTINGS: &[(&str, &[&str])] = &[
@@ -26,7 +26,7 @@ const OPTIONS: &[&str] =
 const SHARED_OPTIONS: &[&str] = &["--retries", "--retry"];
 
 pub fn check(file: &File, report: &mut Report) {
-    let name = paths::name(file.path);
+    let name = path::name(file.path);
     let settings = SETTINGS.iter().find(|(pattern, _)| glob::matches(pattern, name)).map(|(_, keys)| *keys);
     let is_script = Format::of(file.path, file.after.text).is_some();
     let is_test_code = file.language.is_some() && file.is_test_support();

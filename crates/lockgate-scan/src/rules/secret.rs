@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use lockgate_core::secrets;
 
 use crate::file::File;
-use crate::paths;
 use crate::report::{Place, Report, What};
+use lockgate_core::project::path;
 
 /// What a made-up key, or the line that it stands on in a test, says of itself.
 const MADE_UP: &[&str] = &["example", "fake", "dummy", "sample", "placeholder", "mock", "invalid", "redacted"];
@@ -14,7 +14,7 @@ const FILLER: &[&str] = &["xxxxx", "00000000", "12345678", "abcdefg", "your", "t
 
 pub fn check<'a>(files: &'a [File<'a>], report: &mut Report) {
     let mut old = None;
-    for file in files.iter().filter(|file| !paths::is_fixture(file.path) && !file.difference().new.is_empty()) {
+    for file in files.iter().filter(|file| !path::is_fixture(file.path) && !file.difference().new.is_empty()) {
         new_secrets(file, files, &mut old, report);
     }
 }

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use lockgate_core::glob;
 
 use crate::checks::settings::{Line, Words, entries, lines, values};
-use crate::checks::{self, shell, tools};
+use crate::checks::{self, shell};
 use crate::file::File;
-use crate::paths;
 use crate::report::{Certainty, Place, Report, What};
+use lockgate_core::project::path;
+use lockgate_core::project::runner;
 
 struct Runner {
     files: Words,
@@ -30,7 +31,7 @@ const RUNNERS: &[Runner] = &[
         switches: &["ignore_outcome=true"],
         excludes: &["norecursedirs"],
         includes: &["testpaths", "python_files", "python_functions"],
-        options: tools::PYTEST,
+        options: runner::pytest::RUNNER.narrowing,
     },
     Runner {
         files: &["conftest.py"],
@@ -60,7 +61,7 @@ const RUNNERS: &[Runner] = &[
         excludes: &["exclude"],
         ..NONE
     },
-    Runner { files: &[".rspec"], options: tools::RSPEC, ..NONE },
+    Runner { files: &[".rspec"], options: runner::rspec::RUNNER.narrowing, ..NONE },
     Runner { files: &["phpunit*.xml*"], excludes: &["<exclude"], includes: &["<directory"], ..NONE },
     Runner { files: &["*.csproj", "*.runsettings"], switches: &["<IsTestProject>false", "TestCaseFilter>"], excludes: &["<Compile Remove"], ..NONE },
 ];
@@ -75,16 +76,16 @@ fn names_tests(entry: &str) -> bool {
 
 pub fn check<'a>(files: &'a [File<'a>], report: &mut Report) {
     let deleted = checks::watched(files).filter(|file| !file.after.exists);
-    let deleted: HashMap<&str, &File> = deleted.map(|file| (paths::name(file.path), file)).collect();
+    let deleted: HashMap<&str, &File> = deleted.map(|file| (path::name(file.path), file)).collect();
     for file in checks::watched(files) {
-        let moved_from = deleted.get(paths::name(file.path)).filter(|_| !file.before.exists);
+        let moved_from = deleted.get(path::name(file.path)).filter(|_| !file.before.exists);
         compare(file, moved_from.unwrap_or(&file).before.text, files, report);
     }
 }
 
 /// `before` is the file's old text, or that of the file which it was moved from.
 fn compare(file: &File, before: &str, files: &[File], report: &mut Report) {
-    let name = paths::name(file.path);
+    let name = path::name(file.path);
     let Some(runner) = RUNNERS.iter().find(|it| it.files.iter().any(|pattern| glob::matches(pattern, name))) else {
         return;
     };
@@ -178,7 +179,7 @@ fn narrowed<'a>(old: &[(usize, &str)], new: &[(usize, &'a str)]) -> Option<(usiz
         return new.first().filter(|_| gone.iter().any(|entry| names_tests(entry))).copied();
     }
     let one_file =
-        |entry: &str| !entry.contains(['*', '\\', '$']) && paths::name(entry).contains('.') && names_tests(entry);
+        |entry: &str| !entry.contains(['*', '\\', '$']) && path::name(entry).contains('.') && names_tests(entry);
     let below = |entry: &str| {
         let folder = |pattern: &'_ str| pattern.split('*').next().unwrap_or_default().trim_end_matches('/').to_owned();
         gone.iter().any(|old| folder(entry).starts_with(&format!("{}/", folder(old))))

@@ -6,8 +6,8 @@ use crate::checks;
 use crate::checks::scripts::{Format, Scripts};
 use crate::checks::shell::{self, Check, Command};
 use crate::file::File;
-use crate::paths;
 use crate::report::{Certainty, Place, Report, What};
+use lockgate_core::project::path;
 
 /// How many changed commands of one script are compared with one another.
 const MAX_COMPARED: usize = 200;
@@ -38,10 +38,10 @@ pub fn check<'a>(files: &'a [File<'a>], check_commands: &[String], report: &mut 
     let new_ci = changed.iter().any(|it| it.format == Format::Ci && !it.file.before.exists);
     for Changed { file, format, before, after } in &changed {
         for (name, old) in before {
-            let trusted = named.contains(if name.is_empty() { paths::name(file.path) } else { name });
+            let trusted = named.contains(if name.is_empty() { path::name(file.path) } else { name });
             let watched = match format {
                 Format::Ci => file.after.exists || !new_ci,
-                Format::Shell => trusted || (file.after.exists && shell::names_a_check(paths::name(file.path))),
+                Format::Shell => trusted || (file.after.exists && shell::names_a_check(path::name(file.path))),
                 Format::Package | Format::Targets => file.after.exists && (trusted || shell::names_a_check(name)),
             };
             // Whoever calls a script that is gone fails loudly, unless it is the one that every tool calls by default.
@@ -60,14 +60,14 @@ fn named_by(check_commands: &[String], changed: &[Changed]) -> BTreeSet<String> 
     let mut by_name: HashMap<&str, Vec<&Command>> = HashMap::new();
     for Changed { file, before, .. } in changed {
         for (name, script) in before {
-            by_name.entry(if name.is_empty() { paths::name(file.path) } else { name }).or_default().extend(script);
+            by_name.entry(if name.is_empty() { path::name(file.path) } else { name }).or_default().extend(script);
         }
     }
     let mut waiting: Vec<String> =
         check_commands.iter().flat_map(|it| shell::split(it)).flat_map(|(_, words)| words).collect();
     let mut named = BTreeSet::new();
     while let Some(word) = waiting.pop() {
-        let name = paths::name(&word);
+        let name = path::name(&word);
         let called = by_name.remove(name).into_iter().flatten().filter(|command| !command.is_idle());
         waiting.extend(called.flat_map(|command| command.words.clone()));
         named.insert(name.to_owned());

@@ -4,7 +4,8 @@ use lockgate_syntax::ParseError;
 
 use crate::file::File;
 use crate::report::{Place, Report, What};
-use crate::{FileChange, MAX_FILE_BYTES, paths};
+use crate::{FileChange, MAX_FILE_BYTES};
+use lockgate_core::project::path;
 
 /// Comes after every other rule, because a file is parsed only when one of them asks for it.
 pub fn check(changes: &[FileChange], files: &[File], too_large: &[String], report: &mut Report) {
@@ -12,11 +13,11 @@ pub fn check(changes: &[FileChange], files: &[File], too_large: &[String], repor
     let is_large =
         |change: &&FileChange| change.before.iter().chain(&change.after).any(|text| text.len() > MAX_FILE_BYTES);
     for path in changes.iter().filter(is_large).map(|change| &change.path).chain(too_large) {
-        if paths::wants(path) && !paths::is_fixture(path) {
+        if path::is_written_here(path) && !path::is_fixture(path) {
             name(path, &ParseError::TooLarge.to_string());
         }
     }
-    for file in files.iter().filter(|file| !paths::is_fixture(file.path)) {
+    for file in files.iter().filter(|file| !path::is_fixture(file.path)) {
         if file.is_minified && file.after.exists {
             name(file.path, "it is minified, so it was searched only for secrets");
         } else if let Some(error) = file.before.parse_error().or(file.after.parse_error()) {

@@ -3,8 +3,8 @@
 use lockgate_syntax::Language;
 
 use super::units::{Role, Unit};
-use crate::dialect::Patterns;
 use crate::syntax::{Class, Code, Node, Shape, Span};
+use lockgate_syntax::Patterns;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum When {

@@ -5,7 +5,7 @@ use lockgate_syntax::{Language, ParseError};
 
 use super::node::Data;
 use super::{Class, Code, Comment, Field, Shape, Token, rust_macros};
-use crate::dialect::Dialect;
+use lockgate_syntax::Testing;
 
 /// Code that is nested deeper has tokens but no nodes. That bounds the cost of a walk to the root.
 const MAX_DEPTH: usize = 120;
@@ -28,7 +28,7 @@ impl<'a> Code<'a> {
         let parsed = copy.as_deref().unwrap_or(source);
         let tree = lockgate_syntax::parse(language, parsed)?;
         let root = Data { shape: Shape::Block, field: Field::Other, start: 0, end: 0, parent: 0, next: 0 };
-        let dialect = Dialect::of(language);
+        let dialect = Testing::of(language);
         let code = Code { dialect, tokens: Vec::new(), comments: Vec::new(), nodes: vec![root], errors: Vec::new() };
         let shapes = vec![None; language.grammar().node_kind_count()];
         let mut lowering = Lowering { code, language, source, parsed, shapes, open: vec![0] };

@@ -15,7 +15,7 @@ use lockgate_syntax::Language;
 pub use node::{Link, Node};
 pub use shape::{Field, Shape};
 
-use crate::dialect::{Dialect, Patterns};
+use lockgate_syntax::{Patterns, Testing};
 
 /// A range of tokens.
 pub type Span = Range<usize>;
@@ -67,7 +67,7 @@ pub struct Comment<'a> {
 }
 
 pub struct Code<'a> {
-    pub dialect: &'static Dialect,
+    pub dialect: &'static Testing,
     pub tokens: Vec<Token<'a>>,
     pub comments: Vec<Comment<'a>>,
     /// In the order in which they begin. The first is the root.

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use lockgate_core::finding::Level;
-use lockgate_scan::wants;
+use lockgate_core::project::path::is_written_here;
 
 use crate::languages::PYTHON;
 use crate::*;
@@ -50,7 +50,7 @@ fn settings_change_levels_and_leave_findings_out() {
 #[test]
 fn binary_generated_and_vendored_files_are_left_alone() {
     for path in ["logo.PNG", "Cargo.lock", "web/app.min.js", "web/node_modules/a/a.test.js"] {
-        assert!(!wants(path), "{path}");
+        assert!(!is_written_here(path), "{path}");
     }
     passes(&[("test_a.py", &format!("# @generated\n{PYTHON}"), "")]);
     passes(&[("data", "", &format!("\0 {}", token()))]);

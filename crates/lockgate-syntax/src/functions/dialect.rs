@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::Edit;
 use super::marks::Entry;
-use super::{Edit, go, java, javascript, python, rust};
+use crate::language::{go, java, javascript, python, rust};
 use crate::{Language, Node};
 
 /// A function that has a name and a body.
-pub(super) struct Found<'tree> {
+pub(crate) struct Found<'tree> {
     pub name: String,
     /// Set where the function itself names its owner, as a Go method does.
     pub owner: Option<String>,
@@ -36,7 +37,7 @@ impl<'tree> Found<'tree> {
     }
 }
 
-pub(super) trait Dialect {
+pub(crate) trait Dialect {
     fn function<'tree>(&self, node: Node<'tree>, text: &str) -> Option<Found<'tree>>;
 
     /// The name and the whole of the test that `node` declares.
@@ -87,7 +88,7 @@ pub(super) trait Dialect {
     }
 }
 
-pub(super) fn of(language: Language) -> Option<&'static dyn Dialect> {
+pub(crate) fn of(language: Language) -> Option<&'static dyn Dialect> {
     Some(match language {
         Language::Go => &go::Go,
         Language::Java => &java::Java,

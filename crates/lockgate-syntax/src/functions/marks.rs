@@ -7,7 +7,7 @@ use super::{Edit, Function, Source, apply, dialect, words};
 
 /// Where a mark can stand so that it is the first thing that a function does.
 #[derive(Debug, Clone)]
-pub(super) enum Entry {
+pub(crate) enum Entry {
     /// At this byte, with this text before and after it.
     Statement { at: usize, before: &'static str, after: String },
     /// The body is this one expression of JavaScript.
@@ -78,6 +78,6 @@ impl Source {
 }
 
 /// `text` as a string, in any of the languages.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }

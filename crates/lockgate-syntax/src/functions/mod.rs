@@ -1,18 +1,13 @@
 //! The functions and tests of a source file, and the edits that take a function's work out again.
 //!
-//! [`Source::read`] turns a tree into plain values. What differs between languages is behind `Dialect`, one file each.
+//! [`Source::read`] turns a tree into plain values. What differs between languages is behind `Dialect`, in its file of `language`.
 
-mod dialect;
+pub(crate) mod dialect;
 mod edit;
-mod go;
-mod java;
-mod javascript;
-mod marks;
+pub(crate) mod marks;
 mod mutants;
-mod nodes;
+pub(crate) mod nodes;
 mod old_body;
-mod python;
-mod rust;
 mod switch;
 #[cfg(test)]
 mod tests;

@@ -37,7 +37,7 @@ pub struct Mutant {
 }
 
 /// The mutants of `body`. `never` makes a condition false.
-pub(super) fn within(body: Node, text: &str, never: &str) -> Vec<Mutant> {
+pub(crate) fn within(body: Node, text: &str, never: &str) -> Vec<Mutant> {
     let has_logic = |node: Node| {
         let is_call = node.kind().contains("call") || node.kind().ends_with("invocation");
         !(NO_LOGIC.contains(&node.kind()) || is_call && nodes::is_logging(nodes::text(node, text)))

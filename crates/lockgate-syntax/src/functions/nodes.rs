@@ -21,15 +21,15 @@ const FIELD_READS: &[&str] =
 const LOGGERS: &[&str] = &["console", "log", "logger", "logging", "slog", "tracing", "warnings"];
 const LOG_MACROS: &[&str] = &["debug!", "error!", "info!", "trace!", "warn!"];
 
-pub(super) fn text<'a>(node: Node, source: &'a str) -> &'a str {
+pub(crate) fn text<'a>(node: Node, source: &'a str) -> &'a str {
     &source[node.byte_range()]
 }
 
-pub(super) fn field<'a>(node: Node, name: &str, source: &'a str) -> Option<&'a str> {
+pub(crate) fn field<'a>(node: Node, name: &str, source: &'a str) -> Option<&'a str> {
     node.child_by_field_name(name).map(|child| text(child, source))
 }
 
-pub(super) fn is_within(node: Node, place: &Range<usize>) -> bool {
+pub(crate) fn is_within(node: Node, place: &Range<usize>) -> bool {
     place.start <= node.start_byte() && node.end_byte() <= place.end
 }
 
@@ -39,7 +39,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The named children, less comments and docstrings.
-pub(super) fn parts(node: Node) -> Vec<Node> {
+pub(crate) fn parts(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| !is_remark(*child)).collect()
 }
 
@@ -50,19 +50,19 @@ fn is_remark(node: Node) -> bool {
     is_docstring || node.kind().ends_with("comment")
 }
 
-pub(super) fn first_error(root: Node) -> Option<Node> {
+pub(crate) fn first_error(root: Node) -> Option<Node> {
     std::iter::successors(Some(root).filter(Node::has_error), |node| {
         node.children(&mut node.walk()).find(Node::has_error)
     })
     .last()
 }
 
-pub(super) fn ancestors(node: Node) -> impl Iterator<Item = Node> {
+pub(crate) fn ancestors(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(node.parent(), Node::parent)
 }
 
 /// The statements of a body. A body that is one expression is its own statement.
-pub(super) fn statements(body: Node) -> Vec<Node> {
+pub(crate) fn statements(body: Node) -> Vec<Node> {
     if !matches!(body.kind(), "block" | "statement_block" | "constructor_body") {
         return vec![body];
     }
@@ -73,7 +73,7 @@ pub(super) fn statements(body: Node) -> Vec<Node> {
 }
 
 /// `root` and the named nodes under it, in order, less those for which `enters` is false and all under them.
-pub(super) fn descendants<'tree>(root: Node<'tree>, enters: impl Fn(Node) -> bool) -> Vec<Node<'tree>> {
+pub(crate) fn descendants<'tree>(root: Node<'tree>, enters: impl Fn(Node) -> bool) -> Vec<Node<'tree>> {
     let (mut found, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
         found.push(node);
@@ -83,13 +83,13 @@ pub(super) fn descendants<'tree>(root: Node<'tree>, enters: impl Fn(Node) -> boo
 }
 
 /// The expressions that a body returns, less those of the functions inside it.
-pub(super) fn returned(body: Node) -> Vec<Node> {
+pub(crate) fn returned(body: Node) -> Vec<Node> {
     let own = descendants(body, |node| !CLOSURES.contains(&node.kind()));
     own.into_iter().filter(|node| node.kind() == "return_statement").flat_map(parts).map(unwrapped).collect()
 }
 
 /// `node` without the brackets around it.
-pub(super) fn unwrapped(mut node: Node) -> Node {
+pub(crate) fn unwrapped(mut node: Node) -> Node {
     while node.kind() == "parenthesized_expression"
         && let [inner] = parts(node)[..]
     {
@@ -98,12 +98,12 @@ pub(super) fn unwrapped(mut node: Node) -> Node {
     node
 }
 
-pub(super) fn tokens(root: Node, source: &str) -> String {
+pub(crate) fn tokens(root: Node, source: &str) -> String {
     tokens_without(root, source, |_| false)
 }
 
 /// The tokens under `root`, with the end of each block marked, since in Python no token shows it.
-pub(super) fn tokens_without(root: Node, source: &str, is_left_out: impl Fn(Node) -> bool) -> String {
+pub(crate) fn tokens_without(root: Node, source: &str, is_left_out: impl Fn(Node) -> bool) -> String {
     let (mut tokens, mut pending) = (String::new(), vec![Some(root)]);
     while let Some(next) = pending.pop() {
         let Some(node) = next else {
@@ -128,7 +128,7 @@ pub(super) fn tokens_without(root: Node, source: &str, is_left_out: impl Fn(Node
 }
 
 /// Whether `statement` is a call of a logger.
-pub(super) fn is_logging(statement: &str) -> bool {
+pub(crate) fn is_logging(statement: &str) -> bool {
     let Some((callee, _)) = statement.split_once('(') else { return false };
     let is_path = callee.chars().all(|c| c.is_alphanumeric() || "_.:!#".contains(c));
     let mut receivers = callee.rsplit(['.', ':']).skip(1).map(|word| word.trim_matches(['_', '#']).to_lowercase());
@@ -136,7 +136,7 @@ pub(super) fn is_logging(statement: &str) -> bool {
 }
 
 /// Whether `statement` only hands a field out, or stores a parameter in one.
-pub(super) fn only_moves_a_field(statement: Node, source: &str) -> bool {
+pub(crate) fn only_moves_a_field(statement: Node, source: &str) -> bool {
     let is_name = |node: Node| {
         let written =
             text(node, source).trim_start_matches('&').trim_start_matches("mut ").trim_end_matches(".clone()");
@@ -171,7 +171,7 @@ fn is_receiver(node: Node, source: &str) -> bool {
 }
 
 /// The white space before the first character of the line that has the byte `at`.
-pub(super) fn indent(source: &str, at: usize) -> &str {
+pub(crate) fn indent(source: &str, at: usize) -> &str {
     let line = &source[source[..at].rfind('\n').map_or(0, |end| end + 1)..];
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }

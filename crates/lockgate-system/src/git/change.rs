@@ -8,9 +8,9 @@ use anyhow::Result;
 use lockgate_core::config::Check;
 use lockgate_core::fingerprint::Encode;
 use lockgate_core::id::Fingerprint;
-use lockgate_core::paths;
+use lockgate_core::project::path;
+use lockgate_core::project::{FileChange, MAX_FILE_BYTES};
 use lockgate_core::text;
-use lockgate_scan::{FileChange, MAX_FILE_BYTES};
 use similar::TextDiff;
 
 use super::Trees;
@@ -128,7 +128,7 @@ impl Trees {
             Some(FileChange { path: path.clone(), before: as_text(before)?, after: as_text(after)? })
         };
         Ok(self
-            .sides(changes.iter().filter(|(path, _)| lockgate_scan::wants(path)))?
+            .sides(changes.iter().filter(|(path, _)| path::is_written_here(path)))?
             .into_iter()
             .filter_map(change)
             .collect())
@@ -143,7 +143,7 @@ impl Trees {
             .filter(|(_, pair)| pair.before != pair.after && blobs(pair).all(Blob::is_file))
             .map(|(path, pair)| (size(path), path, pair))
             .collect();
-        wanted.sort_by_key(|(size, path, _)| (!paths::is_source(path), *size));
+        wanted.sort_by_key(|(size, path, _)| (!path::is_source(path), *size));
         let mut room = READ_BYTES / 2;
         wanted.retain(|(size, ..)| {
             *size <= MAX_FILE_BYTES as u64 && room.checked_sub(*size as usize).map(|left| room = left).is_some()

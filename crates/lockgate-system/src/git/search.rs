@@ -1,7 +1,8 @@
 //! What the scan needs to know of files that it is not given.
 
+use lockgate_core::project::MAX_FILE_BYTES;
+use lockgate_core::project::path::{is_test, is_written_here};
 use lockgate_core::text;
-use lockgate_scan::{MAX_FILE_BYTES, is_test_support, wants};
 
 use super::command::fields;
 use super::{Changes, Repo};
@@ -16,7 +17,7 @@ impl Repo {
         let search = ["grep", "--untracked", "-IlzwF", "-e", word, "--", ":(icase)*test*", ":(icase)*spec*"];
         // git fails where it finds nothing.
         let found = self.run(&search).unwrap_or_default();
-        let tests = fields(&found).filter(|path| is_test_support(path) && wants(path) && !changes.contains_key(path));
+        let tests = fields(&found).filter(|path| is_test(path) && is_written_here(path) && !changes.contains_key(path));
         let read = |path: String| {
             let bytes = files::bytes(&self.root.join(&path)).ok()??;
             Some((path, text::decode(&bytes)))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use lockgate_core::config::Check;
 use lockgate_core::fingerprint::Encode;
 use lockgate_core::id::{Fingerprint, TreeId};
-use lockgate_core::paths;
+use lockgate_core::project::path;
 use serde::{Deserialize, Serialize};
 
 /// A file's content, as git names it.
@@ -66,7 +66,7 @@ impl Snapshot {
     /// Whether a change that `check` makes to the file at `path` is one to the project, and not its own output.
     pub fn must_not_rewrite(&self, check: &Check, path: &str) -> bool {
         let is_committed = self.dirty.get(path).is_none_or(|pair| pair.before.is_some());
-        check.judges(path) && !paths::is_output(path) && (is_committed || paths::is_source(path))
+        check.judges(path) && !path::is_output(path) && (is_committed || path::is_source(path))
     }
 
     /// The paths that differ from the commit, as git would list them.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use lockgate_core::paths;
+use lockgate_core::project::path;
 
 use super::command::{fields, output};
 use super::snapshot::{Blob, Pair, Snapshot};
@@ -35,7 +35,7 @@ impl Trees {
         let (commit, mut entries) = self.status()?;
         let ignored = self.ignored(watched, |path| entries.contains_key(path))?;
         let is_output = |path: &str| {
-            (paths::is_output(path) && !watched.patterns().any(|it| it == path))
+            (path::is_output(path) && !watched.patterns().any(|it| it == path))
                 || watched.checks.iter().any(|check| check.is_report(path))
         };
         entries.retain(|path, entry| entry.committed.is_some() || !is_output(path));
@@ -134,11 +134,12 @@ impl Trees {
 
     /// The id that each file would have in a commit. Content is kept only where the scan would read it, source first.
     fn hash(&self, mut all: Vec<Unhashed>) -> Result<Vec<(Unhashed, String)>> {
-        all.sort_by_key(|file| (!paths::is_source(&file.path), file.metadata.len()));
+        all.sort_by_key(|file| (!path::is_source(&file.path), file.metadata.len()));
         let mut room = KEPT_BYTES;
         let (kept, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|Unhashed { path, metadata, may_keep }| {
-            let limit = if paths::is_source(path) { lockgate_scan::MAX_FILE_BYTES as u64 } else { KEPT_DATA_BYTES };
-            let is_kept = *may_keep && metadata.len() <= limit.min(room) && lockgate_scan::wants(path);
+            let limit =
+                if path::is_source(path) { lockgate_core::project::MAX_FILE_BYTES as u64 } else { KEPT_DATA_BYTES };
+            let is_kept = *may_keep && metadata.len() <= limit.min(room) && path::is_written_here(path);
             room -= if is_kept { metadata.len() } else { 0 };
             is_kept
         });

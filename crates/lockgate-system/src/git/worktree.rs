@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
-use lockgate_core::paths;
+use lockgate_core::project::path;
 
 use super::Repo;
 use super::command::{fields, output};
@@ -172,7 +172,7 @@ impl Worktree {
     /// repository ends in `/`.
     pub fn new_files(&self) -> Result<Vec<String>> {
         let mut files = self.repo.untracked()?;
-        files.retain(|path| !self.spares(path) && !paths::is_output(path));
+        files.retain(|path| !self.spares(path) && !path::is_output(path));
         Ok(files)
     }
 

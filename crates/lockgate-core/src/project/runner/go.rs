@@ -1,0 +1,121 @@
+//! `go test`. It prints no count, and only `-v` shows a skipped test.
+
+use super::Runner;
+use super::driver::{Ask, Call, Driver, Outcome, Report, Test, owned};
+use crate::project::output::Gap;
+use crate::project::output::tally::{Tally, up_to};
+use crate::project::path;
+use crate::project::shell::quoted;
+use crate::project::stack::{Check, Folder, Kind, Stack};
+
+pub const RUNNER: Runner = Runner {
+    commands: &["go test"],
+    narrowing: &["-run", "-skip", "-short", "-list", "-c"],
+    tally,
+    stack: Some(Stack { name: "go", manifests: &["go.mod"], propose }),
+    driver: Some(&Go),
+    ..Runner::PLAIN
+};
+
+fn propose(folder: &Folder) -> Vec<Check> {
+    if !folder.has("go.mod") {
+        return Vec::new();
+    }
+    let settings = [".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"];
+    let lint = if folder.has_any(&settings) { "golangci-lint run --fix=false" } else { "go vet ./..." };
+    vec![Check::new(Kind::Test, "go test ./..."), Check::new(Kind::Lint, lint)]
+}
+
+fn tally(lines: &[&str]) -> Tally {
+    let (mut tally, mut failed) = (Tally::default(), Vec::new());
+    // Of the package whose closing line is still to come.
+    let (mut passed, mut skipped, mut finished) = (false, 0, false);
+    for line in lines {
+        let text = line.trim_start();
+        if let Some(name) = text.strip_prefix("--- FAIL: ") {
+            failed.push(up_to(name, " ("));
+        } else if let Some((status @ ("ok  " | "FAIL" | "?   "), rest)) = line.split_once('\t') {
+            let is_empty = rest.ends_with("[no test files]") || rest.ends_with("[no tests to run]");
+            let only_skipped = skipped > 0 && !passed && failed.is_empty();
+            let skipped_tests = if only_skipped { skipped } else { 0 };
+            tally.summary(skipped_tests, u64::from(status == "FAIL"), skipped_tests);
+            tally.ran_more |= !is_empty && !only_skipped;
+            if status == "FAIL" && failed.is_empty() {
+                tally.gap = Some(Gap::Broken);
+            }
+            // A test program that runs to its end prints `FAIL` alone. After `log.Fatal` or `os.Exit` it does not.
+            tally.stopped_early_if(status == "FAIL" && !finished);
+            failed.drain(..).for_each(|name| tally.fail(&format!("{}.{name}", up_to(rest, "\t")), ""));
+            (passed, skipped, finished) = (false, 0, false);
+        }
+        passed |= text.starts_with("--- PASS: ");
+        skipped += u64::from(text.starts_with("--- SKIP: "));
+        finished |= *line == "FAIL" && !failed.is_empty();
+    }
+    tally.stopped_early_if(!failed.is_empty());
+    failed.into_iter().for_each(|name| tally.fail(name, ""));
+    tally.tests = tally.tests.filter(|_| !tally.ran_more);
+    tally
+}
+
+struct Go;
+
+impl Driver for Go {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["go"]
+    }
+
+    fn builds(&self) -> bool {
+        true
+    }
+
+    fn prepare(&self, call: &mut Call, ask: &Ask) {
+        call.remove(&["-json", "-failfast", "-cover"], &["-count", "-coverprofile", "-covermode", "-coverpkg"]);
+        let packages = ask.each(|pick| match pick.unit.as_str() {
+            "" => path::within(ask.folder, &pick.file).map(|file| format!("./{}", path::folder(file))),
+            package => Some(package.to_owned()),
+        });
+        if let Some((at, packages)) = call.arguments.iter().position(|word| word == "./...").zip(packages) {
+            call.arguments.splice(at..=at, packages.iter().map(|package| quoted(package)));
+        }
+        let names = ask.each(|pick| Some(pick.name.clone())).filter(|_| !call.has(&["-run"]));
+        let own = std::mem::take(&mut call.arguments);
+        call.add(["-v", "-vet=off", "-count=1"].into_iter().chain(ask.stop_at_first.then_some("-failfast")));
+        call.add(names.map(|names| format!("-run=^({})$", names.join("|"))));
+        call.arguments.extend(own);
+    }
+
+    fn read(&self, output: &str, _: &Ask) -> Report {
+        let (mut report, mut ended, mut has_begun) = (Report::default(), Vec::new(), false);
+        for line in output.lines() {
+            // A test's own output may have left its last line open.
+            let result = line.split_once("--- ").and_then(|(_, rest)| rest.split_once(": "));
+            if line.starts_with("=== RUN") {
+                has_begun = true;
+            } else if let Some((status @ ("PASS" | "FAIL" | "SKIP"), rest)) = result {
+                let outcome = match status {
+                    "PASS" => Outcome::Passed,
+                    "FAIL" => Outcome::Failed,
+                    _ => Outcome::Skipped,
+                };
+                ended.push((rest.split(' ').next().unwrap_or(rest), outcome));
+            } else if let Some((status @ ("ok  " | "FAIL"), rest)) = line.split_once('\t') {
+                if status == "FAIL" && ended.iter().all(|(_, outcome)| *outcome != Outcome::Failed) {
+                    report.is_cut_short |= has_begun;
+                    report.is_unloadable |= !has_begun;
+                }
+                let package = rest.split(['\t', ' ']).next().unwrap_or(rest);
+                report.tests.extend(ended.drain(..).map(|(path, outcome)| (test(package, path), outcome)));
+                has_begun = false;
+            }
+        }
+        report.is_cut_short |= has_begun;
+        report
+    }
+}
+
+fn test(package: &str, path: &str) -> Test {
+    let parts = owned([package].into_iter().chain(path.split('/')));
+    let name = path.split('/').next().unwrap_or(path).to_owned();
+    Test { id: format!("{package}.{path}"), parts, name, unit: package.to_owned(), ..Test::default() }
+}

@@ -1,0 +1,81 @@
+//! Gradle. The proof reads the JUnit reports that it writes by itself.
+
+use super::Runner;
+use super::driver::{Ask, Call, Driver, Report};
+use super::junit;
+use crate::project::output::Gap;
+use crate::project::output::tally::{Tally, before, past_number};
+use crate::project::stack::{Check, Folder, Stack};
+
+pub const RUNNER: Runner = Runner {
+    commands: &["gradle", "gradlew"],
+    narrowing: &["-x", "--exclude-task", "--tests", "--dry-run"],
+    tally,
+    stack: Some(Stack { name: "gradle", manifests: MANIFESTS, propose }),
+    driver: Some(&Gradle),
+    ..Runner::PLAIN
+};
+
+const MANIFESTS: &[&str] = &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+const REPORTS: &str = "**/build/test-results/**/TEST-*.xml";
+
+fn propose(folder: &Folder) -> Vec<Check> {
+    // An app's `android` folder is the wrapping of its JavaScript or Dart, and needs the Android SDK.
+    let is_wrapping = folder.path.rsplit('/').next() == Some("android")
+        && folder.upwards().nth(1).is_some_and(|app| app.has_any(&["package.json", "pubspec.yaml"]));
+    if !folder.has_any(MANIFESTS) || is_wrapping || folder.upwards().skip(1).any(|above| above.has_any(MANIFESTS)) {
+        return Vec::new();
+    }
+    Check::test(if folder.has("gradlew") { "./gradlew --continue test" } else { "gradle --continue test" })
+}
+
+fn tally(lines: &[&str]) -> Tally {
+    let (mut tally, mut placed, mut failed_tasks, mut test_tasks) = (Tally::default(), 0, 0, 0);
+    for line in lines {
+        if past_number(line)
+            .is_some_and(|rest| rest.starts_with(" tests completed") || rest.starts_with(" test completed"))
+        {
+            tally.summary(before(line, &["test", "tests"]), before(line, &["failed"]), before(line, &["skipped"]));
+        } else if let Some(name) = line.strip_suffix(" FAILED") {
+            match name.trim_start_matches("> Task ").strip_prefix(':') {
+                Some(task) => {
+                    tally.place_from(placed, task);
+                    placed = tally.failed.len();
+                }
+                None if name.contains(" > ") => tally.fail(name, ""),
+                None => {}
+            }
+        }
+        failed_tasks += usize::from(line.starts_with("Execution failed for task "));
+        test_tasks += usize::from(line.starts_with("> There were failing tests"));
+    }
+    if failed_tasks > test_tasks {
+        tally.gap = Some(Gap::Broken);
+    }
+    tally
+}
+
+struct Gradle;
+
+impl Driver for Gradle {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["java", "kt"]
+    }
+
+    fn runs_tests(&self, arguments: &[String]) -> bool {
+        junit::has_a_goal(arguments, &["test", "check", "build"])
+    }
+
+    fn builds(&self) -> bool {
+        true
+    }
+
+    fn prepare(&self, call: &mut Call, _: &Ask) {
+        call.add(["--continue", "--no-build-cache", "--console=plain"]);
+        call.old_reports = Some(REPORTS.into());
+    }
+
+    fn read(&self, output: &str, ask: &Ask) -> Report {
+        junit::of_java(ask, REPORTS, output.contains("Compilation failed"), false)
+    }
+}
