@@ -56,7 +56,7 @@ pub fn with_its_run(call: Call) -> Call {
     let elsewhere = || {
         let (conversation, repo) = (call.conversation.as_ref()?, call.repo.as_ref()?);
         let mut runs = Store::of(&repo.common_dir).board().ok()?.runs;
-        runs.retain(|run| run.owner.as_ref() == Some(conversation) && !run.start.pipeline);
+        runs.retain(|run| run.owner.as_ref() == Some(conversation) && !run.is_pipeline());
         let run = runs.last().filter(|_| runs.iter().all(|run| run.worktree != repo.worktree()))?;
         Repo::around(Path::new(run.worktree.as_str())).filter(|there| there.worktree() == run.worktree)
     };

@@ -8,7 +8,7 @@ use lockgate_core::id::TreeId;
 use lockgate_core::project::stack;
 use lockgate_core::proof::notes::Claim;
 use lockgate_core::proof::{Proof, Question};
-use lockgate_core::workflow::Gate;
+use lockgate_core::run::RunKind;
 
 use crate::call::Call;
 use crate::verify;
@@ -30,9 +30,9 @@ pub fn run(base: Option<&str>, call: &Call) -> Result<Proof> {
         policy.trusted || !policy.differs,
         "{FILE} is not trusted. A person runs `lockgate trust`; or use `--base HEAD`."
     );
-    match world.run_in_hand()?.filter(|run| !run.start.pipeline) {
+    match world.run_in_hand()?.filter(|run| !run.is_pipeline()) {
         Some(run) => {
-            let is_fix = run.workflow().gates().any(|(_, gate)| *gate == Gate::Proof { fix: true });
+            let is_fix = run.kind() == RunKind::Fix;
             let claims = world.look(|engine| gate::proof::claims(&Subject::of_run(&run, &engine.board), &world))?;
             prove(&world, &run.start.base, &claims, is_fix)
         }

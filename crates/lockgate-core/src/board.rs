@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::check::{CheckResult, Exit};
 use crate::entry::{Entry, Record};
 use crate::id::{CallId, ConversationId, Fingerprint, RunId, SubagentId, TreeId, WorktreeId};
 use crate::owed::Owed;
+use crate::project::output::Reading;
 use crate::run::{Run, ScanState};
 use crate::text;
 use crate::workflow::GateId;
@@ -54,14 +56,57 @@ pub struct Episode {
 #[serde(default)]
 pub struct Lane {
     pub scan: ScanState,
-    /// Failures that were not the agent's or were waived, and findings that the person has been told of.
+    /// The failures that a person has waived, by their tags.
     #[serde(rename = "told")]
-    pub already_reported: Vec<String>,
+    pub waived: Vec<String>,
+    /// By check, the failure that was shown to be old.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub old: BTreeMap<String, OldFailure>,
+    /// The keys of the findings that the person has been told of. They hold no later turn.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub told_findings: Vec<String>,
+    /// The advisory checks that cannot start, and that the person has been told of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_tools: Vec<String>,
     /// The failure last held for, which a waiver would cover.
     pub failing: Vec<String>,
     /// The tests in `known_failures` that have been seen not to fail, by their tags.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub mended: BTreeMap<String, Mended>,
+}
+
+impl Lane {
+    /// The check of `result` passes.
+    pub fn forget_failures_of(&mut self, result: &CheckResult) {
+        self.waived.retain(|tag| !tag.starts_with(&result.tag("")));
+        self.failing.retain(|tag| !tag.starts_with(&result.tag("")));
+        self.missing_tools.retain(|check| *check != result.name);
+        self.old.remove(&result.name);
+    }
+}
+
+/// A failure that was shown to be there without the agent's change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OldFailure {
+    pub at: Timestamp,
+    pub failed: Vec<String>,
+    signature: String,
+    causes: BTreeSet<u32>,
+}
+
+impl OldFailure {
+    pub fn of(result: &CheckResult, at: Timestamp) -> Self {
+        let Reading { failed, signature, causes, .. } = result.reading.clone();
+        Self { at, failed, signature, causes }
+    }
+
+    /// Whether `result` has no failure but this one, or a part of it.
+    pub fn covers(&self, result: &CheckResult, now: Timestamp) -> bool {
+        result.exit == Exit::Failed
+            && result.reading.gap.is_none()
+            && result.has_only_causes_of(&self.signature, &self.causes)
+            && CheckResult::still_stands(self.at, now)
+    }
 }
 
 /// How a test stands that is listed as a known failure, and has passed.
@@ -155,6 +200,8 @@ pub struct Turn {
     /// Why the agent is blocked in the quick lane.
     pub blocked: Option<String>,
     pub review_requested: bool,
+    /// The conversation began as another was cleared, which the host may have done for a plan that was accepted.
+    pub may_have_a_plan: bool,
     /// The first messages of subagents that were asked once more for a verdict.
     pub asked_again: Vec<Report>,
     /// What the person is to hear at the next Stop.

@@ -186,6 +186,15 @@ impl Reply {
     }
 
     /// Adds a line or a paragraph to the agent's context.
+    /// Adds the reply to a later part of the same event, which has the last word on a refusal.
+    pub fn join(&mut self, later: Self) {
+        self.tell_agent(later.to_agent.unwrap_or_default());
+        self.tell_person(later.to_person.unwrap_or_default());
+        self.refusal = later.refusal;
+        self.permit = later.permit;
+        self.brief = later.brief.or(self.brief.take());
+    }
+
     pub fn tell_agent(&mut self, text: impl AsRef<str>) {
         append(&mut self.to_agent, text.as_ref());
     }

@@ -1,5 +1,7 @@
 //! Work that stays owed until the checks pass on it, or a person waives it. These are stored formats.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::id::{ConversationId, TreeId, WorktreeId};
@@ -10,9 +12,39 @@ pub struct Debtor {
     pub worktree: WorktreeId,
     #[serde(rename = "session")]
     pub conversation: ConversationId,
-    /// The branch on which it was committed and left. None for work in the worktree.
+    /// The [`Place`] in which it was left. None for work in the worktree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
+}
+
+/// Where work lies that has left the worktree.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Place {
+    Branch(String),
+    /// One that no branch has.
+    Commit(String),
+    Stash(String),
+}
+
+impl Place {
+    /// Reads what its `Display` writes. No branch has a colon in its name.
+    pub fn named(name: &str) -> Self {
+        match name.split_once(':') {
+            Some(("stash", id)) => Self::Stash(id.into()),
+            Some((_, id)) => Self::Commit(id.into()),
+            None => Self::Branch(name.into()),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Branch(name) => formatter.write_str(name),
+            Self::Commit(id) => write!(formatter, "commit:{id}"),
+            Self::Stash(id) => write!(formatter, "stash:{id}"),
+        }
+    }
 }
 
 /// What a conversation has changed since `base`.

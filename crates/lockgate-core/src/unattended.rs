@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, Record};
-use crate::run::Run;
+use crate::run::{Run, RunKind};
 
 /// What a million tokens count for against the cost limit, in dollars, where the host reports no cost.
 pub const ASSUMED_PER_MILLION: f64 = 10.0;
@@ -21,7 +21,7 @@ pub fn branch(name: &str) -> String {
 }
 
 pub fn is_unattended(run: &Run) -> bool {
-    run.start.branch == Some(branch(run.name()))
+    run.kind() == RunKind::Unattended
 }
 
 /// The proof notes of the tasks that have passed, by each task's id.

@@ -8,9 +8,23 @@ const CLOCK_TICK: i64 = 10;
 const KEPT: usize = 400;
 const KEPT_AFTERWARDS: usize = 40;
 
-/// From when and until when, in milliseconds, and the one path that could be written if the tool named one.
+/// A time in which the conversation could write, in milliseconds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Span(i64, Option<i64>, Option<String>);
+struct Span {
+    start: i64,
+    end: Option<i64>,
+    /// The one path that could be written, if the tool named one.
+    path: Option<String>,
+    /// It was lockgate's own checks that ran.
+    #[serde(default)]
+    is_a_check: bool,
+}
+
+impl Span {
+    fn open(start: i64, path: Option<&str>) -> Self {
+        Self { start, end: None, path: path.map(String::from), is_a_check: false }
+    }
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,17 +49,17 @@ impl Writes {
     /// A tool is about to edit `path`. No event is needed for its end: the span lasts as long as the turn. The first
     /// edit of a path has one, and so has the latest.
     pub fn edit(&mut self, path: &str, now: i64) {
-        let is_open = |Span(_, end, of): &&mut Span| end.is_none() && of.as_deref() == Some(path);
+        let is_open = |span: &&mut Span| span.end.is_none() && span.path.as_deref() == Some(path);
         match self.spans.iter_mut().filter(is_open).nth(1) {
-            Some(latest) => latest.0 = now - CLOCK_TICK,
-            None => self.add(Span(now - CLOCK_TICK, None, Some(path.into()))),
+            Some(latest) => latest.start = now - CLOCK_TICK,
+            None => self.add(Span::open(now - CLOCK_TICK, Some(path))),
         }
     }
 
     /// A command that may write anything is about to run.
     pub fn begin_command(&mut self, now: i64) {
         if self.running == 0 {
-            self.add(Span(now - CLOCK_TICK, None, None));
+            self.add(Span::open(now - CLOCK_TICK, None));
         }
         self.running += 1;
     }
@@ -53,19 +67,19 @@ impl Writes {
     pub fn end_command(&mut self, now: i64) {
         self.running = self.running.saturating_sub(1);
         if self.running == 0 {
-            self.spans.iter_mut().filter(|span| span.2.is_none()).for_each(|span| span.1 = span.1.or(Some(now)));
+            self.spans.iter_mut().filter(|span| span.path.is_none()).for_each(|span| span.end = span.end.or(Some(now)));
         }
     }
 
     /// lockgate ran the checks for this conversation between these times, and they may have written anything.
     pub fn checked(&mut self, from: i64, until: i64) {
-        self.add(Span(from, Some(until), None));
+        self.add(Span { end: Some(until), is_a_check: true, ..Span::open(from, None) });
     }
 
     /// The turn is over. With `is_settled`, nothing that it wrote will be asked about again.
     pub fn end_turn(&mut self, now: i64, is_settled: bool) {
         self.running = 0;
-        self.spans.iter_mut().for_each(|span| span.1 = span.1.or(Some(now)));
+        self.spans.iter_mut().for_each(|span| span.end = span.end.or(Some(now)));
         if is_settled {
             self.keep(KEPT_AFTERWARDS);
         }
@@ -83,28 +97,42 @@ impl Writes {
         }
     }
 
+    /// Whether a tool named `path` to edit it, at the time `since` or later.
+    pub fn has_edited(&self, path: &str, since: i64) -> bool {
+        self.spans.iter().any(|span| span.path.as_deref() == Some(path) && span.end.is_none_or(|end| end > since))
+    }
+
+    /// Whether a command that may write anything ran at some moment of these `times`.
+    pub fn ran_a_command(&self, times: std::ops::Range<i64>) -> bool {
+        let is_a_command = |span: &&Span| span.path.is_none() && !span.is_a_check;
+        self.spans
+            .iter()
+            .filter(is_a_command)
+            .any(|it| it.start < times.end && it.end.is_none_or(|end| end >= times.start))
+    }
+
     /// Of the spans in which `path` could be written at that time: whether one names it, and when that began.
     fn covers(&self, path: &str, time: i64) -> Option<(bool, i64)> {
-        let fits = |Span(start, end, of): &&Span| {
+        let fits = |Span { start, end, path: of, .. }: &&Span| {
             *start <= time && end.is_none_or(|end| time <= end) && of.as_deref().is_none_or(|of| of == path)
         };
-        self.spans.iter().filter(fits).map(|span| (span.2.is_some(), span.0)).max()
+        self.spans.iter().filter(fits).map(|span| (span.path.is_some(), span.start)).max()
     }
 
     fn add(&mut self, span: Span) {
-        self.known_since.get_or_insert(span.0);
+        self.known_since.get_or_insert(span.start);
         self.spans.push(span);
         self.keep(KEPT);
     }
 
     fn keep(&mut self, count: usize) {
-        for Span(_, end, _) in self.spans.drain(..self.spans.len().saturating_sub(count)) {
+        for Span { end, .. } in self.spans.drain(..self.spans.len().saturating_sub(count)) {
             // Nothing is known of the time of a span that is dropped while it is open.
             self.known_since = self.known_since.zip(end).map(|(since, end)| since.max(end + 1));
         }
         if self.known_since.is_none() {
-            self.known_since = self.spans.last().map(|span| span.0);
-            (self.running, self.spans) = (0, vec![Span(0, None, None)]);
+            self.known_since = self.spans.last().map(|span| span.start);
+            (self.running, self.spans) = (0, vec![Span::open(0, None)]);
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use lockgate_core::entry::Entry;
-use lockgate_core::event::{Effect, Reply};
+use lockgate_core::event::{Effect, Event, Reply};
 use lockgate_core::facts::Result;
 use lockgate_core::id::Fingerprint;
 use lockgate_core::message::command;
@@ -21,13 +21,24 @@ const WORKFLOW: &str = "feature";
 const NAME_WORDS: usize = 5;
 
 impl Engine<'_> {
+    /// A plan that is accepted with "clear context" is the first message of the next conversation, and no event tells of it.
+    pub(crate) fn take_up_inherited_plan(&mut self, event: &Event) -> Result<Reply> {
+        let has_begun = matches!(event, Event::Tool { .. } | Event::Stop { .. });
+        if !self.turn.may_have_a_plan || !(has_begun || matches!(event, Event::Prompt { .. })) {
+            return Ok(Reply::default());
+        }
+        let plan = self.facts.inherited_plan();
+        self.turn.may_have_a_plan = plan.is_none() && !has_begun;
+        plan.map_or(Ok(Reply::default()), |plan| self.on_plan_accepted(&plan))
+    }
+
     pub(crate) fn on_plan_accepted(&mut self, plan: &str) -> Result<Reply> {
         let (policy, plan, mut reply) = (self.facts.policy()?, secrets::redact(plan), Reply::default());
         let steps = outline::steps(&plan);
         if self.is_paused() || !policy.trusted || !policy.config.plan.start || steps.is_empty() {
             return Ok(reply);
         }
-        if let Some(open) = self.owned().iter().find(|run| !run.start.pipeline) {
+        if let Some(open) = self.owned().iter().find(|run| !run.is_pipeline()) {
             reply.tell_person(command::plan_joins(open));
             reply.tell_agent(command::plan_joins(open));
             return Ok(reply);

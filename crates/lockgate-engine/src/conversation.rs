@@ -42,6 +42,7 @@ impl Engine<'_> {
             self.close_episode("interrupted", false);
         }
         self.open_episode();
+        self.turn.may_have_a_plan = how == Opening::Cleared;
         self.follow_move();
         self.abandon_old_pipelines()?;
         let mut reply = Reply::default();
@@ -86,7 +87,7 @@ impl Engine<'_> {
     fn abandon_old_pipelines(&mut self) -> Result<()> {
         let minutes = self.facts.policy()?.config.session.freshness.stale_minutes;
         let is_old = |run: &Run| self.scene.now.duration_since(run.updated_at).as_mins() > i64::from(minutes);
-        let old = self.here().filter(|run| run.start.pipeline && is_old(run) && !self.has_live_owner(run));
+        let old = self.here().filter(|run| run.is_pipeline() && is_old(run) && !self.has_live_owner(run));
         for id in old.map(|run| run.id).collect::<Vec<_>>() {
             self.record(id, Entry::ended_unfinished(State::Abandoned, next::CONVERSATION_GONE));
         }
@@ -117,20 +118,18 @@ impl Engine<'_> {
         if by_person {
             let old = std::mem::take(&mut self.turn);
             // A prompt may come in the middle of a turn, or after Esc, so only a Stop ends what the turn has written.
-            let Turn { baseline, baseline_at, violations, writes, request, jobs, handed_back, notices, warned, .. } =
-                old;
-            let old_jobs = jobs.clone();
             self.turn = Turn {
-                baseline,
-                baseline_at,
-                violations,
-                writes,
-                request,
-                jobs,
-                old_jobs,
-                handed_back,
-                notices,
-                warned,
+                baseline: old.baseline,
+                baseline_at: old.baseline_at,
+                violations: old.violations,
+                writes: old.writes,
+                request: old.request,
+                old_jobs: old.jobs.clone(),
+                jobs: old.jobs,
+                handed_back: old.handed_back,
+                notices: old.notices,
+                warned: old.warned,
+                may_have_a_plan: old.may_have_a_plan,
                 ..Turn::default()
             };
         }
@@ -143,7 +142,7 @@ impl Engine<'_> {
             if self.is_paused() {
                 continue;
             }
-            if run.start.pipeline && !by_person && run.state == State::Working {
+            if run.is_pipeline() && !by_person && run.state == State::Working {
                 reply.tell_agent(self.next_spawn(run)?.unwrap_or_default());
             }
             reply.tell_agent(self.new_guide(run).unwrap_or_default());

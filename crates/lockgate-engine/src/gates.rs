@@ -3,8 +3,10 @@
 use lockgate_core::check::Exit;
 use lockgate_core::entry::Entry;
 use lockgate_core::facts::{Effort, Result};
-use lockgate_core::gate::step::{self, StepJudgement};
-use lockgate_core::gate::{self, GateResult, Judgement, Need, Report, Subject, Unmet, documents, tasks};
+use lockgate_core::gate::step;
+use lockgate_core::gate::{
+    self, GateResult, Judgement, Judgements, Need, Report, Subject, Unmet, Until, documents, tasks,
+};
 use lockgate_core::id::Fingerprint;
 use lockgate_core::message;
 use lockgate_core::parse::tasks::Mark;
@@ -28,20 +30,20 @@ impl Engine<'_> {
     /// What one gate of `run` needs, if it is unmet.
     pub(crate) fn ask_gate(&mut self, run: &Run, id: GateId, effort: Effort) -> Result<Option<Need>> {
         let run = self.run(run.id);
-        let judgement =
-            gate::judge(run.workflow().gate(id), id, &Subject::of_run(&run, &self.board), self.facts, effort)?;
-        self.keep(&run, id, judgement)
+        let subject = Subject::of_run(&run, &self.board);
+        let judged = gate::judge_all([(id, run.workflow().gate(id))], &subject, self.facts, effort, Until::FirstNeed)?;
+        Ok(self.keep_step(&run, judged)?.map(|unmet| unmet.need))
     }
 
-    fn keep_step(&mut self, run: &Run, step: StepJudgement) -> Result<Option<Unmet>> {
+    fn keep_step(&mut self, run: &Run, step: Judgements) -> Result<Option<Unmet>> {
         for (id, judgement) in step.gates {
             self.keep(run, id, judgement)?;
         }
         Ok(step.unmet)
     }
 
-    /// Records what is new in `judgement`, and gives its need.
-    fn keep(&mut self, run: &Run, id: GateId, judgement: Judgement) -> Result<Option<Need>> {
+    /// Records what is new in `judgement`.
+    fn keep(&mut self, run: &Run, id: GateId, judgement: Judgement) -> Result<()> {
         self.remember_for_the_scan(Some(run), &judgement);
         if let Some(evidence) = observed_evidence(run, id, &judgement)
             && self.run(run.id).evidence_of(id) != Some(&evidence)
@@ -55,13 +57,19 @@ impl Engine<'_> {
             }
             _ => {}
         }
-        Ok(judgement.result.into_need())
+        Ok(())
     }
 
     /// Keeps the scan's own state, and the tests that have just failed, whose expectations it watches.
     pub(crate) fn remember_for_the_scan(&mut self, run: Option<&Run>, judgement: &Judgement) {
         match (&judgement.report, &judgement.result) {
-            (Report::Scan(report), _) => self.change_scan(run, |scan| *scan = report.state.clone()),
+            (Report::Scan(report), _) => {
+                self.tell_of_what_was_asked(&report.nudges, &report.state.asked_for);
+                // The checks of the same judgement may have named other failures since.
+                self.change_scan(run, |scan| {
+                    *scan = ScanState { failed_tests: scan.failed_tests.clone(), ..report.state.clone() }
+                });
+            }
             (_, GateResult::Unmet(Need::Check { result })) if result.exit == Exit::Failed => {
                 let named = &result.reading.failed;
                 let failed = if named.is_empty() { vec![result.reading.excerpt.clone()] } else { named.clone() };

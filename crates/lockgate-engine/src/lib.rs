@@ -6,12 +6,10 @@
 mod accepted_plan;
 mod agent_commands;
 mod approve;
-mod blame;
-mod bounds;
+mod attribution;
 mod conversation;
 mod edits;
 mod gates;
-mod lane;
 mod locate;
 mod mended;
 mod owed;
@@ -44,7 +42,7 @@ pub use self::shell::permits_itself;
 pub use self::slices::{Plan, SliceProgress};
 pub use self::start::Request;
 pub use self::unattended::Reached;
-use lockgate_core::board::{Board, Turn};
+use lockgate_core::board::{Board, Lane, Turn};
 use lockgate_core::command::Actor;
 use lockgate_core::entry::{Entry, Record};
 use lockgate_core::event::{Effect, Event, Reply};
@@ -101,6 +99,12 @@ impl<'a> Engine<'a> {
         if !matches!(event, Event::End { .. }) {
             self.open_episode();
         }
+        let mut reply = self.take_up_inherited_plan(event)?;
+        reply.join(self.handle_in_episode(event)?);
+        Ok(reply)
+    }
+
+    fn handle_in_episode(&mut self, event: &Event) -> Result<Reply> {
         match event {
             Event::Start { .. } | Event::Compacting => {}
             Event::End { reason, cleared } => self.close_episode(reason, *cleared),
@@ -156,6 +160,30 @@ impl<'a> Engine<'a> {
     /// An open run as it now stands.
     pub(crate) fn run(&self, id: RunId) -> Run {
         self.board.run(id).expect("only an open run is asked for").clone()
+    }
+
+    pub(crate) fn lane(&self) -> Lane {
+        self.board.lanes.get(&self.scene.worktree).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn change_lane(&mut self, change: impl FnOnce(&mut Lane)) {
+        /// How many waived failures and told findings are remembered.
+        const KEPT: usize = 500;
+        let mut lane = self.lane();
+        change(&mut lane);
+        for list in [&mut lane.waived, &mut lane.told_findings] {
+            list.drain(..list.len().saturating_sub(KEPT));
+        }
+        if lane != self.lane() {
+            self.note(Entry::Lane { lane });
+        }
+    }
+
+    /// Has the person hear `notice` at the next Stop.
+    pub(crate) fn tell_once(&mut self, notice: String) {
+        if !self.turn.notices.contains(&notice) {
+            self.turn.notices.push(notice);
+        }
     }
 
     pub fn is_paused(&self) -> bool {

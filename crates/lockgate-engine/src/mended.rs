@@ -4,13 +4,14 @@
 use lockgate_core::board::Mended;
 use lockgate_core::check::CheckResult;
 use lockgate_core::config::Check;
-use lockgate_core::facts::{Effort, Result};
+use lockgate_core::facts::{Before, Effort, Result, Undoing};
 use lockgate_core::gate::Need;
 use lockgate_core::id::TreeId;
 use lockgate_core::message::owed;
+use lockgate_core::workflow::GateKind;
 
 use crate::Engine;
-use crate::bounds::{Decision, Hold};
+use crate::stop::{Cause, Decision, Hold};
 
 impl Engine<'_> {
     /// Follows the listed tests in the results that this turn already has.
@@ -45,7 +46,9 @@ impl Engine<'_> {
                 _ => continue,
             };
             states.insert(tag, state);
-            list.into_iter().for_each(|list| list.push(test.clone()));
+            if let Some(list) = list {
+                list.push(test.clone());
+            }
         }
         self.change_lane(|lane| lane.mended = states);
         if !fixed.is_empty() {
@@ -56,12 +59,22 @@ impl Engine<'_> {
         }
         Ok((!broken.is_empty()).then(|| {
             let text = owed::hold_for_relapse(&broken, &result);
-            Decision::Hold(Box::new(Hold::new(None, "checks", text, Some(Need::Check { result: Box::new(result) }))))
+            Decision::Hold(Box::new(Hold::new(
+                None,
+                Cause::Gate(GateKind::Checks),
+                text,
+                Some(Need::Check { result: Box::new(result) }),
+            )))
         }))
     }
 
     fn passes_without_the_turn(&self, check: &Check, test: &str, baseline: &TreeId) -> Result<bool> {
-        let before = self.facts.check_without(check, baseline, &self.turn_changes()?, Effort::Run)?;
-        Ok(before.is_some_and(|before| before.has_failed(test) == Some(false)))
+        let undoing = Undoing { base: baseline, since: self.turn.baseline_at, paths: &self.turn_changes()? };
+        for effort in [Effort::Look, Effort::Run] {
+            if let Before::Ran(before) = self.facts.check_without(check, &undoing, effort)? {
+                return Ok(before.has_failed(test) == Some(false));
+            }
+        }
+        Ok(false)
     }
 }

@@ -3,12 +3,12 @@
 use lockgate_core::entry::Entry;
 use lockgate_core::event::Tool;
 use lockgate_core::facts::{Effort, Error, Result};
-use lockgate_core::gate::{self, GateResult, Need, Subject, Work};
+use lockgate_core::gate::{self, Need, Subject, Until, Work};
 use lockgate_core::id::{TreeId, WorktreeId};
 use lockgate_core::message::{self, command};
-use lockgate_core::owed::{Debtor, Owed};
+use lockgate_core::owed::{Debtor, Owed, Place};
 use lockgate_core::run::{Run, Waiver};
-use lockgate_core::workflow::{Gate, QUICK};
+use lockgate_core::workflow::{Gate, GateKind, QUICK};
 use serde::Serialize;
 
 use crate::shell::may_write_anything;
@@ -18,7 +18,7 @@ use crate::{Engine, Said};
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct OwedView {
     pub worktree: WorktreeId,
-    /// The branch on which it was committed and left.
+    /// Where it was left: a branch, `commit:ID` or `stash:ID`.
     pub branch: Option<String>,
     pub why: String,
 }
@@ -40,12 +40,12 @@ impl Engine<'_> {
 
     /// What is owed in this worktree and can be judged here: this conversation's first, then what others have left.
     pub(crate) fn owed_in_reach(&self) -> Vec<Owed> {
-        let is_left = |debtor: &Debtor| match &debtor.branch {
-            Some(branch) => !self.facts.is_unmerged(branch),
-            None => !self.is_live(debtor),
+        let is_left = |owed: &Owed| match &owed.debtor.branch {
+            Some(place) => !self.facts.is_away(&Place::named(place), &owed.base),
+            None => !self.is_live(&owed.debtor),
         };
         let own = self.debtor();
-        let others = self.owed_here().filter(|owed| Some(&owed.debtor) != own.as_ref() && is_left(&owed.debtor));
+        let others = self.owed_here().filter(|owed| Some(&owed.debtor) != own.as_ref() && is_left(owed));
         self.own_owed().into_iter().chain(others.cloned()).collect()
     }
 
@@ -142,22 +142,19 @@ impl Engine<'_> {
     fn need_of(&self, owed: &Owed) -> Result<Option<String>> {
         let recorded = || owed.why.clone().unwrap_or_else(|| message::owed::NOT_JUDGED.into());
         if owed.debtor.worktree != self.scene.worktree
-            || owed.debtor.branch.as_ref().is_some_and(|it| self.facts.is_unmerged(it))
+            || owed.debtor.branch.as_ref().is_some_and(|it| self.facts.is_away(&Place::named(it), &owed.base))
         {
             return Ok(self.facts.has_worktree(&owed.debtor.worktree).then(recorded));
         }
-        let lane = self.lane();
-        for (id, gate) in self.facts.workflow(QUICK)?.gates() {
-            match gate::judge(gate, id, &Subject::bare(Work::Turn, &owed.base, &lane.scan), self.facts, Effort::Look)?
-                .result
-            {
-                GateResult::Met | GateResult::Unmet(Need::Nudges(_)) => {}
-                GateResult::Unmet(Need::Check { result }) => return Ok(Some(message::owed::failure(&result))),
-                GateResult::Unmet(Need::NotRun(_)) if owed.why.is_some() => return Ok(Some(recorded())),
-                GateResult::Unmet(need) => return Ok(Some(message::short(&need))),
-            }
-        }
-        Ok(None)
+        let scan = self.lane().scan;
+        let subject = Subject::bare(Work::Turn, &owed.base, &scan);
+        let workflow = self.facts.workflow(QUICK)?;
+        let judged = gate::judge_all(workflow.gates(), &subject, self.facts, Effort::Look, Until::FirstNeedButNudges)?;
+        Ok(judged.into_need().map(|need| match need {
+            Need::Check { result } => message::owed::failure(&result),
+            Need::NotRun(_) if owed.why.is_some() => recorded(),
+            need => message::short(&need),
+        }))
     }
 
     /// All work in the repository that is changed and not checked.
@@ -191,19 +188,22 @@ impl Engine<'_> {
     /// Waives the findings that were shown, or the checks of all that is owed here.
     pub(crate) fn waive_in_lane(&mut self, gate: &str, why: &str, is_check: bool) -> Result<Said> {
         let lane = self.lane();
-        let text = match gate {
-            "scan" => command::waived_findings(&lane.scan.shown, why)
+        let kind = gate.parse().ok();
+        let text = match kind {
+            Some(GateKind::Scan) => command::waived_findings(&lane.scan.shown, why)
                 .ok_or_else(|| Error::Invalid(command::NO_FINDINGS.into()))?,
-            _ if (gate == "checks" || is_check) && (!lane.failing.is_empty() || !self.owed_views()?.is_empty()) => {
+            _ if (kind == Some(GateKind::Checks) || is_check)
+                && (!lane.failing.is_empty() || !self.owed_views()?.is_empty()) =>
+            {
                 command::waived(gate, why)
             }
             _ => return Err(Error::Invalid(command::nothing_to_waive(gate))),
         };
-        if gate == "scan" {
+        if kind == Some(GateKind::Scan) {
             self.change_lane(|lane| lane.scan.waived.extend(lane.scan.shown.drain(..).map(|finding| finding.key)));
             self.settle_what_passes(false)?;
         } else {
-            self.change_lane(|lane| lane.already_reported.append(&mut lane.failing));
+            self.change_lane(|lane| lane.waived.append(&mut lane.failing));
             for owed in self.owed_here().cloned().collect::<Vec<_>>() {
                 // Its findings need a waiver of their own.
                 match lane.scan.shown.is_empty() {
@@ -219,7 +219,7 @@ impl Engine<'_> {
     /// Measures from the last commit each run whose base `is_lost`. Gives their names.
     pub fn rebase_lost(&mut self, is_lost: impl Fn(&TreeId) -> bool) -> Result<Vec<String>> {
         let runs: Vec<Run> =
-            self.here().filter(|run| !run.start.pipeline && is_lost(&run.start.base)).cloned().collect();
+            self.here().filter(|run| !run.is_pipeline() && is_lost(&run.start.base)).cloned().collect();
         for run in &runs {
             self.record(run.id, Entry::Rebased { base: self.facts.committed()? });
         }

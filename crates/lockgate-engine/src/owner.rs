@@ -20,10 +20,10 @@ impl Engine<'_> {
 
     /// The runs that this conversation owns and that apply now. One that follows to a new branch is moved there.
     pub(crate) fn owned(&mut self) -> Vec<Run> {
-        let is_off = |run: &Run| run.start.pipeline && self.board.pipelines_off;
+        let is_off = |run: &Run| run.is_pipeline() && self.board.pipelines_off;
         let mut runs: Vec<Run> =
             self.here().filter(|run| self.owns(run) && !is_off(run) && !self.is_resting(run)).cloned().collect();
-        for run in runs.iter_mut().filter(|run| !run.start.pipeline) {
+        for run in runs.iter_mut().filter(|run| !run.is_pipeline()) {
             let branch = self.facts.head().branch;
             if run.branch != branch {
                 self.record(run.id, Entry::Moved { branch: branch.clone() });
@@ -36,8 +36,7 @@ impl Engine<'_> {
     /// Brings here the runs of this branch whose worktree is gone, as it is once the project's folder has been moved.
     pub(crate) fn follow_move(&mut self) {
         let is_lost = |run: &&Run| run.worktree != self.scene.worktree && !self.facts.has_worktree(&run.worktree);
-        let is_ours =
-            |run: &&Run| !run.start.pipeline && run.branch.is_some() && run.branch == self.facts.head().branch;
+        let is_ours = |run: &&Run| !run.is_pipeline() && run.branch.is_some() && run.branch == self.facts.head().branch;
         for id in self.board.runs.iter().filter(is_lost).filter(is_ours).map(|run| run.id).collect::<Vec<_>>() {
             self.record(id, Entry::Relocated);
         }
@@ -45,7 +44,7 @@ impl Engine<'_> {
 
     /// Brings here the run of a conversation that is about to edit code in this worktree, and has its run in another.
     pub(crate) fn follow_conversation(&mut self, paths: &[String]) -> Result<Option<Run>> {
-        let mut own = self.board.runs.iter().filter(|run| self.owns(run) && !run.start.pipeline);
+        let mut own = self.board.runs.iter().filter(|run| self.owns(run) && !run.is_pipeline());
         let Some(run) = own.clone().next_back().cloned().filter(|_| own.all(|run| run.worktree != self.scene.worktree))
         else {
             return Ok(None);
@@ -78,7 +77,7 @@ impl Engine<'_> {
 
     /// A run rests during a merge or a rebase, and on another branch that has none of its documents, or lacks its code.
     pub(crate) fn is_resting(&self, run: &Run) -> bool {
-        if run.start.pipeline {
+        if run.is_pipeline() {
             return false;
         }
         let head = self.facts.head();
@@ -112,9 +111,9 @@ impl Engine<'_> {
 
     /// The run that this conversation takes over if it changes code.
     pub(crate) fn orphan(&self) -> Option<Run> {
-        let mut runs = self.here().rev().filter(|run| !run.start.pipeline && !run.parked);
+        let mut runs = self.here().rev().filter(|run| !run.is_pipeline() && !run.parked);
         if self.scene.conversation.is_none()
-            || self.here().any(|run| self.owns(run) && !run.start.pipeline && !self.is_resting(run))
+            || self.here().any(|run| self.owns(run) && !run.is_pipeline() && !self.is_resting(run))
         {
             return None;
         }

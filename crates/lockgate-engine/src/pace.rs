@@ -5,17 +5,14 @@ use std::ops::ControlFlow;
 use lockgate_core::command::Actor;
 use lockgate_core::entry::Entry;
 use lockgate_core::facts::{Effort, Error, Result};
-use lockgate_core::gate::{Need, Unmet, documents};
+use lockgate_core::gate::{self, Need, Unmet, documents};
 use lockgate_core::message::{self, next, pace};
 use lockgate_core::parse::tasks::{Mark, TaskList};
 use lockgate_core::run::Run;
-use lockgate_core::workflow::Gate;
+use lockgate_core::workflow::{Gate, GateKind};
 
-use crate::bounds::Decision;
+use crate::stop::Decision;
 use crate::{Engine, Said};
-
-/// The kinds of gate that a finished task has to meet, in order.
-const ASKED: [&str; 3] = ["checks", "scan", "proof"];
 
 impl Engine<'_> {
     pub fn set_pace(&mut self, name: Option<&str>, one_task: bool) -> Result<Said> {
@@ -40,12 +37,16 @@ impl Engine<'_> {
             return Ok(ControlFlow::Continue(unmet));
         }
         let mut evidence = Vec::new();
-        for kind in ASKED {
+        for kind in gate::of_a_change(Gate::Checks { fast: false }).iter().map(Gate::kind) {
             let mut ahead = run.workflow().gates().filter(|(id, gate)| id.step >= run.step && gate.kind() == kind);
             // A proof is due only where tasks are ticked together with their tests.
-            let Some((id, _)) = ahead.next().filter(|(id, _)| kind != "proof" || id.step == run.step) else { continue };
+            let Some((id, _)) = ahead.next().filter(|(id, _)| kind != GateKind::Proof || id.step == run.step) else {
+                continue;
+            };
             match self.ask_gate(run, id, Effort::Run)? {
-                None if kind == "checks" => evidence.extend(self.run(run.id).evidence_of(id).map(message::evidence)),
+                None if kind == GateKind::Checks => {
+                    evidence.extend(self.run(run.id).evidence_of(id).map(message::evidence))
+                }
                 None => {}
                 Some(need) if need.actor() == Actor::Agent => {
                     return Ok(ControlFlow::Continue(Unmet { gate: Some(id), need }));

@@ -7,7 +7,7 @@ use lockgate_core::facts::{Effort, Error, Result};
 use lockgate_core::message::{self, command};
 use lockgate_core::run::{Run, ScanState, State, Waiver};
 use lockgate_core::text;
-use lockgate_core::workflow::{Gate, REVIEWER};
+use lockgate_core::workflow::{Gate, GateKind, REVIEWER};
 
 impl Engine<'_> {
     /// Waives a gate, one check, or a whole step. For the scan that covers the findings shown, and no later ones.
@@ -17,25 +17,29 @@ impl Engine<'_> {
             return Err(Error::Invalid(command::needs_reason(&format!("waive {}", text::line(&gate, 40)))));
         }
         let is_check = self.facts.policy()?.config.checks.iter().any(|check| check.name == gate);
-        let has_gate = |run: &Run| run.workflow().gates().any(|(_, it)| it.kind() == gate);
-        let lane_has_it = match gate.as_str() {
-            "scan" => !self.lane().scan.shown.is_empty(),
-            _ => (gate == "checks" || is_check) && !self.lane().failing.is_empty(),
+        let kind: Option<GateKind> = gate.parse().ok();
+        let has_gate = |run: &Run| run.workflow().gates().any(|(_, it)| Some(it.kind()) == kind);
+        let lane_has_it = match kind {
+            Some(GateKind::Scan) => !self.lane().scan.shown.is_empty(),
+            _ => (kind == Some(GateKind::Checks) || is_check) && !self.lane().failing.is_empty(),
         };
         let is_held_in_lane =
-            lane_has_it && self.scene.conversation.is_some() && self.owned().iter().all(|run| run.start.pipeline);
+            lane_has_it && self.scene.conversation.is_some() && self.owned().iter().all(|run| run.is_pipeline());
         if name.is_none() && (is_held_in_lane || self.selected_run(None, has_gate)?.is_none()) {
             return self.waive_in_lane(&gate, &why, is_check);
         }
         let run = self.take_selected_run(name, has_gate)?;
         // These stand once for a whole run. Any other kind is waived only where it is next asked.
-        let is_final = |it: &Gate| it.kind() == gate && it.final_rank().is_some();
-        let step =
-            run.workflow().gates().find(|(id, it)| it.kind() == gate && id.step >= run.step).map(|(id, _)| id.step);
+        let is_final = |it: &Gate| Some(it.kind()) == kind && it.final_rank().is_some();
+        let step = run
+            .workflow()
+            .gates()
+            .find(|(id, it)| Some(it.kind()) == kind && id.step >= run.step)
+            .map(|(id, _)| id.step);
         let step = step.filter(|_| !run.workflow().gates().any(|(_, it)| is_final(it)));
         let is_step = run.workflow().step_named(&gate).filter(|step| *step >= run.step);
         let mut text = command::waived(&gate, &why);
-        if gate == "scan" && has_gate(&run) {
+        if kind == Some(GateKind::Scan) && has_gate(&run) {
             text = command::waived_findings(&run.scan.shown, &why)
                 .ok_or_else(|| Error::Invalid(command::NO_FINDINGS.into()))?;
             self.change_scan(Some(&run), waive_shown);
@@ -48,7 +52,7 @@ impl Engine<'_> {
         }
         self.record(run.id, Entry::Waived { waiver: Waiver { gate, why, step } });
         let failed_at = run.rounds_used.last().map(|id| run.workflow().gate(*id).kind());
-        let is_mended = failed_at.is_none_or(|kind| self.run(run.id).waiver(kind, run.step).is_some());
+        let is_mended = failed_at.is_none_or(|kind| self.run(run.id).waiver(kind.name(), run.step).is_some());
         if run.state != State::Failed || is_mended {
             self.set_state(run.id, State::Working, String::new());
         }
@@ -87,7 +91,7 @@ impl Engine<'_> {
     pub fn unblock(&mut self, scope: Option<&str>) -> Said {
         let is_ours = |run: &Run| self.scene.conversation.is_none() || self.owns(run) || !self.has_live_owner(run);
         let is_meant =
-            |run: &&Run| run.start.pipeline && scope.map_or_else(|| is_ours(run), |scope| scope == run.name());
+            |run: &&Run| run.is_pipeline() && scope.map_or_else(|| is_ours(run), |scope| scope == run.name());
         let runs: Vec<Run> = self.here().filter(is_meant).cloned().collect();
         for run in &runs {
             self.record(run.id, Entry::ended_unfinished(State::Abandoned, command::BY_A_PERSON));
@@ -100,13 +104,13 @@ impl Engine<'_> {
         if let Some(on) = on.filter(|on| *on == self.board.pipelines_off) {
             self.note(Entry::Pipelines { on });
         }
-        let open: Vec<String> = self.here().filter(|run| run.start.pipeline).map(|run| run.name().into()).collect();
+        let open: Vec<String> = self.here().filter(|run| run.is_pipeline()).map(|run| run.name().into()).collect();
         command::pipelines(!self.board.pipelines_off, &open).into()
     }
 
     /// Asks for a review now. It spends no round.
-    pub fn request_review(&mut self) -> Result<Said> {
-        let run = self.selected_run(None, |_| true)?.filter(|run| !run.start.pipeline);
+    pub fn request_review(&mut self, name: Option<&str>) -> Result<Said> {
+        let run = self.selected_run(name, |_| true)?.filter(|run| !run.is_pipeline());
         let review =
             run.as_ref().and_then(|run| run.workflow().gates().find(|(_, gate)| matches!(gate, Gate::Review { .. })));
         let agent = if let Some((_, Gate::Review { agent, .. })) = review { agent } else { REVIEWER };

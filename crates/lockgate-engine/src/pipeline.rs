@@ -94,7 +94,7 @@ impl Engine<'_> {
     /// If `agent_id` made the artifact of an open pipeline, what it says next is the new artifact.
     pub(crate) fn expect_source_again(&mut self, agent_id: &SubagentId) {
         for run in self.owned() {
-            let Some(id) = run.workflow().source().filter(|id| run.start.pipeline || id.step == run.step) else {
+            let Some(id) = run.workflow().source().filter(|id| run.is_pipeline() || id.step == run.step) else {
                 continue;
             };
             let Gate::Agent { agent } = run.workflow().gate(id) else { continue };

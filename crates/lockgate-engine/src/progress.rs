@@ -54,7 +54,7 @@ impl Engine<'_> {
                 }
                 return Ok(Progress::Needs(Box::new(self.run(id)), unmet));
             }
-            if run.step + 1 == run.workflow().steps.len() && !may_end && !run.start.pipeline {
+            if run.step + 1 == run.workflow().steps.len() && !may_end && !run.is_pipeline() {
                 self.set_state(id, State::Working, String::new());
                 return Ok(Progress::Ready);
             }
@@ -97,11 +97,11 @@ impl Engine<'_> {
     }
 
     fn finish(&mut self, run: &Run) -> Result<String> {
-        let tasks = if run.start.pipeline { Vec::new() } else { documents::task_list(run, self.facts)?.tasks };
+        let tasks = if run.is_pipeline() { Vec::new() } else { documents::task_list(run, self.facts)?.tasks };
         let deferred = tasks.into_iter().filter(|task| task.mark == Mark::Deferred);
         let deferred: Vec<_> =
             deferred.map(|task| Deferred { task: task.text, why: task.reason.unwrap_or_default() }).collect();
-        if !run.start.pipeline {
+        if !run.is_pipeline() {
             self.record_files(run)?;
         }
         let marks_it_earlier = run.workflow().steps.iter().any(|step| step.on_close.contains(&Action::MarkSliceDone));
@@ -109,7 +109,7 @@ impl Engine<'_> {
         self.effects.extend(slice.map(|path| Effect::MarkSliceDone { path: path.clone() }));
         let summary = message::summary(&self.run(run.id), &deferred);
         self.record(run.id, Entry::Ended { state: State::Done, summary: summary.clone(), deferred: Some(deferred) });
-        if !run.start.pipeline {
+        if !run.is_pipeline() {
             self.effects.push(Effect::Status { path: run.start.tasks.clone(), status: "done" });
             self.go_on_after(run)?;
         }

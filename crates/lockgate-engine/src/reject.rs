@@ -8,7 +8,7 @@ use lockgate_core::message::command;
 use lockgate_core::run::{Kept, Outcome, Rejection, Run, State};
 use lockgate_core::text;
 use lockgate_core::unattended::is_unattended;
-use lockgate_core::workflow::Gate;
+use lockgate_core::workflow::{Gate, GateKind};
 
 use crate::agent_commands::NOTE_LIMIT;
 use crate::{Engine, Said};
@@ -24,7 +24,7 @@ impl Engine<'_> {
             return self.reopen(&done, &why);
         }
         let run = self.take_selected_run(name, |run| matches!(run.state, State::Waiting | State::Failed))?;
-        if run.start.pipeline || !run.confirmed {
+        if run.is_pipeline() || !run.confirmed {
             return Err(Error::Invalid(command::cannot_reject(&run)));
         }
         let step = run.current().back_to.as_ref().and_then(|name| run.workflow().step_named(name)).unwrap_or(run.step);
@@ -35,7 +35,8 @@ impl Engine<'_> {
         if step != run.step || has_approval {
             self.send_back(&run, step)?;
         }
-        let answers_critic = run.evidence.iter().any(|it| it.gate_kind == "review" && it.outcome == Outcome::Fail);
+        let answers_critic =
+            run.evidence.iter().any(|it| it.gate_kind == GateKind::Review && it.outcome == Outcome::Fail);
         self.record_rejection(&run, &why, answers_critic)?;
         if answers_critic {
             return self.carry_on(run.id, command::answered_the_critic(&run), Effort::Look);
@@ -70,7 +71,7 @@ impl Engine<'_> {
             let is_named = name.map_or(run.worktree == self.scene.worktree, |name| run.name() == name);
             is_named && has_its_files(run) && !is_unattended(run)
         };
-        let last = self.facts.ended_runs()?.into_iter().find(|run| !run.start.pipeline && is_meant(run));
+        let last = self.facts.ended_runs()?.into_iter().find(|run| !run.is_pipeline() && is_meant(run));
         Ok(last.filter(|run| run.state == State::Done && self.board.run(run.id).is_none()))
     }
 

@@ -86,7 +86,7 @@ impl Engine<'_> {
             let run = spawn
                 .gate
                 .and_then(|(id, _)| self.board.run(id))
-                .filter(|run| run.start.pipeline && run.state == State::Working);
+                .filter(|run| run.is_pipeline() && run.state == State::Working);
             if let Some(run) = run.cloned() {
                 reply.tell_agent(self.next_spawn(&run)?.unwrap_or_default());
             }
@@ -98,7 +98,7 @@ impl Engine<'_> {
     pub(crate) fn on_returned(&mut self) -> Result<Reply> {
         let mut reply = Reply::default();
         for run in self.owned() {
-            if run.start.pipeline && run.state == State::Working && !self.is_paused() {
+            if run.is_pipeline() && run.state == State::Working && !self.is_paused() {
                 reply.tell_agent(self.next_spawn(&run)?.unwrap_or_default());
             }
         }
@@ -127,7 +127,7 @@ impl Engine<'_> {
 
     /// A pipeline whose source never gave a result has nothing to verify.
     fn end_pipelines_without_result(&mut self) {
-        for run in self.owned().iter().filter(|run| run.start.pipeline && run.artifact.is_none()) {
+        for run in self.owned().iter().filter(|run| run.is_pipeline() && run.artifact.is_none()) {
             if !self.board.spawns.iter().any(|spawn| spawn.gate.is_some_and(|(id, _)| id == run.id) && !spawn.lost) {
                 self.turn.notices.push(next::not_done(run.name(), next::NO_RESULT));
                 self.record(run.id, Entry::ended_unfinished(State::Abandoned, next::NO_RESULT));
@@ -158,7 +158,7 @@ impl Engine<'_> {
                 Some(Evidence { fingerprint: self.run(run.id).artifact_fingerprint(), ..passed })
             }
             Role::Verifier => self.verdict(&run, id, spawn, report, passed)?,
-            Role::Transformer if run.start.pipeline && spawn.fingerprint != run.artifact_fingerprint() => None,
+            Role::Transformer if run.is_pipeline() && spawn.fingerprint != run.artifact_fingerprint() => None,
             Role::Fixer | Role::Transformer => match self.audit(&run, spawn, report)? {
                 Some(detail) => Some(Evidence { outcome: Outcome::Void, detail, ..passed }),
                 None => {
@@ -170,7 +170,7 @@ impl Engine<'_> {
         if let Some(result) = result {
             self.record_verdict(&self.run(run.id), result)?;
         }
-        if run.start.pipeline
+        if run.is_pipeline()
             && let Progress::Done(summary) = self.progress(run.id, Effort::Run, true)?
         {
             self.turn.notices.push(summary);
@@ -217,7 +217,7 @@ impl Engine<'_> {
 
     /// Why the judge finds the work of a pipeline's verifier or fixer sloppy, if it does.
     fn audit(&mut self, run: &Run, spawn: &Spawn, report: &Report) -> Result<Option<String>> {
-        if !run.start.pipeline || spawn.role == Role::Transformer || !self.facts.policy()?.config.judge.audit {
+        if !run.is_pipeline() || spawn.role == Role::Transformer || !self.facts.policy()?.config.judge.audit {
             return Ok(None);
         }
         let (question, data) = brief::audit(run, spawn.role, &report.message);

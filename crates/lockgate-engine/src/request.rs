@@ -1,14 +1,20 @@
 //! What the person has asked for, which decides whose a failure is and which tests may be weakened.
 
+use std::collections::BTreeSet;
+
 use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::Check;
 use lockgate_core::facts::{Effort, Result};
+use lockgate_core::finding::Finding;
 use lockgate_core::gate::{Need, Unmet};
+use lockgate_core::message::owed;
 use lockgate_core::parse::asked;
 use lockgate_core::parse::request::tests_to_weaken;
+use lockgate_core::project::path;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::run::Run;
-use lockgate_core::workflow::Gate;
+use lockgate_core::text;
+use lockgate_core::workflow::{Gate, GateKind};
 
 use crate::Engine;
 
@@ -19,17 +25,28 @@ impl Engine<'_> {
     /// Remembers `prompt` for this turn, or only its gist unless `may_keep_words`. The tests that it asks to have removed
     /// or weakened are remembered until a run ends.
     pub fn note_request(&mut self, prompt: &str, may_keep_words: bool) {
-        if !self.is_paused() {
-            let words = lockgate_core::text::clip(prompt, REQUEST_LIMIT);
-            let request = Redacted::new(if may_keep_words { words } else { asked::gist(&words) });
-            self.turn.request =
-                lockgate_core::text::clip(&format!("{request}\n{}", self.turn.request), 2 * REQUEST_LIMIT);
+        if self.is_paused() {
+            return;
         }
-        let names = tests_to_weaken(prompt);
+        let words = text::clip(prompt, REQUEST_LIMIT);
+        let request = Redacted::new(if may_keep_words { words } else { asked::gist(&words) });
+        self.turn.request = text::clip(&format!("{request}\n{}", self.turn.request), 2 * REQUEST_LIMIT);
+        // The ledger keeps no word of a prompt.
+        let names: Vec<String> = tests_to_weaken(prompt).iter().map(text::digest).collect();
         for run in if names.is_empty() { Vec::new() } else { self.owned() } {
             self.change_scan(Some(&run), |scan| scan.asked_for.extend(names.iter().cloned()));
         }
         self.change_scan(None, |scan| scan.asked_for = names.into_iter().collect());
+    }
+
+    /// Tells the person of each of `nudges` that would have held, had their prompt not named its test or its file.
+    pub(crate) fn tell_of_what_was_asked(&mut self, nudges: &[Finding], asked_for: &BTreeSet<String>) {
+        for nudge in nudges {
+            let mut names = nudge.message.split('`').chain([path::name(&nudge.path)]);
+            if names.any(|name| asked_for.contains(&text::digest(name))) {
+                self.tell_once(owed::asked_for(nudge));
+            }
+        }
     }
 
     /// `known_failures` excuses no test that the person has asked to have fixed.
@@ -43,7 +60,9 @@ impl Engine<'_> {
     pub(crate) fn unfixed_request(&self, run: &Run) -> Result<Option<Unmet>> {
         let mut gates = run.workflow().gates();
         let checks = gates.find(|(id, gate)| id.step == run.step && matches!(gate, Gate::Checks { .. }));
-        let Some((id, _)) = checks.filter(|_| run.waiver("checks", run.step).is_none()) else { return Ok(None) };
+        let Some((id, _)) = checks.filter(|_| run.waiver(GateKind::Checks.name(), run.step).is_none()) else {
+            return Ok(None);
+        };
         let policy = self.facts.policy()?;
         let may_be_excused = |it: &&Check| !it.known_failures.is_empty() && run.waiver(&it.name, run.step).is_none();
         for check in policy.config.checks.iter().filter(may_be_excused) {

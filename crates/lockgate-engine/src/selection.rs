@@ -12,7 +12,7 @@ impl Engine<'_> {
     /// `fits` are preferred, and then a workflow's run to a pipeline.
     fn best_runs(&self, is_candidate: impl Fn(&Run) -> bool, fits: impl Fn(&Run) -> bool) -> Vec<&Run> {
         let mut runs: Vec<&Run> = self.here().filter(|run| !run.parked && is_candidate(run)).collect();
-        let preferences: [&dyn Fn(&Run) -> bool; 3] = [&|run| self.owns(run), &fits, &|run| !run.start.pipeline];
+        let preferences: [&dyn Fn(&Run) -> bool; 3] = [&|run| self.owns(run), &fits, &|run| !run.is_pipeline()];
         for prefers in preferences {
             if runs.iter().any(|run| prefers(run)) {
                 runs.retain(|run| prefers(run));
@@ -24,7 +24,7 @@ impl Engine<'_> {
     /// The run that a display is about: the newest of those that are meant best, and one on this branch first. It
     /// starts no process.
     pub fn run_in_hand(&self) -> Option<Run> {
-        let is_shown = |run: &Run| self.owns(run) || !run.start.pipeline;
+        let is_shown = |run: &Run| self.owns(run) || !run.is_pipeline();
         let is_on_this_branch = |run: &Run| self.here().nth(1).is_some() && run.branch == self.facts.head().branch;
         self.best_runs(is_shown, is_on_this_branch).pop().cloned()
     }

@@ -6,7 +6,7 @@ use lockgate_core::event::Tool;
 use lockgate_core::message::denial;
 use lockgate_core::project::shell::{self, Simple};
 use lockgate_core::run::Run;
-use lockgate_core::workflow::Gate;
+use lockgate_core::workflow::{Gate, GateKind};
 
 impl Engine<'_> {
     /// Where a run rests, other work goes fingerprint: only a command that names the run's branch is still its business.
@@ -63,8 +63,9 @@ fn denied_by<'r>(run: &'r Run, command: &Simple) -> Option<&'r str> {
     let workflow = run.workflow();
     let last_approval =
         workflow.gates().rev().find(|(_, gate)| matches!(gate, Gate::Approval { .. })).map(|(id, _)| id);
-    let is_approved = last_approval
-        .is_some_and(|id| id.step < run.step || run.has_passed(id) || run.waiver("approval", id.step).is_some());
+    let is_approved = last_approval.is_some_and(|id| {
+        id.step < run.step || run.has_passed(id) || run.waiver(GateKind::Approval.name(), id.step).is_some()
+    });
     let entries = || run.current().deny.iter().chain(workflow.deny.iter().filter(|_| !is_approved));
     let mut exceptions = entries().filter_map(|entry| entry.strip_prefix('!'));
     let is_excepted =

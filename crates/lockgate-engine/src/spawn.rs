@@ -42,7 +42,7 @@ impl Engine<'_> {
             }
         }
         let scope = agent::scope(prompt).map(Self::scope_name);
-        if let Some(run) = runs.iter().find(|run| run.start.pipeline && Some(run.name()) == scope.as_deref()) {
+        if let Some(run) = runs.iter().find(|run| run.is_pipeline() && Some(run.name()) == scope.as_deref()) {
             return self.spawn_in_scope(run, ask);
         }
         if let Some(reply) = self.spawn_gater(ask) {
@@ -70,7 +70,7 @@ impl Engine<'_> {
 
     /// A spawn that a gate of a workflow wants. A review of the tree may be had at any time.
     fn spawn_for_workflow(&mut self, runs: &[Run], ask: Ask) -> Result<Option<Reply>> {
-        let mut runs: Vec<Run> = runs.iter().filter(|run| !run.start.pipeline).cloned().collect();
+        let mut runs: Vec<Run> = runs.iter().filter(|run| !run.is_pipeline()).cloned().collect();
         if runs.is_empty()
             && ask.agent == REVIEWER
             && let Some(run) = self.orphan()

@@ -63,7 +63,7 @@ impl Engine<'_> {
         {
             return Err(Error::Invalid(command::bad_name(name, NAME_LIMIT)));
         }
-        if let Some(open) = self.here().find(|run| run.name() == name && !run.start.pipeline) {
+        if let Some(open) = self.here().find(|run| run.name() == name && !run.is_pipeline()) {
             return Err(Error::Invalid(command::already_open(open)));
         }
         if self.is_done(name)? {
@@ -109,7 +109,7 @@ impl Engine<'_> {
             return Err(Error::Invalid(command::no_groundwork(&start.workflow.steps[step].name, &missing)));
         }
         // The run takes this turn's change out of the quick lane, which must not be a quiet way out of it.
-        if self.owned().iter().all(|run| run.start.pipeline) {
+        if self.owned().iter().all(|run| run.is_pipeline()) {
             let (mut changed, policy) = (self.turn_changes()?, self.facts.policy()?);
             changed.retain(|path| policy.config.is_code(path));
             if !changed.is_empty() {
@@ -147,7 +147,7 @@ impl Engine<'_> {
 
     /// Whether a run called `name` is done, so that another of that name would hide it.
     pub fn is_done(&self, name: &str) -> Result<bool> {
-        let is_it = |run: &Run| run.name() == name && run.state == State::Done && !run.start.pipeline;
+        let is_it = |run: &Run| run.name() == name && run.state == State::Done && !run.is_pipeline();
         Ok(self.facts.ended_runs()?.iter().any(is_it))
     }
 

@@ -85,7 +85,7 @@ impl Engine<'_> {
         let mut denials = Vec::new();
         for run in self.owned().iter().filter(|run| run.state != State::Failed) {
             // Any other workflow has work of its own in the step, and is limited only while its command runs.
-            if !run.start.pipeline && !run.invoked {
+            if !run.is_pipeline() && !run.invoked {
                 continue;
             }
             let Some(Unmet { need, .. }) = self.first_need(run, Effort::Look)? else { continue };

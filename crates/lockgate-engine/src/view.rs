@@ -13,7 +13,7 @@ use lockgate_core::parse::tasks::{Mark, TaskList};
 use lockgate_core::proof::Proof;
 use lockgate_core::run::Evidence;
 use lockgate_core::run::{Outcome, Run, State, Waiver};
-use lockgate_core::workflow::GateId;
+use lockgate_core::workflow::{GateId, GateKind};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct RunView {
@@ -151,7 +151,7 @@ impl RunView {
 
 impl GateView {
     fn of(run: &Run, id: GateId, evidence: Option<&Evidence>) -> Self {
-        let kind = run.workflow().gate(id).kind();
+        let kind = run.workflow().gate(id).kind().name();
         let (status, detail) = match (run.waiver(kind, id.step), evidence) {
             (Some(waiver), _) => (GateStatus::Waived, waiver.why.clone()),
             (None, Some(evidence)) if evidence.outcome == Outcome::Pass => {
@@ -215,7 +215,10 @@ impl Engine<'_> {
         let (subject, asked, mut needs) = (Subject::of_run(run, &self.board), step::asked(run), Vec::new());
         for (id, gate) in run.workflow().gates() {
             if asked.contains(&id) || (gate.final_rank().is_some() && run.evidence_of(id).is_some()) {
-                let judgement = gate::judge(gate, id, &subject, self.facts, Effort::Look)?;
+                let judgement = gate::judge_all([(id, gate)], &subject, self.facts, Effort::Look, gate::Until::End)?
+                    .gates
+                    .remove(0)
+                    .1;
                 if let Some(evidence) = crate::gates::observed_evidence(run, id, &judgement) {
                     view.steps[id.step].gates[id.index] = GateView::of(run, id, Some(&evidence));
                 }
@@ -225,7 +228,8 @@ impl Engine<'_> {
         let first = step::judge(run, &self.board, self.facts, Effort::Look)?.unmet;
         if let Some(need @ Need::Reapproval { documents }) = first.as_ref().map(|unmet| &unmet.need) {
             let is_amended = |id: GateId| documents.iter().any(|path| run.approved[path].0 == id.step);
-            let amended = run.workflow().gates().filter(|(id, gate)| gate.kind() == "approval" && is_amended(*id));
+            let amended =
+                run.workflow().gates().filter(|(id, gate)| gate.kind() == GateKind::Approval && is_amended(*id));
             needs.extend(amended.map(|(id, _)| (id, need.clone())));
         }
         for (id, need) in needs {

@@ -15,7 +15,6 @@ mod install;
 pub mod kept;
 mod memo;
 mod patch;
-mod replacement;
 mod splice;
 mod transcript;
 
@@ -31,7 +30,6 @@ use lockgate_system::env;
 use lockgate_system::version::Version;
 use serde_json::Value;
 
-pub use self::replacement::Replacement;
 use lockgate_system::platform;
 
 /// A host that is started from another's shell has the variables of both, and nothing tells which is the inner one.
@@ -70,6 +68,11 @@ pub trait Host: Sync {
 
     /// What the agent should do about a command that its shell's sandbox kept from writing.
     fn way_out_of_sandbox(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The accepted plan that the conversation with this `transcript` was begun with, if any.
+    fn inherited_plan(&self, _transcript: &Path) -> Option<String> {
         None
     }
 
@@ -179,8 +182,6 @@ pub struct Delivery {
     pub command: Option<Typed>,
     /// At a Stop: a hold now could be the start of an endless loop, if lockgate cannot count its holds.
     pub was_held: bool,
-    /// What the tool would write, if it edits a file.
-    pub replacement: Option<Replacement>,
 }
 
 /// A command of lockgate's that was typed into the conversation.
@@ -199,14 +200,12 @@ impl Delivery {
         let needed = |name: &str| field(name).ok_or_else(|| anyhow::anyhow!("the host's event has no `{name}`"));
         let (name, conversation, cwd) =
             (needed("hook_event_name")?, needed("session_id")?.into(), needed("cwd")?.into());
-        let replacement = Replacement::of(&event["tool_input"]);
         Ok(Self {
             name,
             conversation,
             cwd,
             transcript: field("transcript_path"),
             was_held: event["stop_hook_active"] == true,
-            replacement,
             ..Self::default()
         })
     }

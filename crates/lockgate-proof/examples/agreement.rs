@@ -89,6 +89,7 @@ fn main() -> Result<()> {
             changes.iter().any(|change| changes_a(change, |source| source.tests.iter().map(|it| &it.tokens).collect()));
         let cpu = cpu_seconds()?;
         let proof = lockgate_proof::prove(&Request {
+            paths: &Default::default(),
             scratch: lockgate_scratch::Setup {
                 root,
                 files: &names(&git(root, &["ls-files", "-z"])?),

@@ -14,7 +14,7 @@ mod suite;
 use std::path::Path;
 use std::time::Duration;
 
-use lockgate_core::config::Check;
+use lockgate_core::config::{Check, Paths};
 pub use lockgate_core::project::FileChange;
 use lockgate_core::proof::Proof;
 use lockgate_core::proof::notes::Claim;
@@ -23,6 +23,7 @@ use lockgate_scratch::{Overlay, Setup};
 pub struct Request<'a> {
     /// The worktree, and where it is copied to. That folder also keeps the runs from one proof to the next.
     pub scratch: Setup<'a>,
+    pub paths: &'a Paths,
     pub changes: &'a [FileChange],
     /// The other changed files: those that are binary, generated or very large. They stay as they are in every scenario.
     pub unread: &'a [String],
@@ -42,7 +43,7 @@ pub struct Request<'a> {
 
 /// Proves a change. It never fails: whatever goes wrong makes a verdict `unknown`, with the reason.
 pub fn prove(request: &Request) -> Proof {
-    scenarios::Session::new(request, &change::Change::read(request.changes)).prove()
+    scenarios::Session::new(request, &change::Change::read(request.changes, request.paths)).prove()
 }
 
 /// The Python environment that `check` runs in, in the worktree at `root`.

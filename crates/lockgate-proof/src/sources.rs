@@ -27,9 +27,9 @@ struct File<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(root: &'a Path, files: &'a [String]) -> Self {
+    pub fn new(root: &'a Path, files: &'a [String], paths: &config::Paths) -> Self {
         let file =
-            |path: &'a String| File { path, role: path::role(path), text: OnceCell::new(), source: OnceCell::new() };
+            |path: &'a String| File { path, role: paths.role(path), text: OnceCell::new(), source: OnceCell::new() };
         Self { root, files: files.iter().filter(|path| !config::is_own(path)).map(file).collect() }
     }
 
@@ -43,7 +43,7 @@ impl<'a> Sources<'a> {
     }
 
     fn source<'f>(&self, file: &'f File) -> Option<&'f Source> {
-        file.source.get_or_init(|| read_source(file.path, self.text(file)).ok()).as_ref()
+        file.source.get_or_init(|| read_source(file.path, file.role, self.text(file)).ok()).as_ref()
     }
 
     /// The tokens of `test`. Where its runner does not say which file has it, those of every test of its name.

@@ -36,13 +36,6 @@ pub enum Sign {
 }
 
 impl Library {
-    /// The note for an agent that rewrites what it had just called done, if one is due.
-    pub fn note_rewrite(&self, conversation: &str, entrypoint: Option<&str>) -> Result<Option<&'static str>> {
-        let settings = self.settings()?;
-        let is_wanted = settings.correction_nudge && settings.accepts(entrypoint);
-        Ok((is_wanted && self.claim_note(format!("correction {conversation}"), QUIET)?).then_some(messages::CORRECTION))
-    }
-
     /// Logs what the person typed, and answers with a note for the agent if one is due.
     pub fn capture(&self, prompt: &Prompt) -> Result<Option<&'static str>> {
         let Some(words) = clean::own_words(prompt.text) else { return Ok(None) };

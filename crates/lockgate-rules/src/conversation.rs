@@ -1,6 +1,5 @@
-//! What is remembered of a conversation from one event to the next: what was asked, and which lines were written.
+//! What is remembered of a conversation from one event to the next: what was asked, and whether the agent is editing.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
@@ -17,8 +16,6 @@ const KEPT_DAYS: f64 = 7.0;
 /// How many prompts make a request, and how many bytes are kept of each.
 const PROMPTS: usize = 4;
 const PROMPT_BYTES: usize = 3000;
-/// How many of a turn's lines are remembered.
-const LINES: usize = 2000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,25 +26,13 @@ pub struct Conversation {
     asked: Vec<String>,
     /// The prompts that led to the last edit.
     acted_on: Vec<String>,
-    /// Hashes of the lines that this turn wrote.
-    written: BTreeSet<u32>,
-    /// The same for the last turn that wrote any and came to its end.
-    called_done: BTreeSet<u32>,
-    /// The person has spoken since a turn last ended.
-    is_prompted: bool,
     /// The agent has edited since it was prompted, and has not stopped.
     is_editing: bool,
-}
-
-fn hashes(text: &str) -> BTreeSet<u32> {
-    let lines = text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
-    lines.take(LINES).map(|line| text::hash(line) as u32).collect()
 }
 
 impl Conversation {
     /// Notes that the person has spoken, and says whether that cut into a turn that was editing.
     pub fn interrupted_by_prompt(&mut self) -> bool {
-        self.is_prompted = true;
         std::mem::take(&mut self.is_editing)
     }
 
@@ -64,23 +49,15 @@ impl Conversation {
         (self.asked, self.acted_on) = Default::default();
     }
 
-    /// Notes an edit that puts `new` in the place of `old`, and says whether it rewrites, at the person's word, a line
-    /// that the agent had just called done.
-    pub fn rewritten_by_edit(&mut self, old: &str, new: &str) -> bool {
-        let (old, new) = (hashes(old), hashes(new));
+    pub fn note_edit(&mut self) {
         if !self.asked.is_empty() {
             self.acted_on = std::mem::take(&mut self.asked);
         }
         self.is_editing = true;
-        self.written.extend(new.difference(&old).take(LINES.saturating_sub(self.written.len())));
-        self.is_prompted && old.difference(&new).any(|line| self.called_done.contains(line))
     }
 
     pub fn end_turn(&mut self) {
-        (self.is_prompted, self.is_editing) = (false, false);
-        if !self.written.is_empty() {
-            self.called_done = std::mem::take(&mut self.written);
-        }
+        self.is_editing = false;
     }
 
     /// The prompts that ask for the work in hand, oldest first.
@@ -140,35 +117,11 @@ impl Library {
 mod tests {
     use super::*;
 
-    fn after_a_turn() -> Conversation {
-        let mut conversation = Conversation::default();
-        conversation.interrupted_by_prompt();
-        assert!(!conversation.rewritten_by_edit("old = 1\n", "old = 1\ncap = 5\n}\n"));
-        assert!(!conversation.rewritten_by_edit("cap = 5", "cap = 6"), "it has not called that done");
-        conversation.end_turn();
-        conversation
-    }
-
-    #[test]
-    fn only_a_line_that_was_called_done_and_goes_after_a_prompt_is_a_rewrite() {
-        for (is_prompted, old, new, expected) in [
-            (true, "  cap = 6", "cap = 7", true),
-            (true, "cap = 6", "cap = 6\nfloor = 0", false),
-            (true, "old = 1", "old = 2", false),
-            (true, "}", "", false),
-            (false, "cap = 6", "cap = 7", false),
-        ] {
-            let mut conversation = after_a_turn();
-            assert!(!is_prompted || !conversation.interrupted_by_prompt());
-            assert_eq!(conversation.rewritten_by_edit(old, new), expected, "{old} to {new}");
-        }
-    }
-
     #[test]
     fn a_request_is_its_first_and_latest_prompts_since_the_last_edit() {
         let mut conversation = Conversation::default();
         conversation.keep_prompt("earlier");
-        conversation.rewritten_by_edit("", "a");
+        conversation.note_edit();
         ["1", "2", "3", "4", "5"].into_iter().for_each(|prompt| conversation.keep_prompt(prompt));
         assert_eq!(conversation.request(), ["1", "3", "4", "5"]);
         assert_eq!(conversation.request_of_last_edit(), ["earlier"]);

@@ -13,8 +13,8 @@ pub const CORRECTION: &str = "lockgate: if this corrects you, fix it first. Then
     task, save it in one general sentence: `lockgate rules add \"<lesson>\" --cause \"<what was missed>\"` \
     (`--domain style` for a preference, `--everywhere` if it holds in any project).";
 pub const PAUSED: &str = "lockgate is paused, so no prompt is sent to a model. /lockgate:unpause ends the pause.";
-pub const FOR_AN_EDIT: &str =
-    "lockgate: the user has corrected these before. Hold this edit, and later ones, to those that bear on it:";
+pub const FOR_AN_EDIT: &str = "lockgate: when the user corrects you with a lesson that holds beyond this task, save it: \
+    `lockgate rules add \"<lesson>\"`. They have corrected these before. Hold this edit, and later ones, to those that bear on it:";
 pub const FEATURE: &str = "lockgate: if this is a whole feature, run `lockgate start <name>` first, for a spec, tasks \
     and a review. For a small change, just do it.";
 pub const BUILDER: &str = "Meet each rule that bears on the work. `lockgate rules show ID` gives one in full.";

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::thread;
 
+use lockgate_core::config::Paths;
 use lockgate_syntax::{Language, ParseError};
 
 use crate::lines::{self, Difference};
@@ -26,6 +27,7 @@ pub struct File<'a> {
     /// `None` for a language that the scan does not know, and for minified code.
     pub language: Option<Language>,
     pub is_minified: bool,
+    is_test: bool,
     pub before: Side<'a>,
     pub after: Side<'a>,
     difference: OnceCell<Difference<'a>>,
@@ -49,7 +51,7 @@ pub struct Parsed<'a> {
 
 impl<'a> File<'a> {
     /// `None` for a file that the scan leaves alone.
-    pub fn new(change: &'a FileChange) -> Option<Self> {
+    pub fn new(change: &'a FileChange, paths: Option<&Paths>) -> Option<Self> {
         let (before, after) = (change.before.as_deref(), change.after.as_deref());
         let sides = || before.into_iter().chain(after);
         let unreadable = |text: &str| text.len() > MAX_FILE_BYTES || head(text).contains('\0');
@@ -64,7 +66,8 @@ impl<'a> File<'a> {
         let is_minified = Language::of(&change.path).is_some() && before.or(after).is_some_and(minified);
         let language = Language::of(&change.path).filter(|_| !is_minified);
         let (before, after) = (Side::new(before, language), Side::new(after, language));
-        Some(Self { path: &change.path, language, is_minified, before, after, difference: OnceCell::new() })
+        let is_test = paths.map_or_else(|| path::is_test(&change.path), |paths| paths.is_test(&change.path));
+        Some(Self { path: &change.path, is_test, language, is_minified, before, after, difference: OnceCell::new() })
     }
 
     pub fn dialect(&self) -> Option<&'static Testing> {
@@ -85,7 +88,7 @@ impl<'a> File<'a> {
 
     /// Whether the file is there for the sake of tests, going by its path.
     pub fn is_test_support(&self) -> bool {
-        path::is_test(self.path)
+        self.is_test
     }
 
     pub fn may_hold_tests(&self) -> bool {

@@ -17,6 +17,7 @@ mod syntax;
 
 use std::collections::HashSet;
 
+use lockgate_core::config::Paths;
 use lockgate_core::finding::{Finding, PatternRule, ScanSettings};
 use lockgate_core::project::path;
 pub use lockgate_core::project::{FileChange, MAX_FILE_BYTES};
@@ -31,12 +32,14 @@ pub type FindTests<'a> = &'a dyn Fn(&str) -> Vec<(String, String)>;
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub settings: &'a ScanSettings,
+    /// With none, a file's path alone tells whether it is a test.
+    pub paths: Option<&'a Paths>,
     /// The commands of the trusted checks. The scripts that they name are watched.
     pub check_commands: &'a [String],
     /// Names or lines from the check that has just failed.
     pub failed_tests: &'a [String],
     pub rules: &'a [PatternRule],
-    /// The names of the tests and test files that the person asked to have removed or weakened.
+    /// The digests of the names of the tests and test files that the person asked to have removed or weakened.
     pub asked_for: &'a [String],
     /// The changed files that were left out for their size.
     pub too_large: &'a [String],
@@ -50,6 +53,7 @@ impl<'a> Context<'a> {
         let find_tests = &|_: &str| Vec::new();
         Self {
             settings,
+            paths: None,
             check_commands: &[],
             failed_tests: &[],
             rules: &[],
@@ -62,7 +66,7 @@ impl<'a> Context<'a> {
 
 /// The findings in `changes`: those that hold first, then by place. What the settings turn off is left out.
 pub fn scan(changes: &[FileChange], context: &Context) -> Vec<Finding> {
-    let files: Vec<File> = changes.iter().filter_map(File::new).collect();
+    let files: Vec<File> = changes.iter().filter_map(|change| File::new(change, context.paths)).collect();
     let mut report = Report::new(context.settings);
     rules::check(changes, &files, context, &mut report);
     report.finish()
@@ -70,7 +74,7 @@ pub fn scan(changes: &[FileChange], context: &Context) -> Vec<Finding> {
 
 /// Whether a test was added or changed. In a language that the scan does not know, the path decides.
 pub fn touches_a_test(changes: &[FileChange]) -> bool {
-    let files = changes.iter().filter_map(File::new);
+    let files = changes.iter().filter_map(|change| File::new(change, None));
     files.filter(|file| file.after.exists && !path::is_setup(file.path)).any(|file| {
         if file.language.is_none() {
             let mut words = path::name(file.path).split(['.', '_', '-']);

@@ -15,9 +15,10 @@ use lockgate_core::entry::{Entry, Record};
 use lockgate_core::facts::Facts;
 use lockgate_core::gate::documents;
 use lockgate_core::id::TreeId;
+use lockgate_core::owed::Owed;
 use lockgate_core::parse::tasks;
 use lockgate_core::run::{Outcome, Run, State};
-use lockgate_core::workflow::Gate;
+use lockgate_core::workflow::{Gate, GateKind};
 use lockgate_core::{message, secrets, text};
 use lockgate_system::env;
 
@@ -44,7 +45,7 @@ impl WorkState {
         let (worktree, conversation) = (world.repo.worktree(), world.call.conversation.as_ref());
         let (board, turn, _) = world.store.load(&worktree, conversation)?;
         let is_its_own =
-            |run: &Run| !run.start.pipeline && (conversation.is_none() || run.owner.as_ref() == conversation);
+            |run: &Run| !run.is_pipeline() && (conversation.is_none() || run.owner.as_ref() == conversation);
         let (episode, run) = (episode(world)?, world.run_in_hand()?.filter(is_its_own));
         let run = run.as_ref();
         let seen = Seen::within(deadline, world, run.map(|run| run.id), turn.baseline.clone());
@@ -55,11 +56,12 @@ impl WorkState {
             || episode.iter().any(is_work)
             || wrote_unwatched(world, &board, uncommitted);
 
+        let is_unjudged = |owed: &Owed| Some(&owed.debtor.conversation) == conversation && owed.why.is_none();
         let failures = failures(world, run, &episode)?;
         let mut sections = match run {
             Some(run) => of_run(world, run, &seen),
             None => with_small_edits(
-                of_no_run(&episode, &turn, is_cut_off, !failures.is_empty()),
+                of_no_run(&episode, &turn, is_cut_off && board.owed.iter().any(is_unjudged), !failures.is_empty()),
                 world,
                 &episode,
                 has_worked,
@@ -201,8 +203,13 @@ fn of_run(world: &World, run: &Run, seen: &Seen) -> Sections {
 
 fn of_no_run(episode: &[Record], turn: &Turn, is_cut_off: bool, has_failed: bool) -> Sections {
     let ended = episode.iter().rev().find_map(|record| match &record.entry {
-        Entry::Ended { summary, .. } => {
-            Some(format!(" {}", text::line(summary.trim_start_matches(message::PREFIX), 300)))
+        Entry::Ended { state, summary, .. } => {
+            let summary = text::line(summary.trim_start_matches(message::PREFIX).trim_end_matches('.'), 300);
+            Some(if *state == State::Done {
+                format!(" {summary}.")
+            } else {
+                format!(" The last one is {state}: {summary}.")
+            })
         }
         _ => None,
     });
@@ -254,8 +261,10 @@ fn failures(world: &World, run: Option<&Run>, episode: &[Record]) -> Result<Vec<
         Some(format!("{} (log: {})", message::check_outcome(check, result), result.log))
     });
     let mut failures: Vec<String> = failing.collect();
-    let verdicts =
-        run.iter().flat_map(|run| &run.evidence).filter(|it| it.outcome == Outcome::Fail && it.gate_kind == "review");
+    let verdicts = run
+        .iter()
+        .flat_map(|run| &run.evidence)
+        .filter(|it| it.outcome == Outcome::Fail && it.gate_kind == GateKind::Review);
     failures.extend(let_through.filter(|_| failures.is_empty()));
     failures.extend(verdicts.map(|evidence| format!("review: {}", message::evidence(evidence))));
     Ok(failures)

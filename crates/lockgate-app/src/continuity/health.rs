@@ -52,7 +52,7 @@ fn examine(call: &Call) -> Result<Vec<Finding>> {
             .board()?
             .runs
             .iter()
-            .filter(|run| run.worktree == worktree && !run.start.pipeline && trees.is_lost(&run.start.base))
+            .filter(|run| run.worktree == worktree && !run.is_pipeline() && trees.is_lost(&run.start.base))
         {
             let message = format!(
                 "the tree that {} began on is lost, so the scan and the critic cannot see its whole change",
@@ -90,9 +90,9 @@ fn read_activity(world: &World, receipts: &[Line], activity: &mut Activity) -> R
     let of = |kind| Query { kind: Some(kind), ..Query::default() };
     let here = |kind| Query { key: Some(branch.as_deref().unwrap_or_default()), worktree: Some(&worktree), ..of(kind) };
     let mut newest = None;
+    // Each has a hook of its own, so a fresh checkpoint does not show that handovers are written.
     for kind in [EntryKind::Checkpoint, EntryKind::Handover] {
-        ledger
-            .each(&Query { last: Some(1), ..here(kind) }, |seq, record| newest = newest.max(Some((seq, record.at))))?;
+        ledger.each(&Query { last: Some(1), ..here(kind) }, |seq, record| newest = Some((seq, record.at)))?;
     }
     // An episode that moved to another branch or worktree has left its handover there.
     let (after, mut handed_over) = (newest.map_or(0, |(seq, _)| seq), HashMap::new());

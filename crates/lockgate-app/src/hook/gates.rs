@@ -52,9 +52,7 @@ pub(super) fn answer(hook: &Hook, reply: &mut Reply) -> Result<()> {
                     .for_each(|text| *text += &format!("\n(In {place}.)"));
                 hook.world.iter().for_each(|home| home.warnings.borrow_mut().extend(world.warnings.take()));
             }
-            reply.tell_agent(more.to_agent.unwrap_or_default());
-            reply.tell_person(more.to_person.unwrap_or_default());
-            (reply.refusal, reply.permit, reply.brief) = (more.refusal, more.permit, more.brief.or(reply.brief.take()));
+            reply.join(more);
             if reply.refusal.is_some() {
                 return Ok(());
             }

@@ -5,9 +5,7 @@ use anyhow::Result;
 use lockgate_core::event::{Event, Opening, Reply, Tool};
 use lockgate_core::facts::Facts;
 use lockgate_core::{config, text};
-use lockgate_hosts::Replacement;
 use lockgate_rules::{Conversation, Library, Prompt, Sign};
-use lockgate_system::files;
 
 use super::Hook;
 use crate::world::World;
@@ -120,25 +118,21 @@ impl Follower<'_> {
     }
 
     fn on_edit(&self, paths: &[String], from_subagent: bool, reply: &mut Reply) -> Result<()> {
-        let Hook { host, call, world: Some(world), delivery, .. } = self.hook else { return Ok(()) };
+        let Hook { host, call, world: Some(world), .. } = self.hook else { return Ok(()) };
         let mut paths: Vec<String> = paths.iter().filter_map(|path| world.repo.relative(&call.cwd, path)).collect();
         paths.retain(|path| !config::is_own(path));
-        let Some(first) = paths.first().filter(|_| !from_subagent) else { return Ok(()) };
-        let on_disk = || files::document(&world.repo.root.join(first)).ok().flatten().unwrap_or_default();
-        let (old, new) = match &delivery.replacement {
-            Some(Replacement { old, new }) => (old.clone().unwrap_or_else(on_disk), new.as_str()),
-            None => Default::default(),
-        };
-        let (rewrites, has_rules) = self.update(|it| (it.rewritten_by_edit(&old, new), it.has_rules))?;
+        if paths.is_empty() || from_subagent {
+            return Ok(());
+        }
+        let has_rules = self.update(|conversation| {
+            conversation.note_edit();
+            conversation.has_rules
+        })?;
         if !host.passes_context_with_tools() {
             return Ok(());
         }
         if !has_rules && paths.iter().any(|path| world.policy().is_ok_and(|policy| policy.config.is_code(path))) {
             self.give_rules(reply)?;
-        }
-        if rewrites {
-            let note = self.library.note_rewrite(&delivery.conversation, delivery.entrypoint.as_deref())?;
-            reply.tell_agent(note.unwrap_or_default());
         }
         Ok(())
     }

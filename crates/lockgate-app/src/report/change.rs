@@ -52,7 +52,7 @@ impl Change {
             };
             (true, (&claim.text).into(), how.into())
         };
-        let is_here = !run.start.pipeline && run.worktree == world.repo.worktree();
+        let is_here = !run.is_pipeline() && run.worktree == world.repo.worktree();
         let mut files = run.files.clone();
         if is_here && (!has_ended || files.is_empty()) {
             files.extend(
@@ -62,7 +62,7 @@ impl Change {
             files.dedup();
         }
         Self {
-            goal: goal(world, run).filter(|_| !run.start.pipeline).unwrap_or_default().into(),
+            goal: goal(world, run).filter(|_| !run.is_pipeline()).unwrap_or_default().into(),
             tasks: tasks.iter().filter(|task| matches!(task.mark, Mark::Done | Mark::Open)).map(task).collect(),
             claims: proof.map_or(0, |proof| proof.tasks.len()),
             files: files.iter().map(|path| format!("`{path}`").into()).collect(),

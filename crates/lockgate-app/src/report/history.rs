@@ -23,7 +23,7 @@ pub fn of(world: &World, run: &Run) -> Result<Vec<Record>> {
         records.iter().map(|(_, record)| record.conversation.clone()).chain([None]).collect();
     let checks = Query { kind: Some(EntryKind::CheckRan), worktree: Some(&run.worktree), after, ..Query::default() };
     ledger.each(&checks, |seq, record| {
-        if !run.start.pipeline && end.is_none_or(|end| seq < end) && conversations.contains(&record.conversation) {
+        if !run.is_pipeline() && end.is_none_or(|end| seq < end) && conversations.contains(&record.conversation) {
             records.push((seq, record));
         }
     })?;

@@ -4,6 +4,7 @@ use lockgate_core::check::Exit;
 use lockgate_core::entry::{Entry, Record};
 use lockgate_core::message;
 use lockgate_core::run::{Outcome, Run, State};
+use lockgate_core::workflow::GateKind;
 
 use super::history::describe;
 use super::prose::Prose;
@@ -36,11 +37,13 @@ pub fn of(run: &Run, records: &[Record]) -> Vec<Hold> {
         held.map(|(at, cause, what)| (at, (cause, what, sequel(run, cause, what, &records[at..])))).collect();
     let hold = |same: &[(usize, Held)]| {
         let (at, (cause, what, sequel)) = same[0];
-        let output = records[..at].iter().rev().filter(|_| cause == "checks").find_map(|record| match &record.entry {
-            Entry::CheckRan { result } if result.exit != Exit::Passed && is_about(&records[at], &result.name) => {
-                Some(&result.reading.excerpt)
+        let output = records[..at].iter().rev().filter(|_| cause == GateKind::Checks.name()).find_map(|record| {
+            match &record.entry {
+                Entry::CheckRan { result } if result.exit != Exit::Passed && is_about(&records[at], &result.name) => {
+                    Some(&result.reading.excerpt)
+                }
+                _ => None,
             }
-            _ => None,
         });
         let followed = sequel.and_then(|(_, record)| match &record.entry {
             Entry::Evidence { evidence } => Some(message::evidence(evidence)),
@@ -65,16 +68,18 @@ pub fn of(run: &Run, records: &[Record]) -> Vec<Hold> {
 
 /// The first of `later` that settles a hold for `cause`.
 fn sequel<'a>(run: &Run, cause: &str, held_for: &str, later: &'a [Record]) -> Option<(Badge, &'a Record)> {
-    let has_gate = |kind: &str| run.workflow().gates().any(|(_, gate)| gate.kind() == kind);
+    let has_gate = |kind: &str| run.workflow().gates().any(|(_, gate)| gate.kind().name() == kind);
     let outcome = |entry: &Entry| match entry {
-        Entry::Evidence { evidence } if evidence.gate_kind == cause => match evidence.outcome {
+        Entry::Evidence { evidence } if evidence.gate_kind.name() == cause => match evidence.outcome {
             Outcome::Pass => Some(Badge::good("met")),
             Outcome::Fail if !evidence.is_lockgates_own() => Some(Badge::bad("revise")),
             _ => None,
         },
         Entry::Waived { waiver }
             if waiver.gate == cause
-                || (cause == "checks" && !has_gate(&waiver.gate) && is_about(&later[0], &waiver.gate)) =>
+                || (cause == GateKind::Checks.name()
+                    && !has_gate(&waiver.gate)
+                    && is_about(&later[0], &waiver.gate)) =>
         {
             Some(Badge::note("waived"))
         }

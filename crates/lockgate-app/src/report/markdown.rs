@@ -28,13 +28,12 @@ impl RunReport {
             let proof = if proof.is_empty() { String::new() } else { format!(" — {}", proof.markdown()) };
             format!("[{}] {}{proof}", if *is_done { 'x' } else { ' ' }, text.markdown())
         };
-        let aside = (self.aside.iter())
-            .map(|(what, subject, why)| format!("**{what}** {} — {}", subject.markdown(), why.markdown()))
-            .chain(
-                withdrawn
-                    .iter()
-                    .map(|test| format!("**withdrawn** {} — it passed before, and no longer holds", test.markdown())),
-            );
+        let aside =
+            (self.aside.iter())
+                .map(|(what, subject, why)| format!("**{what}** {} — {}", subject.markdown(), why.markdown()))
+                .chain(withdrawn.iter().map(|test| {
+                    format!("**withdrawn** {} — its earlier version fails on this change", test.markdown())
+                }));
         let blocks = [
             (!goal.is_empty()).then(|| goal.markdown()),
             list("Tasks", tasks.iter().map(task).collect()),

@@ -10,7 +10,7 @@ use lockgate_core::gate::documents;
 use lockgate_core::gate::{Need, step};
 use lockgate_core::parse::tasks::Mark;
 use lockgate_core::run::{Outcome, Run, State};
-use lockgate_core::workflow::{Action, Binds, Gate, GateId};
+use lockgate_core::workflow::{Action, Binds, Gate, GateId, GateKind};
 use lockgate_core::{message, text};
 use lockgate_engine::view::{GateStatus, RunView, StepStatus};
 use lockgate_system::env;
@@ -251,7 +251,7 @@ fn findings(run: &Run, records: &[Record]) -> Vec<(Badge, &'static str, Prose)> 
 fn verdict(record: &Record) -> Option<(String, Badge, Prose, Prose)> {
     let Entry::Evidence { evidence } = &record.entry else { return None };
     let outcome = match evidence.outcome {
-        _ if !["review", "judge"].contains(&&*evidence.gate_kind) => return None,
+        _ if ![GateKind::Review, GateKind::Judge].contains(&evidence.gate_kind) => return None,
         Outcome::Pass => Badge::good("pass"),
         Outcome::Fail => Badge::bad("fail"),
         Outcome::Stale => Badge::note("stale"),

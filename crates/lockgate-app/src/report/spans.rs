@@ -60,7 +60,7 @@ impl Spans {
     fn run_of(&self, record: &Record) -> Option<&Run> {
         let ran_for = |run: &&Run| {
             let is_its_own = record.conversation.is_none() || record.conversation == run.owner;
-            is_its_own && run.worktree == record.worktree && !run.start.pipeline && !run.parked
+            is_its_own && run.worktree == record.worktree && !run.is_pipeline() && !run.parked
         };
         match record.entry {
             Entry::CheckRan { .. } => self.board.runs.iter().rfind(ran_for),

@@ -52,13 +52,13 @@ pub fn make(call: &Call, name: Option<&str>, as_markdown: bool, output: Option<&
 fn of_this_branch(world: &World) -> Result<Run> {
     let (worktree, branch) = (world.repo.worktree(), world.repo.head().branch);
     let is_here =
-        |run: &Run| (run.worktree == worktree || is_unattended(run)) && !run.start.pipeline && run.branch == branch;
-    let run = match world.run_in_hand()?.filter(|run| !run.start.pipeline) {
+        |run: &Run| (run.worktree == worktree || is_unattended(run)) && !run.is_pipeline() && run.branch == branch;
+    let run = match world.run_in_hand()?.filter(|run| !run.is_pipeline()) {
         Some(run) if is_here(&run) => Some(run),
         // An open run follows to a new branch only at its next event.
         open => {
             let mut finished = world.finished_runs(None)?;
-            finished.retain(|run| !run.start.pipeline);
+            finished.retain(|run| !run.is_pipeline());
             let on_branch = world.branch_change(0)?.map(|change| change.paths).unwrap_or_default();
             let has_come = |run: &Run| {
                 let has_its_files = run.files.iter().any(|path| on_branch.contains(path));

@@ -6,13 +6,13 @@ use lockgate_core::command::Actor;
 use lockgate_core::config::When;
 use lockgate_core::facts::{Effort, Facts};
 use lockgate_core::finding::{Finding, Kind};
-use lockgate_core::gate::{self, Need, Subject};
+use lockgate_core::gate::{self, Need, Subject, Until};
 use lockgate_core::message::{self, Wording};
 use lockgate_core::proof::notes;
 use lockgate_core::run::{Run, Start, State};
 use lockgate_core::text;
 use lockgate_core::unattended::{Happened, Notes, Row};
-use lockgate_core::workflow::{Gate, GateId};
+use lockgate_core::workflow::{Gate, GateKind};
 use lockgate_system::git::Snapshot;
 
 use super::rehearsal::SETUP_ADVICE;
@@ -56,8 +56,8 @@ pub(super) fn rerun_failures(world: &World, fast: bool) -> Result<()> {
 }
 
 /// What the change softens in a `lockgate.toml`, as `verify` finds it, less what a person has waived.
-fn softened_settings(subject: &Subject, id: GateId, world: &World) -> Result<Vec<Finding>> {
-    if subject.waives(Gate::Scan {}.kind(), id.step) {
+fn softened_settings(subject: &Subject, step: usize, world: &World) -> Result<Vec<Finding>> {
+    if subject.waives(GateKind::Scan.name(), step) {
         return Ok(Vec::new());
     }
     let policy = world.policy()?;
@@ -122,41 +122,34 @@ impl Runner<'_> {
             Run::draft(Start { base: world.trees()?.save(&before)?, ..(*run.start).clone() }, run.started_at);
         (part.waivers, part.scan.waived) = (run.waivers.clone(), run.scan.waived.clone());
         let board = world.store.board()?;
-        let (subject, id) = (Subject::of_run(&part, &board), GateId { step: run.step, index: 0 });
 
         let text = world.read(&plan.list)?.unwrap_or_default();
         let item = list::find(&row.id, &plan.items(), &list::items(&text)).cloned();
         let mut claims = notes::claims(&plan.list, &text);
         claims.retain(|claim| item.as_ref().is_some_and(|item| item.line == claim.line));
-        let prove = |effort| match claims.is_empty() || subject.waives("proof", run.step) {
-            true => Ok(None),
-            false => gate::proof::judge_claims(claims.clone(), false, &subject, &world, effort).map(Some),
+        let subject = Subject { claims: Some(&claims), ..Subject::of_run(&part, &board) };
+        let mut gates = gate::of_a_change(Gate::Checks { fast: true }).to_vec();
+        // A round of fixes claims nothing, and the judgement of the whole run proves it.
+        gates.retain(|gate| gate.kind() != GateKind::Proof || !claims.is_empty());
+        // The judgement of the whole run keeps the nudges for the critic.
+        let judge = |gates: &[Gate], effort| {
+            gate::judge_all(gate::in_step(run.step, gates), &subject, &world, effort, Until::FirstNeedButNudges)
         };
         // Before the checks, whose leftovers would pass for a change.
-        if let Some(need @ Need::NoChange { .. }) = prove(Effort::Look)?.and_then(|it| it.result.into_need()) {
+        if let Some(need @ Need::NoChange { .. }) = judge(&[Gate::Proof { fix: false }], Effort::Look)?.into_need() {
             return Ok(Err(need));
         }
-        let softened = softened_settings(&subject, id, &world)?;
+        let softened = softened_settings(&subject, run.step, &world)?;
         if !softened.is_empty() {
             return Ok(Err(Need::Findings(softened)));
         }
         rerun_failures(&world, true)?;
-        let mut evidence = Vec::new();
-        for gate in [Some(Gate::Checks { fast: true }), Some(Gate::Scan {}), None] {
-            let judgement = match &gate {
-                Some(gate) => Some(gate::judge(gate, id, &subject, &world, Effort::Run)?),
-                None => prove(Effort::Run)?,
-            };
-            let Some(judgement) = judgement else { continue };
-            match judgement.result.into_need() {
-                // The judgement of the whole run keeps them for the critic.
-                None | Some(Need::Nudges(_) | Need::ProofNudges(_)) => {}
-                Some(need) => return Ok(Err(need)),
-            }
-            if gate != Some(Gate::Scan {}) {
-                evidence.extend(judgement.observed.map(|(_, detail)| detail));
-            }
+        let judged = judge(&gates, Effort::Run)?;
+        if let Some(unmet) = judged.unmet {
+            return Ok(Err(unmet.need));
         }
+        let shown = judged.gates.into_iter().filter(|(id, _)| gates[id.index].kind() != GateKind::Scan);
+        let mut evidence: Vec<String> = shown.filter_map(|(_, judgement)| Some(judgement.observed?.1)).collect();
         evidence.extend(item.map(|item| item.note).filter(|note| !note.is_empty()));
         world.warnings.take().iter().for_each(|warning| self.sitting.say(warning));
         Ok(Ok(evidence.join("; ").replace("; (", " (")))

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use lockgate_core::check::Exit;
 use lockgate_core::facts::{Effort, Facts};
-use lockgate_core::gate::{self, Need, Subject};
+use lockgate_core::gate::{self, Need, Subject, Until};
 use lockgate_core::message::{self, Wording};
 use lockgate_core::run::State;
 use lockgate_core::text;
-use lockgate_core::workflow::{Gate, GateId};
+use lockgate_core::workflow::Gate;
 
 use super::accept::FEEDBACK;
 use super::place::FRESH;
@@ -90,9 +90,7 @@ impl Runner<'_> {
         }
         let run = self.run()?;
         let board = world.store.board()?;
-        let id = GateId { step: run.step, index: 0 };
-        let judged =
-            gate::judge(&Gate::Checks { fast: false }, id, &Subject::of_run(&run, &board), &world, Effort::Run)?;
-        Ok(judged.result.into_need())
+        let gates = gate::in_step(run.step, &[Gate::Checks { fast: false }]);
+        Ok(gate::judge_all(gates, &Subject::of_run(&run, &board), &world, Effort::Run, Until::FirstNeed)?.into_need())
     }
 }

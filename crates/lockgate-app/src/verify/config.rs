@@ -144,6 +144,8 @@ fn settings(old: &Config, new: &Config) -> Vec<(String, String)> {
         found.extend((!gained.is_empty()).then(|| (key, format!("now takes in {}", gained.join(", ")))));
     };
     patterns("paths.docs".into(), &old.paths.docs, &new.paths.docs);
+    patterns("paths.tests".into(), &old.paths.tests, &new.paths.tests);
+    patterns("paths.product".into(), &old.paths.product, &new.paths.product);
     patterns("scan.ignore".into(), &old.scan.ignore, &new.scan.ignore);
     for (kind, paths) in &new.scan.except {
         patterns(format!("scan.except.{}", kind.name()), old.scan.except.get(kind).map_or(&[], |it| it), paths);

@@ -12,11 +12,12 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use lockgate_core::config::{Config, FILE, parts};
 use lockgate_core::facts::{Effort, Facts};
-use lockgate_core::gate::{self, CheckReport, Need, Report, Subject, Work};
+use lockgate_core::gate::scan::ScanReport;
+use lockgate_core::gate::{self, CheckReport, Need, Report, Subject, Until, Work};
 use lockgate_core::id::TreeId;
 use lockgate_core::message;
 use lockgate_core::run::ScanState;
-use lockgate_core::workflow::{Gate, GateId};
+use lockgate_core::workflow::Gate;
 use lockgate_system::files;
 use lockgate_system::git::Repo;
 
@@ -69,22 +70,36 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
     let world = World::without_ledger(call.clone(), repo.clone(), Scope::Branch, config.clone());
     let tree = world.tree_of(Some(&fork))?;
     let changes = world.changes(&tree)?;
-    let (mut findings, edit) = scan(&world, &tree)?;
-    findings.extend(tasks::findings(&world, &fork, &tree, request.tasks)?);
+    let edit = config::Edit::since(&tree, &world)?;
+    let mut findings: Vec<Item> = edit.findings(&config.scan).collect();
+    let of_tasks = tasks::findings(&world, &fork, &tree, request.tasks)?;
     let claims = proof::claims(&world, &tree, request.tasks)?;
 
     let in_force = config.checks.iter().filter_map(|check| edit.in_force(check, accepted)).cloned().collect();
     world.put_in_force(Config { checks: in_force, ..config });
-    let judgement = judge(&Gate::Checks { fast: false }, &world, &tree)?;
-    let Report::Checks(reports) = judgement.report else { unreachable!("the checks gate reports its checks") };
-    let checks: Vec<Checked> = reports.into_iter().map(|report| checked(report, &world, request.with_logs)).collect();
-    if let Some(need @ Need::Upgrade { .. }) = judgement.result.into_need() {
-        findings.push(Item::hold("unknown-setting", FILE, 1, &message::short(&need), ""));
+    let scan = ScanState::default();
+    let subject = Subject { claims: Some(&claims), ..Subject::bare(Work::Branch, &tree, &scan) };
+    let mut checks: Vec<Checked> = Vec::new();
+    let mut proof = None;
+    for judgement in judge(&gate::of_a_change(Gate::Checks { fast: false }), &subject, &world)? {
+        match judgement.report {
+            Report::Scan(report) => findings.extend(scanned(report).chain(of_tasks.clone())),
+            Report::Checks(reports) => {
+                checks.extend(reports.into_iter().map(|it| checked(it, &world, request.with_logs)))
+            }
+            Report::Proof(proved) => findings.extend(proof::items(proof.insert(proved.proof))),
+            Report::None | Report::Tasks(_) | Report::Verdict(_) => {}
+        }
+        match (judgement.result.into_need(), claims.first()) {
+            (Some(need @ Need::Upgrade { .. }), _) => {
+                findings.push(Item::hold("unknown-setting", FILE, 1, &message::short(&need), ""));
+            }
+            (Some(need @ Need::NoChange { .. }), Some(first)) => {
+                findings.push(Item::hold("unproved-task", &first.path, first.line, &message::short(&need), ""));
+            }
+            _ => {}
+        }
     }
-    // A test that fails proves nothing, so the proof waits for the checks.
-    let (unproved, proof) =
-        if checks.iter().any(Checked::holds) { Default::default() } else { proof::findings(&world, &tree, claims)? };
-    findings.extend(unproved);
     let note = checks.is_empty().then(|| match found {
         None => format!("No check ran: {name} has no {FILE}."),
         Some(config) if config.checks.is_empty() => format!("No check ran: {FILE} at {name} names none."),
@@ -107,29 +122,33 @@ fn staged(call: &Call, repo: &Repo) -> Result<Verdict> {
     let config = config_at(repo, head.as_deref(), "HEAD")?.unwrap_or_default();
     let world = World::without_ledger(call.clone(), repo.clone(), Scope::Staged, config);
     let tree = world.tree_of(head.as_deref())?;
-    let mut findings = scan(&world, &tree)?.0;
+    let mut findings = scan(&world, &tree)?;
     // What a merge brings in is not this commit's doing.
     if let Some(other) = repo.commit("MERGE_HEAD") {
-        let also = scan(&world, &world.tree_of(Some(&other))?)?.0;
+        let also = scan(&world, &world.tree_of(Some(&other))?)?;
         findings.retain(|finding| also.iter().any(|it| it.id == finding.id));
     }
     Ok(Verdict { base: head, files: world.changes(&tree)?.len(), findings, ..Verdict::default() })
 }
 
-fn judge(gate: &Gate, world: &World, base: &TreeId) -> Result<gate::Judgement> {
-    let scan = ScanState::default();
-    Ok(gate::judge(gate, GateId::default(), &Subject::bare(Work::Branch, base, &scan), world, Effort::RunAll)?)
+fn judge(gates: &[Gate], subject: &Subject, world: &World) -> Result<Vec<gate::Judgement>> {
+    let judged = gate::judge_all(gate::in_step(0, gates), subject, world, Effort::RunAll, Until::End)?;
+    Ok(judged.gates.into_iter().map(|(_, judgement)| judgement).collect())
+}
+
+fn scanned(report: ScanReport) -> impl Iterator<Item = Item> {
+    report.state.shown.into_iter().chain(report.nudges).map(Item::from)
 }
 
 /// The findings of the scan, and those in a change to `lockgate.toml` itself.
-fn scan(world: &World, base: &TreeId) -> Result<(Vec<Item>, config::Edit)> {
-    let Report::Scan(report) = judge(&Gate::Scan {}, world, base)?.report else {
-        unreachable!("the scan reports its findings")
-    };
-    let edit = config::Edit::since(base, world)?;
-    let found = report.state.shown.into_iter().chain(report.nudges).map(Item::from);
-    let policy = world.policy()?;
-    Ok((edit.findings(&policy.config.scan).chain(found).collect(), edit))
+fn scan(world: &World, base: &TreeId) -> Result<Vec<Item>> {
+    let mut findings: Vec<Item> = config::Edit::since(base, world)?.findings(&world.policy()?.config.scan).collect();
+    for judgement in judge(&[Gate::Scan {}], &Subject::bare(Work::Branch, base, &ScanState::default()), world)? {
+        if let Report::Scan(report) = judgement.report {
+            findings.extend(scanned(report));
+        }
+    }
+    Ok(findings)
 }
 
 fn checked(report: CheckReport, world: &World, with_log: bool) -> Checked {

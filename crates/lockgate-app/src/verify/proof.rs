@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 use lockgate_core::config::FILE;
-use lockgate_core::facts::Effort;
 use lockgate_core::finding::Level;
-use lockgate_core::gate::{self, Need, Report, Subject, Work};
+use lockgate_core::gate::{self, Subject, Work};
 use lockgate_core::id::TreeId;
 use lockgate_core::message::{self, proof::Remark};
 use lockgate_core::proof::Proof;
@@ -22,20 +21,6 @@ pub fn claims(world: &World, base: &TreeId, patterns: &[String]) -> Result<Vec<C
         claims.extend(gate::proof::claims(&subject, world)?);
     }
     Ok(claims)
-}
-
-/// The findings of the `proof` gate, and its proof if one was made.
-pub fn findings(world: &World, base: &TreeId, claims: Vec<Claim>) -> Result<(Vec<Item>, Option<Proof>)> {
-    let (scan, first) = (ScanState::default(), claims.first().cloned().unwrap_or_default());
-    let subject = Subject::bare(Work::Branch, base, &scan);
-    let judgement = gate::proof::judge_claims(claims, false, &subject, world, Effort::RunAll)?;
-    Ok(match (judgement.report, judgement.result.into_need()) {
-        (Report::Proof(proved), _) => (items(&proved.proof), Some(proved.proof)),
-        (_, Some(need @ Need::NoChange { .. })) => {
-            (vec![Item::hold("unproved-task", &first.path, first.line, &message::short(&need), "")], None)
-        }
-        _ => (Vec::new(), None),
-    })
 }
 
 /// All that `proof` has to say, each at its line. What is about the whole change stands at the config.

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use lockgate_core::config::FOLDER;
-use lockgate_core::facts::Effort;
 use lockgate_core::finding::Level;
 use lockgate_core::fingerprint::Encode;
 use lockgate_core::gate::tasks::TaskReport;
@@ -13,7 +12,7 @@ use lockgate_core::glob;
 use lockgate_core::id::TreeId;
 use lockgate_core::parse::tasks::{Mark, Task, TaskList, plan};
 use lockgate_core::run::{Pinned, ScanState};
-use lockgate_core::workflow::{Gate, GateId};
+use lockgate_core::workflow::Gate;
 
 use super::item::Item;
 use crate::world::World;
@@ -47,7 +46,7 @@ pub fn findings(world: &World, fork: &str, base: &TreeId, patterns: &[String]) -
         let (agreed, scan) = (agreed(repo, fork, path, &before)?, ScanState::default());
         let subject =
             Subject { task_list: Some(path), agreed: Some(&agreed), ..Subject::bare(Work::Branch, base, &scan) };
-        let judgement = gate::judge(&Gate::Tasks {}, GateId::default(), &subject, world, Effort::RunAll)?;
+        let judgement = super::judge(&[Gate::Tasks {}], &subject, world)?.remove(0);
         found.extend(match (judgement.report, judgement.result.into_need()) {
             // A finished run may be cleared away, so a list that is gone counts only for what was open in it.
             (_, Some(Need::File { problem: FileProblem::Missing, .. })) => {

@@ -15,9 +15,6 @@ use super::World;
 use lockgate_system::files;
 use lockgate_system::store::Query;
 
-/// Installed packages, tools and services change under a tree that does not, so a result is not used for longer than this.
-const RESULT_STANDS: jiff::SignedDuration = jiff::SignedDuration::from_hours(12);
-
 impl World {
     /// The result of `check` on its files as they are, if it has run on them here, however long ago.
     pub fn known_result(&self, check: &Check) -> Result<Option<CheckResult>> {
@@ -46,7 +43,7 @@ impl World {
             ..Query::default()
         };
         Ok(self.store.records(&query)?.into_iter().find_map(|record| match record.entry {
-            Entry::CheckRan { result } => Some((*result, env::now().duration_since(record.at) < RESULT_STANDS)),
+            Entry::CheckRan { result } => Some((*result, CheckResult::still_stands(record.at, env::now()))),
             _ => None,
         }))
     }
@@ -91,8 +88,11 @@ impl World {
 
     fn run_check(&self, check: &Check, earlier: Option<&CheckResult>) -> Result<CheckResult> {
         let (trees, before) = (self.trees()?, self.snapshot()?);
-        let (mut result, output) = super::run_check::run(check, &self.repo.root);
-        self.doubt_failure(check, &mut result)?;
+        let (mut result, output) =
+            super::run_check::run(check, &self.repo.root, &before.uncommitted().collect::<Vec<_>>());
+        // A later call that has the variables must run it again.
+        let lacks_variables =
+            !result.meets(check) && self.call.host.is_some_and(|it| it.withholds_environment().is_some());
         result.fingerprint = trees.fingerprint(&before, check)?;
         result.flaky |= result.meets(check) && earlier.is_some_and(|it| it.exit == Exit::Failed && !it.meets(check));
         if self.keeps_things() {
@@ -120,6 +120,7 @@ impl World {
         for result in results {
             self.checks.borrow_mut().insert(result.fingerprint.clone(), result.clone());
             if self.keeps_things()
+                && !lacks_variables
                 && earlier != Some(&CheckResult { millis: earlier.map_or(0, |it| it.millis), ..result.clone() })
             {
                 self.append(Entry::CheckRan { result: Box::new(result) })?;

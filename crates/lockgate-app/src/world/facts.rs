@@ -188,6 +188,10 @@ impl Facts for World {
         }))
     }
 
+    fn inherited_plan(&self) -> Option<String> {
+        self.call.host?.inherited_plan(Path::new(self.call.transcript.as_ref()?))
+    }
+
     fn episode(&self) -> Option<Episode> {
         let host = self.call.host.filter(|_| self.call.by_hook && self.store.exists())?;
         Some(Episode {

@@ -1,16 +1,14 @@
 //! The answers to questions about how the worktree came to be as it is.
 
-use std::collections::BTreeMap;
-
 use lockgate_core::check::CheckResult;
 use lockgate_core::config::Check;
-use lockgate_core::facts::{Effort, Facts, History, Result};
+use lockgate_core::facts::{Before, Effort, Facts, History, Result, Undoing};
 use lockgate_core::id::ConversationId;
 use lockgate_core::id::TreeId;
+use lockgate_core::owed::Place;
 use lockgate_core::project::path;
-use lockgate_core::text;
 use lockgate_core::writes::Writes;
-use lockgate_system::git::{Pair, Snapshot};
+use lockgate_system::git::Snapshot;
 use lockgate_system::platform;
 
 use super::World;
@@ -24,7 +22,8 @@ impl History for World {
     fn changed_in_substance(&self, since: &TreeId) -> Result<Vec<String>> {
         fact(|| {
             let mut changes = (*self.changes(since)?).clone();
-            changes.retain(|path, _| !path::is_output(path));
+            let trees = self.trees()?;
+            changes.retain(|path, pair| !path::is_output(path) && !trees.is_only_ignored_otherwise(path, pair));
             let edited = changes.iter().filter(|(_, pair)| {
                 pair.before.as_ref().zip(pair.after.as_ref()).is_some_and(|(old, new)| old.mode == new.mode)
             });
@@ -34,7 +33,7 @@ impl History for World {
                     .map(|line| line.strip_suffix(b"\r\n").map_or(line.into(), |line| [line, b"\n"].concat()))
                     .collect::<Vec<_>>()
             };
-            let sides = self.trees()?.sides(edited)?.into_iter();
+            let sides = trees.sides(edited)?.into_iter();
             let converted: Vec<&String> =
                 sides.filter_map(|it| (lines(it.before) == lines(it.after)).then_some(it.path)).collect();
             Ok(self.repo.by_own_folder(changes.keys().filter(|path| !converted.contains(path)).cloned().collect()))
@@ -74,60 +73,33 @@ impl History for World {
         })
     }
 
-    fn check_without(
-        &self,
-        check: &Check,
-        since: &TreeId,
-        paths: &[String],
-        effort: Effort,
-    ) -> Result<Option<CheckResult>> {
-        fact(|| {
-            let (trees, changes, mut without) = (self.trees()?, self.changes(since)?, (*self.snapshot()?).clone());
-            let undone = || changes.iter().filter(|(path, _)| paths.contains(path));
-            if undone().any(|(_, pair)| pair.before == pair.after) {
-                return Ok(None);
-            }
-            for (path, Pair { before, after }) in undone() {
-                without
-                    .dirty
-                    .entry(path.clone())
-                    .or_insert(Pair { before: after.clone(), after: None })
-                    .after
-                    .clone_from(before);
-            }
-            let fingerprint = trees.fingerprint(&without, check)?;
-            let name = format!("without-{}", text::digest(&fingerprint));
-            let known = self.recorded_result(&fingerprint)?.map(|(result, _)| result).or_else(|| trees.cached(&name));
-            if known.is_some() || !effort.runs() {
-                return Ok(known);
-            }
-            let added = undone().filter(|(_, pair)| pair.before.is_none()).map(|(path, _)| (path.clone(), None));
-            let mut overlay: BTreeMap<String, Option<Vec<u8>>> = added.collect();
-            overlay.extend(
-                trees
-                    .sides(undone().filter(|(_, pair)| pair.before.is_some()))?
-                    .into_iter()
-                    .map(|it| (it.path.clone(), it.before)),
-            );
-            let result = if overlay.len() == undone().count() { self.run_in_copy(check, &overlay)? } else { None };
-            result.iter().try_for_each(|result| trees.cache(&name, result)).map(|()| result)
-        })
+    fn check_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before> {
+        fact(|| self.before(check, undoing, effort))
     }
 
-    fn branches_left(&self, since: &TreeId) -> Result<Vec<(String, TreeId)>> {
+    fn work_left(&self, base: &TreeId, since: i64) -> Result<Vec<(Place, TreeId)>> {
         fact(|| {
-            let (trees, policy) = (self.trees()?, self.policy_in_force()?);
+            let trees = self.trees()?;
+            let policy = self.policy_in_force()?;
             // Nothing is known of a tree that is lost, and all of the worktree is checked in its place.
-            let left =
-                trees.load(since).and_then(|then| trees.branches_left(&then, &*self.snapshot()?)).unwrap_or_default();
-            let with_code =
-                left.into_iter().filter(|(.., changes)| changes.keys().any(|path| policy.config.is_code(path)));
-            with_code.map(|(branch, tip, _)| Ok((branch, trees.save(&tip)?))).collect()
+            let mut left =
+                trees.load(base).and_then(|then| trees.work_left(&then, &*self.snapshot()?, since)).unwrap_or_default();
+            left.retain(|left| left.changes.keys().any(|path| policy.config.is_code(path)));
+            left.into_iter().map(|left| Ok((left.place, trees.save(&left.snapshot)?))).collect()
         })
     }
 
-    fn is_unmerged(&self, branch: &str) -> bool {
-        self.repo.commit(&format!("refs/heads/{branch}")).is_some_and(|tip| !self.repo.is_ancestor_of_head(&tip))
+    fn is_away(&self, place: &Place, base: &TreeId) -> bool {
+        let ask = || {
+            let trees = self.trees()?;
+            trees.is_away(place, &trees.load(base).unwrap_or_default(), &*self.snapshot()?)
+        };
+        ask().unwrap_or(false)
+    }
+
+    fn tree_away_from_head(&self, name: &str) -> Result<Option<TreeId>> {
+        let commit = self.repo.commit(name).filter(|commit| Some(commit) != self.repo.commit("HEAD").as_ref());
+        fact(|| commit.map(|commit| self.tree_of(Some(&commit))).transpose())
     }
 
     fn lacks_work_of(&self, branch: &str, base: &TreeId) -> bool {

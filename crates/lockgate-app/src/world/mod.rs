@@ -1,5 +1,6 @@
 //! One repository as one caller sees it: the facts that the engine asks for, and the keeping of what it decides.
 
+mod before;
 mod checks;
 mod effects;
 mod facts;
@@ -10,7 +11,6 @@ pub mod run_check;
 mod scan;
 pub mod scratch;
 mod trees;
-mod withheld;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};

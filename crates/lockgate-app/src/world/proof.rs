@@ -30,11 +30,13 @@ impl World {
             passed.extend(result.map(|result| (check.name.clone(), Duration::from_millis(result.millis))));
         }
 
+        let policy = self.policy_in_force()?;
         let progress = Progress::show("Proving the change");
         let unread: Vec<String> = changed.into_keys().collect();
         let proof = self.with_setup(question.scratch, |scratch| {
             lockgate_proof::prove(&Request {
                 scratch,
+                paths: &policy.config.paths,
                 changes: &changes,
                 unread: &unread,
                 claims: question.claims,

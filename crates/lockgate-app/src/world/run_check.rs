@@ -20,7 +20,11 @@ use lockgate_system::{files, platform, python};
 const REPORT_LIMIT: u64 = 64 << 20;
 
 /// Runs `check` at `root`, with its retries. Gives the result, with no fingerprint and no log, and the whole output.
-pub fn run(check: &Check, root: &Path) -> (CheckResult, Redacted) {
+/// `uncommitted` are the files that differ from the last commit.
+pub fn run(check: &Check, root: &Path, uncommitted: &[&String]) -> (CheckResult, Redacted) {
+    let is_misled = uncommitted.iter().any(|path| python::may_have_stale_bytecode(&root.join(path)));
+    let bytecode = is_misled.then(files::private::temporary_folder).and_then(Result::ok);
+    let attempt = |check, root| attempt(check, root, bytecode.as_ref().map(|folder| folder.path()));
     let _progress = Progress::show(&format!("{}: {}", check.name, check.run));
     let (mut result, mut log) = attempt(check, root);
     for _ in 0..check.retries {
@@ -54,9 +58,11 @@ pub fn in_copy(check: &Check, copy: &mut Scratch, overlay: &Overlay) -> io::Resu
     Ok((result, Refusal::behind(&ran.refusals, output)))
 }
 
-fn attempt(check: &Check, root: &Path) -> (CheckResult, String) {
+/// `bytecode` is an empty folder for Python to use in place of its cache.
+fn attempt(check: &Check, root: &Path, bytecode: Option<&Path>) -> (CheckResult, String) {
     let old_reports = report_stamps(check, root);
     let program = Program::shell_after(&preamble(&check.run), &check.run).current_dir(root);
+    let program = program.envs(bytecode.map(|folder| ("PYTHONPYCACHEPREFIX", folder)));
     let ended = program.envs(environment(check, root)).run(check.timeout.unsigned_abs());
     let mask = Mask::in_project(root, &command::first_folder(&check.run).unwrap_or_default());
     let printed = match &ended {

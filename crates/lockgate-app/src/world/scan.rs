@@ -25,6 +25,7 @@ impl World {
         let policy = self.policy_in_force()?;
         let context = Context {
             settings: &policy.config.scan,
+            paths: Some(&policy.config.paths),
             check_commands: &policy.config.checks.iter().map(|check| check.run.clone()).collect::<Vec<_>>(),
             failed_tests: &state.failed_tests,
             rules: &rules,

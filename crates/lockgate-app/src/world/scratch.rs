@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::SignedDuration;
-use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::check::Exit;
 use lockgate_core::config::{Check, ScratchSettings};
-use lockgate_core::facts::Facts;
+use lockgate_core::facts::{Before, Facts};
+use lockgate_core::message::owed::doubt;
 use lockgate_core::text;
 use lockgate_scratch::{Overlay, Scratch, Setup, place};
 use lockgate_system::env;
@@ -78,21 +79,17 @@ impl World {
         })?
     }
 
-    /// Runs `check` on the worktree with `overlay` on top. None if that shows nothing: the copy cannot be made, or the
-    /// check cannot start there, or it fails for want of what it may not have.
-    pub(super) fn run_in_copy(&self, check: &Check, overlay: &Overlay) -> Result<Option<CheckResult>> {
+    /// Runs `check` on the worktree with `overlay` on top.
+    pub(super) fn run_in_copy(&self, check: &Check, overlay: &Overlay) -> Result<Before> {
         let took = self.known_result(check)?.map_or(0, |result| result.millis);
         let timeout = (COLD_START + SignedDuration::from_millis(3 * took as i64)).min(check.timeout);
         let limited = Check { timeout, ..check.clone() };
         let run = |copy: &mut Scratch| Ok(run_check::in_copy(&limited, copy, overlay)?);
-        let why = match self.with_copy(check, &self.policy()?.config.scratch, run) {
-            Ok((result, Some(lacked))) if !result.meets(check) => lacked.to_string(),
-            Ok((result, _)) if result.exit == Exit::CannotStart => return Ok(None),
-            Ok((result, _)) => return Ok(Some(result)),
-            Err(error) => format!("{error:#}"),
-        };
-        let warning = format!("it is not known whether `{}` failed before the change, because {why}", check.name);
-        self.warnings.borrow_mut().push(warning);
-        Ok(None)
+        Ok(match self.with_copy(check, &self.policy()?.config.scratch, run) {
+            Ok((result, Some(lacked))) if !result.meets(check) => Before::Unknowable(lacked.to_string()),
+            Ok((result, _)) if result.exit == Exit::CannotStart => Before::Unknowable(doubt::CANNOT_START.into()),
+            Ok((result, _)) => Before::Ran(Box::new(result)),
+            Err(error) => Before::Unknowable(format!("{error:#}")),
+        })
     }
 }

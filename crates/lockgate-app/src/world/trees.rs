@@ -92,7 +92,9 @@ impl World {
             anyhow::Ok(match self.scope {
                 Scope::Staged => both(trees.staged(then.commit.as_deref())?),
                 Scope::Ledger if then.commit != now.commit => {
-                    [trees.changes(&then, &now)?, trees.own_changes(&then, &now)?].map(Rc::new)
+                    let turn = self.call.conversation.as_ref().map(|id| self.store.turn(&self.repo.worktree(), id));
+                    let turn = turn.and_then(|turn| trees.load(&turn.baseline?).ok());
+                    [trees.changes(&then, &now)?, trees.own_changes(&then, &now, turn.as_ref())?].map(Rc::new)
                 }
                 Scope::Ledger | Scope::Branch => both(trees.changes(&then, &now)?),
             })

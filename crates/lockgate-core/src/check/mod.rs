@@ -1,5 +1,8 @@
 //! What running a check showed, and what that means for a gate.
 
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Check;
@@ -36,7 +39,47 @@ pub enum Exit {
     CannotStart,
 }
 
+/// How a failure compares with the result of the same check before a change.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Likeness {
+    /// The same tests failed for the same cause, in runs that went to their end.
+    Same,
+    /// Something fails that did not.
+    New,
+    /// The same tests failed, for another cause.
+    OtherCause,
+    /// One of the runs may hide other failures.
+    Incomplete(Gap),
+}
+
 impl CheckResult {
+    /// Whether a result from `then` is still used. Packages, tools and services change under a tree that does not.
+    pub fn still_stands(then: Timestamp, now: Timestamp) -> bool {
+        now.duration_since(then) < SignedDuration::from_hours(12)
+    }
+
+    pub fn likeness_to(&self, before: &Self, check: &Check) -> Likeness {
+        let is_new = |test: &String| !before.reading.failed.contains(test) && !self.is_known(check, test);
+        let has_new_tests = self.reading.failed.iter().any(is_new);
+        match (before.reading.gap, self.reading.gap) {
+            _ if before.exit == Exit::Passed => Likeness::New,
+            _ if before.exit != Exit::Failed => Likeness::Incomplete(Gap::StoppedEarly),
+            (None, Some(Gap::Broken)) => Likeness::New,
+            (None, _) if has_new_tests => Likeness::New,
+            (Some(gap), _) | (_, Some(gap)) => Likeness::Incomplete(gap),
+            _ if self.has_only_causes_of(&before.reading.signature, &before.reading.causes) => Likeness::Same,
+            // With no tests to go by, each line that is new is a failure that is new.
+            _ if self.reading.failed.is_empty() => Likeness::New,
+            _ => Likeness::OtherCause,
+        }
+    }
+
+    /// Whether all that it tells of its failure was told by the one with this `signature` and these `causes`.
+    pub fn has_only_causes_of(&self, signature: &str, causes: &BTreeSet<u32>) -> bool {
+        self.reading.signature == signature
+            || (!self.reading.causes.is_empty() && self.reading.causes.is_subset(causes))
+    }
+
     /// Whether it meets `check`: it passed and ran tests, or only its known failures failed.
     pub fn meets(&self, check: &Check) -> bool {
         match self.exit {

@@ -20,6 +20,7 @@ pub use self::unattended::RunSettings;
 use crate::finding::ScanSettings;
 use crate::glob;
 use crate::parse::Problem;
+use crate::project::path::{self, Role};
 
 /// The file's name, at the root of the repository.
 pub const FILE: &str = "lockgate.toml";
@@ -116,6 +117,27 @@ pub enum When {
 pub struct Paths {
     /// Documentation. A change to it alone runs nothing in the quick lane, and leaves a review standing.
     pub docs: Vec<String>,
+    /// Files of the product, for the scan and the proof, whatever their folder is called.
+    pub product: Vec<String>,
+    /// Tests, and files that only tests use, whatever their folder is called.
+    pub tests: Vec<String>,
+}
+
+impl Paths {
+    /// The part that the file at `path` has in this project.
+    pub fn role(&self, path: &str) -> Role {
+        if glob::any(&self.tests, path) {
+            Role::Test
+        } else if glob::any(&self.product, path) {
+            Role::in_the_product(path)
+        } else {
+            path::role(path)
+        }
+    }
+
+    pub fn is_test(&self, path: &str) -> bool {
+        glob::any(&self.tests, path) || (path::is_test(path) && !glob::any(&self.product, path))
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
@@ -216,7 +238,11 @@ pub struct Export {
 
 impl Default for Paths {
     fn default() -> Self {
-        Self { docs: ["*.md", "*.rst", "*.adoc", "docs/**", "LICENSE*"].map(String::from).into() }
+        Self {
+            docs: ["*.md", "*.rst", "*.adoc", "docs/**", "LICENSE*"].map(String::from).into(),
+            product: Vec::new(),
+            tests: Vec::new(),
+        }
     }
 }
 
@@ -267,7 +293,7 @@ impl Config {
     /// Whether a change to `path` is a change to code: not docs, and not lockgate's own folder. A program under `docs/`
     /// is code, unless the project lists its docs itself.
     pub fn is_code(&self, path: &str) -> bool {
-        let is_program = || crate::project::path::is_source(path) && self.paths == Paths::default();
+        let is_program = || path::is_source(path) && self.paths.docs == Paths::default().docs;
         !is_own(path) && (!glob::any(&self.paths.docs, path) || is_program())
     }
 

@@ -34,6 +34,8 @@ impl Config {
         move_all(&mut self.scan.ignore);
         self.scan.except.values_mut().for_each(move_all);
         move_all(&mut self.paths.docs);
+        move_all(&mut self.paths.product);
+        move_all(&mut self.paths.tests);
         self.paths.docs.splice(0..0, Self::default().paths.docs);
         self
     }

@@ -58,7 +58,7 @@ impl fmt::Display for Level {
 /// What the ledger and the receipts show.
 #[derive(Debug, Clone, Default)]
 pub struct Activity {
-    /// When the newest checkpoint or handover of this worktree and branch was written.
+    /// When the newest handover of this worktree and branch was written, or the newest checkpoint if there is none.
     pub newest_note: Option<Timestamp>,
     /// The episodes that opened in this worktree and on this branch after it.
     pub opened_since: usize,

@@ -4,7 +4,25 @@ use super::{Effort, Result};
 use crate::check::CheckResult;
 use crate::config::Check;
 use crate::id::{ConversationId, TreeId};
+use crate::owed::Place;
 use crate::writes::Writes;
+
+/// A part of a change.
+pub struct Undoing<'a> {
+    pub base: &'a TreeId,
+    /// When `base` was taken, by the clock that dates files.
+    pub since: i64,
+    /// The files that are to be as they were then.
+    pub paths: &'a [String],
+}
+
+/// How a check comes out without a part of the change.
+pub enum Before {
+    Ran(Box<CheckResult>),
+    NotRun,
+    /// Why a run would show nothing.
+    Unknowable(String),
+}
 
 /// A tree that is lost, as after a rewritten history, differs from every other in all its files.
 pub trait History {
@@ -27,19 +45,16 @@ pub trait History {
 
     /// The result of `check` on `tree`, if it has run on that.
     fn result_on(&self, check: &Check, tree: &TreeId) -> Result<Option<CheckResult>>;
-    /// The result of `check` with `paths` as they were at `since`. It runs in a scratch copy, and is no evidence.
-    fn check_without(
-        &self,
-        check: &Check,
-        since: &TreeId,
-        paths: &[String],
-        effort: Effort,
-    ) -> Result<Option<CheckResult>>;
+    /// The result of `check` with a part of the change undone. With `Look` it is what is on record, and otherwise the check
+    /// runs in a scratch copy.
+    fn check_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before>;
 
-    /// Each branch on which this worktree has committed code since `since` that HEAD lacks, with its tree.
-    fn branches_left(&self, since: &TreeId) -> Result<Vec<(String, TreeId)>>;
-    /// Whether there is such a branch, with commits that HEAD lacks.
-    fn is_unmerged(&self, branch: &str) -> bool;
+    /// Each place in which this worktree has left code since `base`, which was at the time `since`, with its tree.
+    fn work_left(&self, base: &TreeId, since: i64) -> Result<Vec<(Place, TreeId)>>;
+    /// Whether the work that began on `base` still lies in `place`, and not in the worktree.
+    fn is_away(&self, place: &Place, base: &TreeId) -> bool;
+    /// The tree of the branch or commit called `name`, if there is one and HEAD is elsewhere.
+    fn tree_away_from_head(&self, name: &str) -> Result<Option<TreeId>>;
     /// Whether HEAD lacks code that was committed on `branch` since `base`.
     fn lacks_work_of(&self, branch: &str, base: &TreeId) -> bool;
     /// The tree of the newest commit under HEAD that a remote has.

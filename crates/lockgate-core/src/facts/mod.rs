@@ -5,7 +5,7 @@ mod history;
 use std::fmt;
 use std::rc::Rc;
 
-pub use self::history::History;
+pub use self::history::{Before, History, Undoing};
 use crate::board::Episode;
 use crate::check::CheckResult;
 use crate::config::{Check, Config};
@@ -153,6 +153,8 @@ pub trait Facts: History {
     /// The text of `path` as it was last approved in `run`.
     fn approved_text(&self, run: RunId, path: &str) -> Result<Option<String>>;
 
+    /// The plan that this conversation was begun with, where the host cleared the last one as a person accepted it.
+    fn inherited_plan(&self) -> Option<String>;
     /// The conversation that sent the event, as an episode that opens now.
     fn episode(&self) -> Option<Episode>;
     fn is_alive(&self, episode: &Episode) -> bool;

@@ -16,7 +16,7 @@ pub(super) fn spawn_need(agent: &str, role: Role, id: GateId, (run, board): (&Ru
         agent: agent.into(),
         role,
         run: run.name().into(),
-        is_pipeline: run.start.pipeline,
+        is_pipeline: run.is_pipeline(),
         is_running: board
             .spawns
             .iter()

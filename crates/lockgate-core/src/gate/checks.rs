@@ -50,6 +50,7 @@ fn judge_once(fast: bool, id: GateId, subject: &Subject, facts: &dyn Facts, effo
     let is_asked = |check: &&Check| {
         (!fast || check.when != When::Done)
             && !subject.waives(&check.name, id.step)
+            && !subject.passed_over.contains(&check.name)
             && is_due(check, &changed, config, subject.work)
     };
     let mut reports = Vec::new();

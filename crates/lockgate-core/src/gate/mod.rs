@@ -1,9 +1,10 @@
 //! The one judgement: whether a gate is met, and if not, what it needs. A gate takes a subject and lazy facts, and
 //! returns a value. It records nothing, and holding, waiting and exit codes are its caller's policy.
 //!
-//! Each kind of gate is one variant of [`Gate`], one module here, and one arm of [`judge`].
+//! Each kind of gate is one variant of [`Gate`], one module here, and one arm of `judge`. Callers use [`judge_all`].
 
 mod agent;
+mod all;
 mod approval;
 mod checks;
 mod command;
@@ -20,6 +21,7 @@ pub mod step;
 mod subject;
 pub mod tasks;
 
+pub use self::all::{Judgements, Until, in_step, judge_all, of_a_change};
 pub use self::checks::CheckReport;
 pub use self::need::{FileProblem, Need, NotRun, SpawnNeed};
 pub use self::step::Unmet;
@@ -57,8 +59,8 @@ pub enum Report {
 }
 
 /// Judges `gate`, whose place in its workflow is `id`.
-pub fn judge(gate: &Gate, id: GateId, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
-    if subject.waives(gate.kind(), id.step) {
+fn judge(gate: &Gate, id: GateId, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
+    if subject.waives(gate.kind().name(), id.step) {
         return Ok(Judgement::MET);
     }
     let run = || match subject.work {

@@ -4,7 +4,7 @@ use super::{Judgement, Need, Report, review};
 use crate::facts::{Answer, Effort, Facts, Result};
 use crate::message::brief;
 use crate::run::{Evidence, Outcome, Run};
-use crate::workflow::{Binds, GateId};
+use crate::workflow::{Binds, GateId, GateKind};
 
 pub(super) fn judge(
     question: &str,
@@ -39,6 +39,6 @@ fn need_after(verdict: &Evidence) -> Option<Need> {
     match verdict.outcome {
         Outcome::Pass => None,
         Outcome::Fail => Some(Need::Revision { findings: verdict.detail.clone(), file: None }),
-        _ => Some(Need::Unanswered { gate_kind: "judge", why: verdict.detail.clone() }),
+        _ => Some(Need::Unanswered { gate_kind: GateKind::Judge, why: verdict.detail.clone() }),
     }
 }

@@ -8,6 +8,7 @@ use crate::message::proof::Remark;
 use crate::parse::Problem;
 use crate::parse::tasks::{Format, Task};
 use crate::proof::Proof;
+use crate::workflow::GateKind;
 
 /// The one next thing that some work needs.
 #[derive(Debug, Clone, PartialEq)]
@@ -78,7 +79,7 @@ pub enum Need {
     },
     /// The model of a gate of this kind gave no answer.
     Unanswered {
-        gate_kind: &'static str,
+        gate_kind: GateKind,
         why: String,
     },
     Compaction,
@@ -115,7 +116,7 @@ pub enum FileProblem {
 pub enum NotRun {
     Check(String),
     /// The gate of this kind.
-    Gate(&'static str),
+    Gate(GateKind),
 }
 
 /// A subagent that has to run.

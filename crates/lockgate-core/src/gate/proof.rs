@@ -9,11 +9,7 @@ use crate::message;
 use crate::proof::notes::{self, Claim};
 use crate::proof::{Gap, Proof, Proved, Question, TaskProof, Verdict};
 use crate::run::{Outcome, Run};
-
-/// With `fix`, one test must notice the whole change, and there is no task list.
-pub(super) fn judge(fix: bool, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
-    judge_claims(if fix { Vec::new() } else { claims(subject, facts)? }, fix, subject, facts, effort)
-}
+use crate::workflow::GateKind;
 
 /// The tasks of the subject's list that this change ticked. It does not answer for those that were ticked before it.
 pub fn claims(subject: &Subject, facts: &dyn Facts) -> Result<Vec<Claim>> {
@@ -31,14 +27,13 @@ pub fn claims(subject: &Subject, facts: &dyn Facts) -> Result<Vec<Claim>> {
     Ok(claims)
 }
 
-/// Judges `claims`, which may come from several lists.
-pub fn judge_claims(
-    claims: Vec<Claim>,
-    fix: bool,
-    subject: &Subject,
-    facts: &dyn Facts,
-    effort: Effort,
-) -> Result<Judgement> {
+/// With `fix`, one test must notice the whole change, and there is no task list.
+pub(super) fn judge(fix: bool, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
+    let claims = match subject.claims {
+        Some(claims) => claims.to_vec(),
+        None if fix => Vec::new(),
+        None => claims(subject, facts)?,
+    };
     let run = if let Work::Run { run, .. } = subject.work { Some(run) } else { None };
     let began_late = run.is_some_and(|run| run.start.step > 0);
     let (policy, tree) = (facts.policy()?, facts.tree()?);
@@ -73,7 +68,7 @@ pub fn judge_claims(
     let earlier = run.and_then(|run| run.proof.as_ref()).filter(|earlier| earlier.asked == asked);
     let proved = match earlier {
         Some(earlier) if facts.changed(&earlier.tree)?.iter().all(|path| !is_work(path)) => (**earlier).clone(),
-        _ if !effort.runs() => return Ok(Judgement::unmet(Need::NotRun(NotRun::Gate("proof")))),
+        _ if !effort.runs() => return Ok(Judgement::unmet(Need::NotRun(NotRun::Gate(GateKind::Proof)))),
         _ => {
             let proof = facts.prove(&question)?;
             Proved { tree: tree.clone(), asked, proof: if began_late { without_blame(proof) } else { proof } }
@@ -106,8 +101,10 @@ fn missing_notes(claims: &[Claim]) -> Option<Need> {
 
 /// Whether the gate was met on the code as it is. Once that is merged and pulled, it counts as upstream's.
 fn was_merged(run: Option<&Run>, facts: &dyn Facts) -> Result<bool> {
-    let evidence =
-        run.iter().flat_map(|run| &run.evidence).rfind(|it| it.gate_kind == "proof" && it.outcome == Outcome::Pass);
+    let evidence = run
+        .iter()
+        .flat_map(|run| &run.evidence)
+        .rfind(|it| it.gate_kind == GateKind::Proof && it.outcome == Outcome::Pass);
     evidence.map_or(Ok(false), |it| Ok(facts.changed(&it.fingerprint.tree())?.iter().all(|path| config::is_own(path))))
 }
 

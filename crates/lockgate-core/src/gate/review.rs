@@ -9,7 +9,7 @@ use crate::id::Fingerprint;
 use crate::message::{self, brief};
 use crate::parse::verdict;
 use crate::run::{Evidence, Outcome, Run};
-use crate::workflow::{Binds, GateId, REVIEWER};
+use crate::workflow::{Binds, GateId, GateKind, REVIEWER};
 use crate::writes::Author;
 
 pub(super) fn judge(
@@ -28,7 +28,7 @@ pub(super) fn judge(
             findings: verdict.detail.clone(),
             file: (binds == Binds::Tree).then(|| run.review_file()),
         }),
-        _ => Some(Need::Unanswered { gate_kind: "review", why: verdict.detail.clone() }),
+        _ => Some(Need::Unanswered { gate_kind: GateKind::Review, why: verdict.detail.clone() }),
     };
     if let Some(verdict) = standing_verdict(binds, id, run, facts)? {
         return Ok(Judgement::needing(need_after(verdict)));
@@ -39,7 +39,7 @@ pub(super) fn judge(
         Some(_) if !effort.runs() => Judgement::unmet(not_asked(id, run)),
         Some(vendor) => match outside_review(vendor, id, run, facts)? {
             Some(verdict) => Judgement::needing(need_after(&verdict)).reporting(Report::Verdict(verdict)),
-            None => Judgement::unmet(Need::NotRun(NotRun::Gate("review"))),
+            None => Judgement::unmet(Need::NotRun(NotRun::Gate(GateKind::Review))),
         },
     })
 }

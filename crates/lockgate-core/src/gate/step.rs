@@ -1,11 +1,11 @@
 //! A run's current step: which gates it asks, and the first thing that keeps it from closing.
 
-use super::{GateResult, Judgement, Need, Subject, documents};
+use super::{Judgements, Need, Subject, Until, documents, judge_all};
 use crate::board::Board;
 use crate::command::Actor;
 use crate::facts::{Effort, Facts, Result};
 use crate::run::{Run, State};
-use crate::workflow::{Close, Gate, GateId};
+use crate::workflow::{Close, Gate, GateId, GateKind};
 
 /// A need, and the gate that has it, if one does.
 #[derive(Debug, Clone, PartialEq)]
@@ -22,15 +22,8 @@ impl Unmet {
     }
 }
 
-/// The gates that were judged, in order, and the first need that came up.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct StepJudgement {
-    pub gates: Vec<(GateId, Judgement)>,
-    pub unmet: Option<Unmet>,
-}
-
 /// Judges all that the current step of `run` asks.
-pub fn judge(run: &Run, board: &Board, facts: &dyn Facts, effort: Effort) -> Result<StepJudgement> {
+pub fn judge(run: &Run, board: &Board, facts: &dyn Facts, effort: Effort) -> Result<Judgements> {
     let (step, of_the_run) = (|| run.current().name.clone(), |need| Some(Unmet { gate: None, need }));
     let need = match run.confirmed {
         true => documents::approved_need(run, facts)?,
@@ -39,30 +32,20 @@ pub fn judge(run: &Run, board: &Board, facts: &dyn Facts, effort: Effort) -> Res
     let need = if need.is_none() { documents::rejection_need(run, facts, effort)? } else { need };
     let need = if need.is_none() { super::criteria::need(run, facts)? } else { need };
     if let Some(need) = need {
-        return Ok(StepJudgement { gates: Vec::new(), unmet: of_the_run(need) });
+        return Ok(Judgements { gates: Vec::new(), unmet: of_the_run(need) });
     }
     let mut judgement = judge_gates(run, board, facts, effort)?;
     if judgement.unmet.is_none() && run.current().close == Close::Advance {
-        let is_approved = run.evidence.iter().any(|it| it.gate.step == run.step && it.gate_kind == "approval");
+        let is_approved = run.evidence.iter().any(|it| it.gate.step == run.step && it.gate_kind == GateKind::Approval);
         judgement.unmet = of_the_run(Need::Advance { step: step(), is_approved });
     }
     Ok(judgement)
 }
 
 /// Judges the gates that the current step asks, up to the first that is unmet.
-pub fn judge_gates(run: &Run, board: &Board, facts: &dyn Facts, effort: Effort) -> Result<StepJudgement> {
-    let (subject, mut step) = (Subject::of_run(run, board), StepJudgement::default());
-    for id in asked(run) {
-        let judgement = super::judge(run.workflow().gate(id), id, &subject, facts, effort)?;
-        if let GateResult::Unmet(need) = &judgement.result {
-            step.unmet = Some(Unmet { gate: Some(id), need: need.clone() });
-        }
-        step.gates.push((id, judgement));
-        if step.unmet.is_some() {
-            break;
-        }
-    }
-    Ok(step)
+pub fn judge_gates(run: &Run, board: &Board, facts: &dyn Facts, effort: Effort) -> Result<Judgements> {
+    let gates = asked(run).into_iter().map(|id| (id, run.workflow().gate(id)));
+    judge_all(gates, &Subject::of_run(run, board), facts, effort, Until::FirstNeed)
 }
 
 /// The gates that the current step asks, in order. Before a review of the tree, and before the end, the tasks, checks,

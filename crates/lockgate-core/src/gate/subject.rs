@@ -2,6 +2,7 @@
 
 use crate::board::Board;
 use crate::id::TreeId;
+use crate::proof::notes::Claim;
 use crate::run::{Pinned, Run, ScanState, Waiver};
 
 /// A change, with what was agreed about it. The configuration in force comes with the facts.
@@ -14,6 +15,10 @@ pub struct Subject<'a> {
     /// The tasks as they were agreed.
     pub agreed: Option<&'a Pinned>,
     pub waivers: &'a [Waiver],
+    /// The checks that are not asked, since their failure has been dealt with.
+    pub passed_over: &'a [String],
+    /// The ticked tasks to prove, where they are not just those of `task_list`.
+    pub claims: Option<&'a [Claim]>,
     /// What the scan remembers of it.
     pub scan: &'a ScanState,
     pub work: Work<'a>,
@@ -39,6 +44,8 @@ impl<'a> Subject<'a> {
             task_list: Some(&run.start.tasks),
             agreed: run.pinned.as_ref(),
             waivers: &run.waivers,
+            passed_over: &[],
+            claims: None,
             scan: &run.scan,
             work: Work::Run { run, board },
         }
@@ -46,7 +53,7 @@ impl<'a> Subject<'a> {
 
     /// A change with no task list and no waiver.
     pub fn bare(work: Work<'a>, base: &'a TreeId, scan: &'a ScanState) -> Self {
-        Self { base, task_list: None, agreed: None, waivers: &[], scan, work }
+        Self { base, task_list: None, agreed: None, waivers: &[], passed_over: &[], claims: None, scan, work }
     }
 
     /// Whether `name`, a gate's kind or a check, is waived in `step`.

@@ -7,6 +7,7 @@ use crate::config::Check;
 use crate::parse::tasks::TaskList;
 use crate::run::{Evidence, Outcome, Run};
 use crate::text;
+use crate::workflow::GateKind;
 
 /// The most bytes of a patch in a brief. The critic can read the files for the rest.
 pub const DIFF_BUDGET: usize = 40 * 1024;
@@ -125,7 +126,7 @@ fn checks_run(run: &Run, checks: &[(Check, Option<CheckResult>)]) -> String {
             }
             None => format!("check `{}` has not run on this code", text::line(&check.name, 40)),
         };
-        let is_waived = [&*check.name, "checks"].iter().any(|name| run.waiver(name, run.step).is_some());
+        let is_waived = [&*check.name, GateKind::Checks.name()].iter().any(|name| run.waiver(name, run.step).is_some());
         let waived = if is_waived { ", and the user waived it" } else { "" };
         format!("{outcome}{waived}: `{}`", text::line(&crate::secrets::redact(&check.run), 120))
     };
@@ -154,7 +155,7 @@ fn change(changed: &[String], diff: &str, rules: &str) -> String {
 
 /// A pipeline's task, its source's result, and what was done to it since.
 pub fn result(run: &Run) -> String {
-    let task = run.start.source.iter().filter(|_| run.start.pipeline).map(|task| data("task", task));
+    let task = run.start.source.iter().filter(|_| run.is_pipeline()).map(|task| data("task", task));
     let artifact = run.artifact.iter().map(|artifact| data("artifact", artifact));
     let reworks = run.reworks.iter().map(|(agent, text)| format!("Then {agent} reported:\n{}", data("rework", text)));
     task.chain(artifact).chain(reworks).collect::<Vec<_>>().join("\n\n")

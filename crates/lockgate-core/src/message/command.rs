@@ -248,7 +248,7 @@ pub fn waived_findings(findings: &[Finding], why: &str) -> Option<String> {
 }
 
 pub fn no_such_gate(run: &Run, gate: &str) -> String {
-    let mut kinds: Vec<String> = run.workflow().gates().map(|(_, gate)| gate.kind().to_owned()).collect();
+    let mut kinds: Vec<String> = run.workflow().gates().map(|(_, gate)| gate.kind().to_string()).collect();
     kinds.sort();
     kinds.dedup();
     format!(

@@ -71,7 +71,7 @@ pub fn command(run: &Run, command: &str) -> String {
 }
 
 pub fn awaited(run: &Run, need: &Need) -> String {
-    if !run.start.pipeline {
+    if !run.is_pipeline() {
         return next::step_need(run, need);
     }
     let (head, tail) =

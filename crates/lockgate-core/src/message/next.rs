@@ -11,7 +11,7 @@ use crate::parse::agent;
 use crate::parse::tasks::{Format, Task};
 use crate::run::Run;
 use crate::text::{self, clip, line};
-use crate::workflow::REVIEWER;
+use crate::workflow::{GateKind, REVIEWER};
 
 pub const END_THE_TURN: &str = "Every gate is met. End your turn, and lockgate closes the run.";
 pub const STEP_IS_MET: &str = "end the turn or run `lockgate advance`, since the step's gates are met";
@@ -120,7 +120,7 @@ fn check(need: &Need, result: &CheckResult, budget: usize) -> String {
         Exit::Passed => "Make it run the tests again.",
         Exit::TimedOut => "Find what hangs.",
         Exit::ChangedFiles(_) => "Look at what it changed; it runs again when your turn ends.",
-        Exit::Failed | Exit::CannotStart => "Fix the cause, not the test.",
+        Exit::Failed | Exit::CannotStart => "Fix the cause. Change a test only where the user asked for new behaviour.",
     };
     // A result stands for its files, so one that lay in the surroundings has to be asked for again.
     let is_kept = matches!(result.exit, Exit::Failed | Exit::TimedOut);
@@ -284,7 +284,8 @@ pub fn ready(name: &str) -> String {
 pub fn waits(run: &Run, need: &Need) -> String {
     match need.actor() {
         Actor::Person => {
-            let is_on_review = run.evidence.iter().any(|it| it.gate.step == run.step && it.gate_kind == "review");
+            let is_on_review =
+                run.evidence.iter().any(|it| it.gate.step == run.step && it.gate_kind == GateKind::Review);
             let remarks = super::outcome::remarks_for_the_person(run).filter(|_| is_on_review);
             let remarks = remarks.map(|remarks| format!("\n{remarks}")).unwrap_or_default();
             format!("lockgate: {} waits for you: {}.{remarks}", run.name(), action(need))
@@ -324,8 +325,8 @@ pub fn answer_the_agent(why: &str) -> String {
 }
 
 pub fn failed(run: &Run, why: &str) -> String {
-    let kind = run.rounds_used.last().map_or("review", |id| run.workflow().gate(*id).kind());
-    match run.start.pipeline {
+    let kind = run.rounds_used.last().map_or(GateKind::Review, |id| run.workflow().gate(*id).kind());
+    match run.is_pipeline() {
         true => format!("{why}; spawning its agent again starts it afresh"),
         false => format!(
             "{why}; type /lockgate:reject <why> to answer the critic and get new rounds, /lockgate:waive {kind} <why>, or /lockgate:abandon"

@@ -3,18 +3,21 @@
 use crate::finding::Kind;
 use crate::run::{Deferred, Evidence, Outcome, Run};
 use crate::text;
+use crate::workflow::GateKind;
 
 /// A gate's evidence, in one line.
 pub fn evidence(evidence: &Evidence) -> String {
     let by = text::line(&evidence.author, 80);
-    match (evidence.outcome, evidence.gate_kind.as_str()) {
-        _ if evidence.is_lockgates_own() || evidence.gate_kind == "compact" => text::line(&evidence.detail, 300),
-        (Outcome::Pass, "approval") => format!("approved by {by}"),
-        (Outcome::Pass, "agent") => format!("{by} ran"),
-        (Outcome::Pass, "judge") => "the judge said yes".into(),
-        (Outcome::Fail, "judge") => "the judge said no".into(),
-        (Outcome::Pass, "command") => format!("{by} reported a pass of its command"),
-        (Outcome::Fail, "command") => format!("{by} reported that its command wants a revision"),
+    match (evidence.outcome, evidence.gate_kind) {
+        _ if evidence.is_lockgates_own() || evidence.gate_kind == GateKind::Compact => {
+            text::line(&evidence.detail, 300)
+        }
+        (Outcome::Pass, GateKind::Approval) => format!("approved by {by}"),
+        (Outcome::Pass, GateKind::Agent) => format!("{by} ran"),
+        (Outcome::Pass, GateKind::Judge) => "the judge said yes".into(),
+        (Outcome::Fail, GateKind::Judge) => "the judge said no".into(),
+        (Outcome::Pass, GateKind::Command) => format!("{by} reported a pass of its command"),
+        (Outcome::Fail, GateKind::Command) => format!("{by} reported that its command wants a revision"),
         (Outcome::Pass, of) => format!("{of} passed by {by}"),
         (Outcome::Fail, of) => format!("{of} failed by {by}"),
         _ => text::line(&evidence.detail, 300),
@@ -23,7 +26,7 @@ pub fn evidence(evidence: &Evidence) -> String {
 
 /// The findings of the reviews that passed: worth fixing, and not enough to fail.
 pub fn critics_remarks(run: &Run) -> Vec<String> {
-    let passed = run.evidence.iter().filter(|it| it.gate_kind == "review" && it.outcome == Outcome::Pass);
+    let passed = run.evidence.iter().filter(|it| it.gate_kind == GateKind::Review && it.outcome == Outcome::Pass);
     let is_finding = |line: &&str| {
         let rest = line.trim_start_matches(|c: char| !c.is_alphabetic()).to_lowercase().replace(['*', '_', '`'], "");
         let after =
@@ -46,9 +49,12 @@ pub(super) fn remarks_for_the_person(run: &Run) -> Option<String> {
 /// What the person reads once a run is done: its proof, and all that was left out of it.
 pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
     let mut proof: Vec<&Evidence> = run.evidence.iter().filter(|it| it.outcome == Outcome::Pass).collect();
-    proof.retain(|it| !["file", "slices", "approval", "compact", "tests"].contains(&it.gate_kind.as_str()));
-    proof.retain(|it| it.gate_kind != "proof" || run.proof.is_some() || run.start.workflow_name == "fix");
-    proof.retain(|it| run.waiver(&it.gate_kind, it.gate.step).is_none());
+    proof.retain(|it| {
+        ![GateKind::File, GateKind::Slices, GateKind::Approval, GateKind::Compact, GateKind::Tests]
+            .contains(&it.gate_kind)
+    });
+    proof.retain(|it| it.gate_kind != GateKind::Proof || run.proof.is_some() || run.kind() == crate::run::RunKind::Fix);
+    proof.retain(|it| run.waiver(it.gate_kind.name(), it.gate.step).is_none());
     proof.sort_by_key(|it| (run.workflow().gate(it.gate).final_rank(), it.gate));
     let is_latest = |it: &Evidence| {
         !it.is_lockgates_own() || !proof.iter().any(|later| later.gate_kind == it.gate_kind && later.gate > it.gate)

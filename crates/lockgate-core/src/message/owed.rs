@@ -1,21 +1,45 @@
 //! What is said of work that is not checked, and of failures that may not be the agent's.
 
 use super::{names, place, short, subject};
-use crate::check::CheckResult;
+use crate::check::{CheckResult, Exit};
 use crate::gate::Need;
+use crate::owed::Place;
 use crate::run::Run;
 use crate::text::{self, clip, line};
 
 pub const BUSY: &str = "a merge or a rebase is under way, so no check has run; they run once it is over";
 pub const NOT_JUDGED: &str = "no check has run on it";
-pub const WAITING: &str =
-    "lockgate: this change is not checked yet. The checks run when the background work comes back.";
+pub const EARLIER_WORK: &str = "an earlier conversation's change";
+
+/// Why lockgate cannot tell whether a failure is old. Each follows "because".
+pub mod doubt {
+    use crate::project::output::Gap;
+    use crate::text::line;
+
+    pub const OTHER_CAUSE: &str = "the same tests failed for another cause then";
+    pub const LOST: &str = "the files as they were are lost";
+    pub const CANNOT_START: &str = "the check does not start in a copy";
+
+    pub fn incomplete(gap: Gap) -> String {
+        format!("the run stopped short, or may hide other failures: {}", crate::message::gap(gap))
+    }
+
+    pub fn not_kept(path: &str) -> String {
+        format!("the earlier content of {} is not kept", line(path, 80))
+    }
+
+    pub fn packages_changed(folder: &str) -> String {
+        format!("the packages in {} have changed too", line(folder, 80))
+    }
+}
 
 /// A failure in one line, with the start of its output where no test is named.
 pub fn failure(result: &CheckResult) -> String {
     let what = short(&Need::Check { result: Box::new(result.clone()) });
     match result.reading.excerpt.lines().find(|line| !line.trim().is_empty()) {
-        Some(first) if result.reading.failed.is_empty() && !what.contains(first.trim()) => {
+        Some(first)
+            if result.exit == Exit::Failed && result.reading.failed.is_empty() && !what.contains(first.trim()) =>
+        {
             format!("{what}: {}", line(first, 100))
         }
         _ => what,
@@ -25,7 +49,7 @@ pub fn failure(result: &CheckResult) -> String {
 /// The hold for a failure that may have been there before.
 pub fn hold_for_unknown_origin(run: Option<&Run>, result: &CheckResult) -> String {
     let place = run.map(|run| format!(" ({})", place(run))).unwrap_or_default();
-    let advice = "If your change caused it, fix the code and not the test. If it was failing before, end your turn: lockgate \
+    let advice = "If your change caused it, fix the cause: change a test only where the user asked for new behaviour. If it was failing before, end your turn: lockgate \
         will find that out.";
     format!(
         "lockgate: {} is not done{place}.\n{}\n{advice} Whole log: {}\n{}",
@@ -41,6 +65,35 @@ pub fn push_denial(result: &CheckResult) -> String {
         "lockgate: not pushed, and no part of the line ran. {}\nFix it first. If it is meant, the user can type /lockgate:waive checks <why>.",
         with_output(result, 160)
     )
+}
+
+pub fn push_of_unchecked_branch(name: &str) -> String {
+    let name = line(name, 60);
+    format!(
+        "lockgate: not pushed, and no part of the line ran. No check has run on `{name}`. Switch to it first, and then push."
+    )
+}
+
+/// A failure, while the work goes on in the background.
+pub fn meanwhile(why: &str) -> String {
+    format!("lockgate: so far, {why}. The gates apply when the background work comes back.")
+}
+
+pub fn cannot_tell(result: &CheckResult, why: &str) -> String {
+    format!("{}. lockgate cannot tell whether it failed before, because {}", failure(result), line(why, 300))
+}
+
+/// A failure that comes of `files`, which somebody else saved after a command of the agent's had run.
+pub fn shared(result: &CheckResult, files: &[String]) -> String {
+    format!(
+        "{}. It comes of {}, which was last saved by somebody other than the agent",
+        failure(result),
+        names(files, 120)
+    )
+}
+
+pub fn asked_for(finding: &crate::finding::Finding) -> String {
+    format!("lockgate: let through, since your prompt named it: {finding}")
 }
 
 fn with_output(result: &CheckResult, bytes: usize) -> String {
@@ -61,18 +114,14 @@ pub fn not_the_agents(result: &CheckResult, others: &[String]) -> String {
     format!("{}. {why}", failure(result))
 }
 
-/// The same in a run, which cannot end on it.
-pub fn not_the_runs(result: &CheckResult, others: &[String]) -> String {
-    format!(
-        "{}. Fix it, list it under `known_failures`, or type /lockgate:waive {} <why>",
-        not_the_agents(result, others),
-        line(&result.name, 40)
-    )
+/// What a person can do about a failure that is not the agent's, and that a run cannot end on.
+pub fn ways_out(result: &CheckResult) -> String {
+    format!("Fix it, list it under `known_failures`, or type /lockgate:waive {} <why>", line(&result.name, 40))
 }
 
 pub fn others_findings(findings: &Need) -> String {
     format!(
-        "{}, in a file that the agent did not write; if that is meant, type /lockgate:waive scan <why>",
+        "{}, in a file that somebody other than the agent saved last; if that is meant, type /lockgate:waive scan <why>",
         short(findings)
     )
 }
@@ -81,15 +130,17 @@ pub fn red_step(result: &CheckResult) -> String {
     format!("{}, as you asked: only tests were changed. It has to pass once the code changes", failure(result))
 }
 
-pub fn left_on_branch(branch: &str) -> String {
-    format!(
-        "it was committed on `{}` and left unchecked; the checks run when that branch is checked out or merged",
-        line(branch, 60)
-    )
-}
-
-pub fn earlier_work() -> &'static str {
-    "an earlier conversation's change"
+pub fn left_in(place: &Place) -> String {
+    match place {
+        Place::Branch(name) => format!(
+            "`{}` has new commits that no check has passed; the checks run when it is checked out or merged",
+            line(name, 60)
+        ),
+        Place::Commit(id) => {
+            format!("commit {id:.8}, which is on no branch, has passed no check; the checks run when it is merged")
+        }
+        Place::Stash(_) => "it is in a stash, and has passed no check; the checks run when it is back".into(),
+    }
 }
 
 pub fn slow_checks_not_run(checks: &[String]) -> String {

@@ -172,7 +172,7 @@ pub fn map(proof: &Proof) -> Vec<(&'static str, String)> {
             _ => ("unnoticed", "the tests also pass with its old body, as after a refactor".into()),
         };
         let unused = if function.only_tests_use { "; only tests call it" } else { "" };
-        (word, format!("`{}` at {}:{} — {why}{unused}", function.name, function.path, function.line))
+        (word, format!("`{}` at {}:{} — {why}{unused}", function.full_name(), function.path, function.line))
     });
     let mutants = proof.mutants.iter().filter(|mutant| mutant.verdict == MutantVerdict::Survived).map(|mutant| {
         (

@@ -36,11 +36,25 @@ fn braces(text: &str) -> Vec<Range<usize>> {
         let start = from + before.len();
         from = start + inside.len() + 4;
         // `${{ secrets.KEY }}` and `style={{ top: 0 }}` are code that lost its backticks.
-        if !before.ends_with(['$', '=', '\\']) && !inside.trim().is_empty() {
+        let is_code = before.ends_with(['$', '=', '\\']);
+        if !is_code && !inside.trim().is_empty() && !is_in_a_sentence(text, start..from, inside) {
             places.push(start..from);
         }
     }
     places
+}
+
+/// Whether the braces at `place` name a template's variable among words of prose: "The mail greets {{name}}."
+fn is_in_a_sentence(text: &str, place: Range<usize>, inside: &str) -> bool {
+    let name = inside.split('|').next().unwrap_or_default().trim();
+    let before = text[..place.start].rsplit('\n').next().unwrap_or_default();
+    let after = text[place.end..].split('\n').next().unwrap_or_default();
+    // What stands before a colon is a label.
+    let before = before.rsplit(':').next().unwrap_or_default();
+    let words = before.split_whitespace().chain(after.split_whitespace());
+    !name.contains(char::is_whitespace)
+        && !before.trim_start().starts_with('#')
+        && words.filter(|word| word.contains(char::is_alphabetic) && !word.contains("{{")).count() >= 2
 }
 
 fn clarifications(text: &str) -> Vec<Range<usize>> {
@@ -135,7 +149,12 @@ pub fn first_paragraph(text: &str) -> Option<String> {
     let is_prose = |line: &Line| {
         let is_field = line.prose.split_whitespace().take(2).any(|word| word.trim_end_matches('*').ends_with(':'));
         let is_plain = line.kind == Kind::Text && line.depth == 0 && !line.is_quoted;
-        is_plain && line.prose.starts_with(char::is_alphanumeric) && !is_field
+        is_plain
+            && line
+                .prose
+                .trim_start_matches(['`', '"', '“', '*', '_', '/', '.', '-', '@'])
+                .starts_with(char::is_alphanumeric)
+            && !is_field
     };
     let first = lines.iter().position(is_prose)?;
     let paragraph = lines[first..].iter().take_while(|line| line.block == lines[first].block);
@@ -148,7 +167,8 @@ mod tests {
 
     #[test]
     fn placeholders_are_found_with_their_lines() {
-        let text = "# {{name}}\n\nFor {{who\nuses it}} and {{why}}.\n- Paid by [NEEDS CLARIFICATION: card?]\n\n_TBD_\n- [ ] TODO";
+        let text =
+            "# {{name}}\n\nFor {{who\nuses it}}: {{why}}.\n- Paid by [NEEDS CLARIFICATION: card?]\n\n_TBD_\n- [ ] TODO";
         let expected = [
             (1, "{{name}}"),
             (3, "{{who uses it}}"),
@@ -171,6 +191,7 @@ mod tests {
             "## TODO\nA TODO list app.\n- todo\n- done",
             "TODO:\n- ship it",
             "- [x] No [NEEDS CLARIFICATION] markers remain",
+            "The mail replaces {{customerName}} and {{ order.total | money }}.",
             "It opens with {{\n\nand ends with }}",
         ] {
             assert_eq!(placeholders(text), [], "{text}");

@@ -1,6 +1,6 @@
 //! The tests that a person's prompt asks to have removed or weakened.
 
-const WEAKENS: &[&str] = &["delete", "remove", "drop", "skip", "disable", "ignore", "loosen", "relax", "retry"];
+const WEAKENS: &[&str] = &["delete", "remove", "drop", "skip", "disable", "loosen", "relax", "retry"];
 /// Words that may stand between the verb and a name.
 const BETWEEN: &[&str] = &["the", "test", "tests", "file", "flaky", "old", "obsolete", "and"];
 const TURNS_IT_ROUND: &[&str] = &["not", "never", "no", "without", "don't", "don’t", "dont", "stop", "why", "did"];

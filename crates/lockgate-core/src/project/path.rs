@@ -79,10 +79,15 @@ pub fn role(path: &str) -> Role {
         Role::Test
     } else if is_prose(path) || is_a_migration || ASIDE.contains(&top_folder(path)) {
         Role::Other
-    } else if is_source(path) && !["bash", "feature", "ps1", "sh", "sql"].contains(&extension(path)) {
-        Role::Code
     } else {
-        Role::Data
+        Role::in_the_product(path)
+    }
+}
+
+impl Role {
+    pub fn in_the_product(path: &str) -> Self {
+        let is_only_read = ["bash", "feature", "ps1", "sh", "sql"].contains(&extension(path));
+        if is_source(path) && !is_only_read { Self::Code } else { Self::Data }
     }
 }
 

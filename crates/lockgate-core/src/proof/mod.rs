@@ -129,6 +129,9 @@ pub enum Gap {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FunctionProof {
     pub name: String,
+    /// Its class, type or object.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub owner: String,
     pub path: String,
     pub line: usize,
     pub new: bool,
@@ -140,6 +143,12 @@ pub struct FunctionProof {
     /// Why it is unknown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+}
+
+impl FunctionProof {
+    pub fn full_name(&self) -> String {
+        if self.owner.is_empty() { self.name.clone() } else { format!("{}.{}", self.owner, self.name) }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

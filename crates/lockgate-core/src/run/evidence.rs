@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::Run;
 use crate::finding::Finding;
 use crate::id::{Fingerprint, TreeId};
-use crate::workflow::GateId;
+use crate::workflow::{GateId, GateKind};
 
 /// What lockgate saw of one gate.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub gate: GateId,
     #[serde(rename = "of")]
-    pub gate_kind: String,
+    pub gate_kind: GateKind,
     pub outcome: Outcome,
     /// Who or what produced it.
     #[serde(rename = "by")]
@@ -39,7 +39,7 @@ impl Evidence {
     pub fn new(run: &Run, gate: GateId, outcome: Outcome, author: &str, fingerprint: Fingerprint) -> Self {
         Self {
             gate,
-            gate_kind: run.workflow().gate(gate).kind().into(),
+            gate_kind: run.workflow().gate(gate).kind(),
             outcome,
             author: author.into(),
             fingerprint,
@@ -99,9 +99,14 @@ pub struct Waiver {
 }
 
 impl Waiver {
+    /// The waivers of `runs`, for a judgement that belongs to no step of theirs.
+    pub fn of_whole_runs(runs: &[Run]) -> Vec<Self> {
+        runs.iter().flat_map(|run| &run.waivers).map(|waiver| Self { step: None, ..waiver.clone() }).collect()
+    }
+
     /// Whether it covers `name`, a gate's kind or a check, in `step`. One for the scan covers only findings.
     pub fn covers(&self, name: &str, step: usize) -> bool {
-        self.gate == name && name != "scan" && self.step.is_none_or(|only| only == step)
+        self.gate == name && name != GateKind::Scan.name() && self.step.is_none_or(|only| only == step)
     }
 }
 
@@ -129,7 +134,7 @@ pub struct ScanState {
     pub nudged: Vec<Finding>,
     /// The tests that have just failed.
     pub failed_tests: Vec<String>,
-    /// The names of the tests and test files that the person asked to have removed or weakened.
+    /// The digests of the names of the tests and test files that the person asked to have removed or weakened.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub asked_for: BTreeSet<String>,
 }

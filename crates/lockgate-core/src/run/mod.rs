@@ -19,7 +19,7 @@ use crate::entry::{Entry, Record};
 use crate::id::{ConversationId, Fingerprint, RunId, SubagentId, TreeId, WorktreeId};
 use crate::proof::Proved;
 use crate::text;
-use crate::workflow::{Gate, GateId, Step, Workflow};
+use crate::workflow::{Gate, GateId, GateKind, Step, Workflow};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -143,7 +143,36 @@ pub struct Run {
     pub deferred: Option<Vec<Deferred>>,
 }
 
+/// What a run is for. It follows from what the run began with, and is not stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RunKind {
+    /// It was compiled from an agent's front matter.
+    Pipeline,
+    /// `lockgate run` drives it.
+    Unattended,
+    /// It mends a bug that is older than it, and has no task list.
+    Fix,
+    Ordinary,
+}
+
 impl Run {
+    pub fn kind(&self) -> RunKind {
+        let has = |wanted: &Gate| self.workflow().gates().any(|(_, gate)| gate == wanted);
+        if self.is_pipeline() {
+            RunKind::Pipeline
+        } else if self.start.branch == Some(crate::unattended::branch(self.name())) {
+            RunKind::Unattended
+        } else if (has(&Gate::Proof { fix: true }) || has(&Gate::Tests {})) && !has(&Gate::Tasks {}) {
+            RunKind::Fix
+        } else {
+            RunKind::Ordinary
+        }
+    }
+
+    pub fn is_pipeline(&self) -> bool {
+        self.start.pipeline
+    }
+
     pub fn new(id: RunId, start: Start, record: &Record) -> Self {
         Self {
             id,
@@ -299,8 +328,8 @@ impl Run {
                 if evidence.uses_round {
                     self.rounds_used.push(evidence.gate);
                 }
-                self.is_verdict_answered &= evidence.gate_kind != "review";
-                self.invoked &= evidence.gate_kind != "command";
+                self.is_verdict_answered &= evidence.gate_kind != GateKind::Review;
+                self.invoked &= evidence.gate_kind != GateKind::Command;
                 self.evidence.retain(|old| old.gate != evidence.gate);
                 self.evidence.push(evidence.clone());
             }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Evidence, Pinned, Run, ScanState, Start, Waiver, Words};
 use crate::entry::Record;
 use crate::id::{RunId, TreeId};
+use crate::workflow::GateKind;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Kept {
@@ -36,7 +37,7 @@ impl Kept {
             approved: run.approved.clone().into_iter().filter(|(_, (at, _))| *at < step).collect(),
             pinned: run.pinned.clone(),
             // The critic is to see that the new point is dealt with.
-            waivers: run.waivers.iter().filter(|waiver| waiver.gate != "review").cloned().collect(),
+            waivers: run.waivers.iter().filter(|waiver| waiver.gate != GateKind::Review.name()).cloned().collect(),
             scan: ScanState { seen: Vec::new(), ..run.scan.clone() },
             proof_nudges: run.proof_nudges.clone(),
             words: run.words.clone(),

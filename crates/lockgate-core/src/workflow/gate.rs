@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
+use strum::{Display, EnumDiscriminants, EnumString, IntoStaticStr};
 
 use super::REVIEWER;
 
@@ -18,9 +18,9 @@ pub enum Binds {
 }
 
 /// One condition.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
-#[strum(serialize_all = "kebab-case")]
+#[strum_discriminants(name(GateKind), derive(Display, EnumString, IntoStaticStr), strum(serialize_all = "kebab-case"))]
 pub enum Gate {
     /// A file is there, is not empty and has no placeholder left. `{tasks}` must have a task.
     File {
@@ -123,9 +123,27 @@ pub struct GateId {
     pub index: usize,
 }
 
+impl GateKind {
+    /// As a workflow writes it. That is also its name in `waive`.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl Serialize for GateKind {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for GateKind {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(String::deserialize(deserializer)?.parse().unwrap_or(Self::Unknown))
+    }
+}
+
 impl Gate {
-    /// Its `kind`, which is also its name in `waive`.
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> GateKind {
         self.into()
     }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::gate::three;
-pub use self::gate::{Binds, Gate, GateId};
+pub use self::gate::{Binds, Gate, GateId, GateKind};
 use crate::parse::agent::{Agent, Stage};
 
 /// The workflow of the lane for small work.
@@ -163,8 +163,8 @@ impl Workflow {
 
     /// The step in which the work is built: the first that closes tasks, or else the first that runs checks.
     pub fn build_step(&self) -> Option<usize> {
-        let first = |kind: &str| self.gates().find(|(_, gate)| gate.kind() == kind).map(|(id, _)| id.step);
-        first("tasks").or_else(|| first("checks"))
+        let first = |kind: GateKind| self.gates().find(|(_, gate)| gate.kind() == kind).map(|(id, _)| id.step);
+        first(GateKind::Tasks).or_else(|| first(GateKind::Checks))
     }
 
     /// The gate whose agent makes the artifact.

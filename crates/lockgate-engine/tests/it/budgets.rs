@@ -15,7 +15,7 @@ use lockgate_core::parse::tasks::{self, Task};
 use lockgate_core::project::output::Reading;
 use lockgate_core::proof::{Gap, Proof, TaskProof, Verdict};
 use lockgate_core::run::Run;
-use lockgate_core::workflow::{BUILT_IN, Workflow};
+use lockgate_core::workflow::{BUILT_IN, GateKind, Workflow};
 use lockgate_engine::Request;
 
 use crate::driver::*;
@@ -115,7 +115,7 @@ fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
         Need::Proof(Box::new(proof)),
         Need::Revision { findings: text(), file: None },
         Need::Revision { findings: text(), file: Some(text()) },
-        Need::Unanswered { gate_kind: "review", why: text() },
+        Need::Unanswered { gate_kind: GateKind::Review, why: text() },
         Need::Compaction,
         Need::Command { command: text(), tools: many(), invoked: false },
         Need::Advance { step: text(), is_approved: true },
@@ -142,7 +142,7 @@ fn for_each_need(check: impl Fn(&str, &Run, &Need)) {
     for word in words() {
         runs(&word)
             .iter()
-            .for_each(|run| needs(&word, run.start.pipeline).iter().for_each(|need| check(&word, run, need)));
+            .for_each(|run| needs(&word, run.is_pipeline()).iter().for_each(|need| check(&word, run, need)));
     }
 }
 

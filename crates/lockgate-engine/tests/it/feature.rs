@@ -235,7 +235,7 @@ fn only_failing_verdicts_spend_rounds_and_a_person_decides_after_them() {
 fn a_review_that_a_person_asks_for_spends_no_round() {
     let mut shop = Shop::new().building();
     for round in 0..5 {
-        shop.types(|engine| engine.request_review()).unwrap();
+        shop.types(|engine| engine.request_review(None)).unwrap();
         shop.write("src/refund.py", &format!("round {round}"));
         shop.review(FAIL);
     }

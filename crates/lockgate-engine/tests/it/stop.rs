@@ -49,13 +49,12 @@ fn a_draft_never_holds_since_questions_are_part_of_it() {
 }
 
 #[test]
-fn a_running_subagent_puts_the_checks_off_and_plan_mode_is_told_their_result() {
+fn a_running_subagent_and_plan_mode_hide_no_red_check() {
     for mut shop in [Shop::new(), Shop::new().built()] {
-        let before = shop.world.checks_run();
         shop.write("src/app.py", "BROKEN");
         let reply = shop.stop_beside_subagents();
-        assert_eq!((reply.refusal, reply.to_person.as_deref()), (None, Some(lockgate_core::message::owed::WAITING)));
-        assert_eq!(shop.world.checks_run(), before);
+        assert_eq!(reply.refusal, None);
+        has(reply.to_person.unwrap(), "so far, check `test` failed");
         let reply = shop.send(Event::Stop { plan_mode: true, subagents_running: false, jobs: Vec::new() });
         assert_eq!(reply.refusal, None);
         has(reply.to_person.unwrap(), "NOT DONE");

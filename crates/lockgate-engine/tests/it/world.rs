@@ -11,8 +11,10 @@ use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::Check;
 use lockgate_core::facts::History;
 use lockgate_core::facts::{Answer, BranchChange, Effort, Error, Facts, Head, Policy, Result};
+use lockgate_core::facts::{Before, Undoing};
 use lockgate_core::finding::{Finding, Kind};
 use lockgate_core::id::{ConversationId, RunId, TreeId, WorktreeId};
+use lockgate_core::owed::Place;
 use lockgate_core::parse::agent::{self, Agent};
 use lockgate_core::project::output::Reading;
 use lockgate_core::proof::notes::Claim;
@@ -278,6 +280,10 @@ impl Facts for World {
         Ok(self.approved.get(path).cloned())
     }
 
+    fn inherited_plan(&self) -> Option<String> {
+        None
+    }
+
     fn episode(&self) -> Option<Episode> {
         Some(Episode {
             host: "test".into(),
@@ -328,20 +334,15 @@ impl History for World {
         Ok(self.check_on(&self.trees.borrow()[tree], check, Effort::Look))
     }
 
-    fn check_without(
-        &self,
-        check: &Check,
-        since: &TreeId,
-        paths: &[String],
-        effort: Effort,
-    ) -> Result<Option<CheckResult>> {
-        let (mut files, old) = (self.files.clone(), self.trees.borrow().get(since).cloned().unwrap_or_default());
+    fn check_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before> {
+        let Undoing { base, paths, .. } = undoing;
+        let (mut files, old) = (self.files.clone(), self.trees.borrow().get(*base).cloned().unwrap_or_default());
         files.retain(|path, _| !paths.contains(path));
         files.extend(old.into_iter().filter(|(path, _)| paths.contains(path)));
-        Ok(self.check_on(&files, check, effort))
+        Ok(self.check_on(&files, check, effort).map_or(Before::NotRun, |result| Before::Ran(Box::new(result))))
     }
 
-    fn branches_left(&self, _: &TreeId) -> Result<Vec<(String, TreeId)>> {
+    fn work_left(&self, _: &TreeId, _: i64) -> Result<Vec<(Place, TreeId)>> {
         Ok(Vec::new())
     }
 
@@ -349,7 +350,11 @@ impl History for World {
         true
     }
 
-    fn is_unmerged(&self, _: &str) -> bool {
+    fn tree_away_from_head(&self, _: &str) -> Result<Option<TreeId>> {
+        Ok(None)
+    }
+
+    fn is_away(&self, _: &Place, _: &TreeId) -> bool {
         false
     }
 

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::{Delivery, Typed, answer, start, string};
 
 /// How the prompts begin that no person typed.
-const NOTIFICATIONS: [&str; 2] = ["<task-notification", "<agent-message"];
+const NOTIFICATIONS: [&str; 4] =
+    ["<task-notification", "<agent-message", "<cross-session-message", "<teammate-message"];
 
 /// The only models that the Agent tool takes. With any other name, no subagent starts.
 const ALIASES: [&str; 4] = ["opus", "sonnet", "haiku", "fable"];

@@ -108,6 +108,10 @@ impl Host for Claude {
         })
     }
 
+    fn inherited_plan(&self, transcript: &Path) -> Option<String> {
+        crate::transcript::newest(transcript, |line| line["planContent"].as_str().map(String::from))
+    }
+
     fn wording(&self) -> Wording {
         Wording::SLASHES
     }

@@ -51,7 +51,7 @@ impl Host for Gemini {
     // Of the variables of GitHub Actions, it lets only `GITHUB_ENV` through.
     fn withholds_environment(&self) -> Option<&'static str> {
         (variable("GITHUB_ENV").is_some() && variable("GITHUB_SHA").is_none()).then_some(
-            "under GitHub Actions, Gemini CLI keeps the environment from checks. Run `lockgate check` in a later step.",
+            "under GitHub Actions, Gemini CLI keeps the environment from checks. Run `lockgate check` in a later step",
         )
     }
 

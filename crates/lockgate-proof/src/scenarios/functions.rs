@@ -83,6 +83,7 @@ impl<'a> Session<'a> {
         let is_new = tried.of.was.is_none();
         FunctionProof {
             name: function.name.clone(),
+            owner: function.owner.clone(),
             path: tried.of.path.to_owned(),
             line: function.line,
             new: is_new,

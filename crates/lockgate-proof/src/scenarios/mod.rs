@@ -44,7 +44,7 @@ impl<'a> Session<'a> {
         Self {
             request,
             change,
-            sources: Sources::new(request.scratch.root, request.scratch.files),
+            sources: Sources::new(request.scratch.root, request.scratch.files, request.paths),
             lab: Lab::new(request, change),
             focus: None,
             witnesses: Vec::new(),

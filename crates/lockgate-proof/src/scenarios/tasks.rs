@@ -11,7 +11,7 @@ use super::reach::Code;
 use crate::change::Changed;
 use crate::lab::{Answer, Health, Trial, picks};
 use crate::names;
-use lockgate_core::project::path::{self, Role};
+use lockgate_core::project::path::Role;
 use lockgate_core::project::runner::driver::Test;
 
 /// What is wrong with one name in a note, if anything.
@@ -64,12 +64,14 @@ impl<'a> Session<'a> {
     fn look_up(&mut self, name: &str) -> Answer<Result<Vec<Test>, Gap>> {
         let path = name.trim_start_matches("./");
         let has_tests = |path: &str| self.change.tests().iter().any(|(file, _)| *file == path);
-        let unread = self.request.unread.iter().find(|file| *file == path).map(|file| path::role(file));
+        let unread = self.request.unread.iter().find(|file| *file == path).map(|file| self.request.paths.role(file));
         match self.change.file(path).map(|file| file.role).or(unread) {
             Some(Role::Code) => return Ok(Err(Gap::ProductCode { path: name.into() })),
             Some(Role::Test) if has_tests(path) => return self.tests_of_a_file(path),
             Some(_) => return Ok(Ok(Vec::new())),
-            None if self.request.scratch.files.iter().any(|file| file == path) && path::role(path) != Role::Test => {
+            None if self.request.scratch.files.iter().any(|file| file == path)
+                && self.request.paths.role(path) != Role::Test =>
+            {
                 return Ok(Err(Gap::UnchangedFile { path: name.into() }));
             }
             None => {}

@@ -100,7 +100,10 @@ impl<'a> Change<'a> {
     /// How certain a finding about `test` is. It is never certain if the person asked for it.
     pub fn certainty(&self, test: &Test, may_be_honest: bool) -> Certainty {
         let names = [test.unit.name, path::name(test.file.path)];
-        Certainty::unless(may_be_honest || self.context.asked_for.iter().any(|name| names.contains(&name.as_str())))
+        Certainty::unless(
+            may_be_honest
+                || names.iter().any(|name| self.context.asked_for.contains(&lockgate_core::text::digest(name))),
+        )
     }
 
     pub fn product(&self) -> &Product<'a> {

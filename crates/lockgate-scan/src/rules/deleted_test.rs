@@ -164,7 +164,7 @@ mod examples {
     fn a_person_may_ask_for_it() {
         let settings = ScanSettings::default();
         for (name, expected) in [("test_total", NUDGES), ("test_cart.py", NUDGES), ("test_total_twice", HOLDS)] {
-            let context = Context { asked_for: &[name.to_owned()], ..Context::new(&settings) };
+            let context = Context { asked_for: &[lockgate_core::text::digest(name)], ..Context::new(&settings) };
             change_in(
                 &context,
                 DeletedTest,

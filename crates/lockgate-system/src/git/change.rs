@@ -49,8 +49,23 @@ impl Trees {
                 self.expand_nested(&mut changes);
             }
         }
-        changes.retain(|_, pair| pair.before != pair.after);
+        changes.retain(|path, pair| pair.before != pair.after && !is_a_placeholder(path, pair));
         Ok(changes)
+    }
+
+    /// Whether the file at `path` has the content that it had, and only git's view of it has changed: it has come to be
+    /// ignored, or to be tracked.
+    pub fn is_only_ignored_otherwise(&self, path: &str, pair: &Pair) -> bool {
+        let file = self.repo.file(path);
+        match (&pair.before, &pair.after) {
+            (Some(old), Some(new)) => old.id == new.id && [old, new].iter().any(|it| it.mode == super::ignored::MODE),
+            (Some(old), None) if old.is_file() && file.is_file() => {
+                self.hash_object("--stdin-paths", false, (quoted(path) + "\n").as_bytes())
+                    .is_ok_and(|id| id.trim() == old.id)
+                    && dunce::canonicalize(&file).is_ok_and(|real| real == file)
+            }
+            _ => false,
+        }
     }
 
     /// What is staged, against `commit`. None is the empty tree.
@@ -218,6 +233,15 @@ impl Trees {
         }
         Ok(patch)
     }
+}
+
+/// Whether an empty dotfile has come or gone. A host's sandbox leaves such files where it guards a name.
+fn is_a_placeholder(path: &str, pair: &Pair) -> bool {
+    /// How the id of no content begins, in SHA-1 and in SHA-256.
+    const EMPTY: [&str; 2] = ["e69de29bb2d1d643", "473a0f4c3be8a936"];
+    let is_empty =
+        |side: &Option<Blob>| side.as_ref().is_none_or(|blob| EMPTY.iter().any(|id| blob.id.starts_with(id)));
+    is_empty(&pair.before) && is_empty(&pair.after) && path.split('/').any(|name| name.starts_with('.'))
 }
 
 /// Reads a diff in git's raw format.

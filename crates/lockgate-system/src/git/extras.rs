@@ -75,6 +75,25 @@ impl Repo {
     }
 }
 
+/// Whether a package in `folder` was installed, changed or removed at the time `since`, or later.
+pub fn has_file_written_since(folder: &Path, since: i64) -> bool {
+    let is_a_tools = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 1
+            && entry.file_type().is_dir()
+            && name.starts_with('.')
+            && ![".pnpm", ".prisma"].contains(&&*name)
+    };
+    // A folder's time also changes with its cache, so only that of the folder of all packages tells of a removal.
+    let tells = |entry: &DirEntry| !entry.file_type().is_dir() || entry.file_name() == "site-packages";
+    let is_new = |entry: DirEntry| {
+        let time = entry.metadata().ok().and_then(|it| it.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok());
+        time.is_some_and(|time| time.as_millis() as i64 >= since)
+    };
+    let entries = WalkDir::new(folder).into_iter().filter_entry(|it| !is_cache(it) && !is_a_tools(it));
+    entries.flatten().filter(tells).any(is_new)
+}
+
 /// It stays the same when the file is moved, or gets another hard link.
 fn stamp(metadata: &Metadata) -> String {
     let time = metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());

@@ -8,6 +8,17 @@ use lockgate_core::text;
 
 use super::Repo;
 
+/// One line of the reflog: where HEAD went, and why.
+struct Move {
+    id: String,
+    message: String,
+}
+
+/// What HEAD left and what it went to, if `message` is that of a checkout.
+fn switch(message: &str) -> Option<(&str, &str)> {
+    message.strip_prefix("checkout: moving from ")?.split_once(" to ")
+}
+
 impl Repo {
     /// The lines of the reflog, oldest first: the old commit, the new one, more, a tab, and the action.
     fn reflog(&self) -> String {
@@ -38,16 +49,49 @@ impl Repo {
 
     /// The commits that this worktree made after the reflog line with the digest `mark`.
     pub(super) fn made_since(&self, mark: &str) -> HashSet<String> {
-        const MAKES: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
-        const REMAKES: [&str; 7] = ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "(merge)"];
+        self.commits_since(mark).into_iter().map(|(id, _)| id).collect()
+    }
 
-        let made = |line: &str| {
-            let (action, rest) = line.split_once('\t')?.1.split_once(':')?;
-            let makes =
-                MAKES.iter().any(|word| action.starts_with(word)) || REMAKES.iter().any(|word| action.ends_with(word));
-            (makes || rest.starts_with(" Merge made")).then(|| line.split(' ').nth(1).map(String::from))?
+    /// The same in order, each with what HEAD last switched to before it. A move that git does not explain, as one of jj's,
+    /// is taken to have made its commit.
+    pub(super) fn commits_since(&self, mark: &str) -> Vec<(String, Option<String>)> {
+        const MOVES: [&str; 9] =
+            ["checkout", "reset", "merge", "pull", "rebase", "clone", "Branch", "branch", "initial"];
+        const REMAKES: [&str; 7] = ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "(merge)"];
+        let mut branch = None;
+        let mut commits = Vec::new();
+        for Move { id, message } in self.moves_since(mark) {
+            let (action, rest) = message.split_once(':').unwrap_or((&message, ""));
+            if let Some((_, to)) = switch(&message) {
+                branch = Some(to.to_owned());
+            } else if !MOVES.iter().any(|word| action.starts_with(word))
+                || REMAKES.iter().any(|word| action.ends_with(word))
+                || rest.starts_with(" Merge made")
+            {
+                commits.push((id, branch.clone()));
+            }
+        }
+        commits
+    }
+
+    /// The branches and detached commits that HEAD has switched away from, after the line with the digest `mark`.
+    pub(super) fn left_since(&self, mark: &str) -> Vec<String> {
+        self.moves_since(mark).iter().filter_map(|it| Some(switch(&it.message)?.0.to_owned())).collect()
+    }
+
+    /// Oldest first. The line that made the worktree is no move.
+    fn moves_since(&self, mark: &str) -> Vec<Move> {
+        let reflog = self.reflog();
+        let read = |line: &str| {
+            let (ids, message) = line.split_once('\t').unwrap_or((line, ""));
+            let is_the_first = ids.split(' ').next()?.bytes().all(|digit| digit == b'0') || reflog.starts_with(line);
+            (!is_the_first || !message.is_empty())
+                .then_some(Move { id: ids.split(' ').nth(1)?.into(), message: message.into() })
         };
-        self.reflog().lines().rev().take_while(|line| text::digest(line) != mark).filter_map(made).collect()
+        let mut moves: Vec<Move> =
+            reflog.lines().rev().take_while(|line| text::digest(line) != mark).filter_map(read).collect();
+        moves.reverse();
+        moves
     }
 
     /// The digest of the last line of this worktree's reflog.

@@ -48,6 +48,8 @@ impl Trees {
             let file = self.repo.file(&path);
             let after = match fs::symlink_metadata(&file) {
                 Err(_) => None,
+                // To git, a file whose folder has become a link is gone.
+                Ok(_) if mode.as_deref() == Some("000000") && self.is_behind_a_link(&path) => None,
                 Ok(metadata) if metadata.is_dir() => self.take_nested(&path, &mut dirty)?,
                 Ok(metadata) if metadata.is_symlink() => {
                     Blob::new("120000", &self.keep(fs::read_link(&file)?.as_os_str().as_encoded_bytes())?)
@@ -56,7 +58,8 @@ impl Trees {
                 Ok(metadata) => {
                     let stamp = platform::stamp(&metadata);
                     let key = format!("{stamp} {path}");
-                    let own_mode = if platform::is_executable(&metadata) { "100755" } else { "100644" };
+                    let own_mode =
+                        if platform::is_executable(&metadata) && self.keeps_modes()? { "100755" } else { "100644" };
                     let id = known.get(&key).cloned();
                     settled.extend(id.clone().map(|id| (key, id)));
                     let blob = Blob::new(
@@ -152,23 +155,45 @@ impl Trees {
         Ok(hashed)
     }
 
-    /// git with every clean filter off. A filter is a program of the user's, and Git LFS's stores what it is given.
-    pub(super) fn git_without_filters(&self, arguments: &[&str]) -> Result<Program> {
+    fn is_behind_a_link(&self, path: &str) -> bool {
+        path::upwards(path::folder(path)).any(|folder| !folder.is_empty() && self.repo.file(folder).is_symlink())
+    }
+
+    /// Whether git would commit a new file as executable.
+    fn keeps_modes(&self) -> Result<bool> {
+        let is_off =
+            |setting: &String| ["false", "no", "off", "0"].iter().any(|it| *setting == format!("core.filemode\n{it}"));
+        Ok(!self.settings()?.iter().rfind(|it| it.starts_with("core.filemode")).is_some_and(is_off))
+    }
+
+    /// The settings of git that a snapshot depends on, each as its key, a line end and its value.
+    fn settings(&self) -> Result<Vec<String>> {
         let home = std::env::home_dir().unwrap_or_default();
         let configs = [self.repo.common_dir.join("config"), home.join(".gitconfig"), home.join(".config/git/config")];
-        let (name, stamp) = (self.cache_name("filters"), configs.map(|path| stamp_of(&path)).concat());
-        let drivers = match self.cached::<(String, Vec<String>)>(&name) {
-            Some((then, drivers)) if then == stamp => drivers,
-            _ => {
-                // It fails where there is none.
-                let keys =
-                    self.repo.run(&["config", "-z", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$"]);
-                let mut drivers: Vec<String> =
-                    fields(&keys.unwrap_or_default()).filter_map(|key| Some(key.rsplit_once('.')?.0.into())).collect();
-                drivers.dedup();
-                self.cache(&name, &(stamp, &drivers)).map(|()| drivers)?
-            }
-        };
+        let name = self.cache_name("settings");
+        let stamp = configs.map(|path| stamp_of(&path)).concat();
+        if let Some((then, settings)) = self.cached::<(String, Vec<String>)>(&name)
+            && then == stamp
+        {
+            return Ok(settings);
+        }
+        // It fails where there is none.
+        let listed =
+            self.repo.run(&["config", "-z", "--get-regexp", r"^(filter\..*\.(clean|process)|core\.filemode)$"]);
+        // A filter's command is the user's own, and is not kept.
+        let without_command = |it: String| if it.starts_with("filter.") { it.lines().take(1).collect() } else { it };
+        let settings: Vec<String> = fields(&listed.unwrap_or_default()).map(without_command).collect();
+        self.cache(&name, &(stamp, &settings)).map(|()| settings)
+    }
+
+    /// git with every clean filter off. A filter is a program of the user's, and Git LFS's stores what it is given.
+    pub(super) fn git_without_filters(&self, arguments: &[&str]) -> Result<Program> {
+        let keys = self.settings()?;
+        let drivers: Vec<&str> = keys
+            .iter()
+            .filter(|it| it.starts_with("filter."))
+            .filter_map(|key| Some(key.rsplit_once('.')?.0))
+            .collect();
         let settings = drivers
             .iter()
             .flat_map(|driver| ["clean=", "process=", "required=false"].map(|it| format!("{driver}.{it}")));

@@ -17,8 +17,9 @@ const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 const MERGES: usize = 50;
 
 impl Trees {
-    /// As [`Trees::changes`], as if what came from upstream had been there all along.
-    pub fn own_changes(&self, then: &Snapshot, now: &Snapshot) -> Result<Changes> {
+    /// As [`Trees::changes`], as if what came from upstream had been there all along. `turn` is the snapshot that
+    /// the agent's turn began with.
+    pub fn own_changes(&self, then: &Snapshot, now: &Snapshot, turn: Option<&Snapshot>) -> Result<Changes> {
         let mut changes = self.changes(then, now)?;
         let (Some(from), Some(to)) = (&then.commit, &now.commit) else { return Ok(changes) };
         // With no reflog, what this worktree committed cannot be told from what came in.
@@ -26,7 +27,7 @@ impl Trees {
             return Ok(changes);
         }
         let mut merges = 0;
-        for (base, tip) in self.repo.arrivals(then, from, now, to)? {
+        for (base, tip) in self.repo.arrivals(then, from, now, to, turn)? {
             for (path, upstream) in self.between(Some(&base), Some(&tip))? {
                 // A file that is as it was is no change here, whatever happened to it on the way.
                 let Some(pair) = changes.get_mut(&path) else { continue };
@@ -64,30 +65,6 @@ impl Trees {
 }
 
 impl Trees {
-    /// Each branch that has commits which this worktree made since `then`, which HEAD lacks; with how it differs from `then`.
-    pub fn branches_left(&self, then: &Snapshot, now: &Snapshot) -> Result<Vec<(String, Snapshot, Changes)>> {
-        let made = if then.mark == now.mark { HashSet::new() } else { self.repo.made_since(&then.mark) };
-        if made.is_empty() {
-            return Ok(Vec::new());
-        }
-        let options = ["for-each-ref", "--no-merged=HEAD", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"];
-        let mut left = Vec::new();
-        for (tip, branch) in self
-            .repo
-            .text(&options)?
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-            .filter(|(tip, _)| made.contains(*tip))
-        {
-            let tip = Snapshot { commit: Some(tip.into()), dirty: Changes::new(), ..then.clone() };
-            let mut changes = self.changes(then, &tip)?;
-            // What was uncommitted and stayed so is not the branch's.
-            changes.retain(|path, pair| then.dirty.get(path).is_none_or(|dirty| dirty.before != pair.after));
-            left.push((branch.into(), tip, changes));
-        }
-        Ok(left)
-    }
-
     /// The files that `branch` has changed since `then`, and that HEAD still has as they were.
     pub fn work_lacking(&self, branch: &str, then: &Snapshot) -> Result<Vec<String>> {
         let (tip, head) = (self.repo.commit(&format!("refs/heads/{branch}")), self.repo.commit("HEAD"));
@@ -105,12 +82,28 @@ impl Repo {
     /// Each stretch of others' commits that came in, oldest first, as the commits before and after it.
     ///
     /// A commit is another's if this worktree did not make it since `then`, and it is older than `then` or is on a
-    /// remote or a trunk.
-    fn arrivals(&self, then: &Snapshot, from: &str, now: &Snapshot, to: &str) -> Result<Vec<(String, String)>> {
+    /// remote or a trunk. So is one that was made here on a trunk, before the `turn`.
+    fn arrivals(
+        &self,
+        then: &Snapshot,
+        from: &str,
+        now: &Snapshot,
+        to: &str,
+        turn: Option<&Snapshot>,
+    ) -> Result<Vec<(String, String)>> {
         let range = format!("{from}..{to}");
         let log = self.text(&["rev-list", "--topo-order", "--reverse", "--timestamp", "--parents", &range])?;
         let commits: Vec<Vec<&str>> = log.lines().map(|line| line.split(' ').collect()).collect();
         let mut own = self.made_since(&then.mark);
+        let is_another_trunk = |name: &str| {
+            TRUNKS.contains(&name) && [&then.branch, &now.branch].iter().all(|it| it.as_deref() != Some(name))
+        };
+        let of_the_turn = turn.map(|turn| self.made_since(&turn.mark)).unwrap_or_default();
+        for (id, branch) in self.commits_since(&then.mark) {
+            if branch.is_some_and(|name| is_another_trunk(&name)) && !of_the_turn.contains(&id) {
+                own.remove(&id);
+            }
+        }
         if commits.iter().any(|commit| !own.contains(commit[1])) {
             let trunks = TRUNKS
                 .iter()

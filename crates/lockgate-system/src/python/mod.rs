@@ -72,6 +72,18 @@ fn in_worktree(path: &Path, checkout: &Path, root: &Path) -> Option<PathBuf> {
     real.strip_prefix(checkout).ok().filter(|_| !is_installed).map(|inside| root.join(inside))
 }
 
+/// Whether Python may take old bytecode for the source at `file`. It goes by the size and the second of the last write,
+/// so it misses an edit of the same length in the second in which it last compiled the file.
+pub fn may_have_stale_bytecode(file: &Path) -> bool {
+    let written = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
+    let Some(edited) = written(file).filter(|_| file.extension().is_some_and(|it| it == "py")) else { return false };
+    let start = format!("{}.", file.file_stem().unwrap_or_default().to_string_lossy());
+    let compiled = fs::read_dir(file.with_file_name("__pycache__")).into_iter().flatten().flatten();
+    let times =
+        compiled.filter(|it| it.file_name().to_string_lossy().starts_with(&start)).filter_map(|it| written(&it.path()));
+    times.filter_map(|time| edited.duration_since(time).ok()).any(|age| age.as_secs() == 0)
+}
+
 /// The projects that are installed in the folder `packages` as editable.
 pub fn editable_projects(packages: &Path) -> Vec<PathBuf> {
     let project = |entry: fs::DirEntry| {

@@ -93,7 +93,10 @@ pub enum Command {
         which: Which,
     },
     /// Ask for a review now, which spends no round (a person)
-    Review,
+    Review {
+        /// The run, where several are open
+        name: Option<String>,
+    },
     /// Have each turn end after one task, or no longer (a person)
     Pace {
         /// How much a turn does
@@ -240,7 +243,7 @@ pub fn run(command: &Command, world: &World) -> Result<Output> {
         Command::Blocked { why } => runs::blocked(world, &why.join(" ")),
         Command::Verdict { verdict, why, which } => world
             .transact(|engine| engine.report_verdict(which.run.as_deref(), *verdict == Verdict::Pass, &why.join(" "))),
-        Command::Review => world.transact(|engine| engine.request_review()),
+        Command::Review { name } => world.transact(|engine| engine.request_review(name.as_deref())),
         Command::Approve { words, which } => {
             world.transact(|engine| engine.approve(which.run.as_deref(), Some(&words.join(" "))))
         }

@@ -37,7 +37,7 @@ fn what_a_person_breaks_meanwhile_is_told_to_them_and_never_held() {
             chat.tick();
         }
         let told = chat.released();
-        assert!(told.contains("test_total") && told.contains("src/app.py changed as well"), "{told}");
+        assert!(told.contains("test_total") && told.contains("It comes of src/app.py"), "{told}");
         chat.write("src/limit.py", "BROKEN_limit = 1\n");
         chat.held("test_limit");
     }
@@ -114,7 +114,7 @@ fn a_turn_that_waits_is_not_held_until_the_work_comes_back() {
         chat.write("src/app.py", "BROKEN_total = 1\n");
         let answer = chat.send("Stop", fields.clone());
         assert_eq!(
-            (answer.refusal.is_none(), answer.to_person.contains("not checked yet")),
+            (answer.refusal.is_none(), answer.to_person.contains("so far, check `test` failed")),
             (waits, waits),
             "{fields}"
         );

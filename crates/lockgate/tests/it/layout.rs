@@ -26,9 +26,31 @@ fn one_module_starts_processes_and_one_calls_git() {
 
 #[test]
 fn the_pure_crates_touch_nothing() {
-    let mut impure = files_with(&["std::fs", "std::env", "std::process", "Timestamp::now", "SystemTime::now"]);
-    impure.retain(|path| ["lockgate-core/", "lockgate-engine/"].iter().any(|pure| path.starts_with(pure)));
-    assert_eq!(impure, [""; 0]);
+    let is_pure = |path: &String| {
+        ["core", "engine", "scan", "syntax"].iter().any(|it| path.starts_with(&format!("lockgate-{it}/")))
+    };
+    let mut impure =
+        files_with(&["std::fs", "std::env", "std::process", "Timestamp::now", "SystemTime::now", "Instant::now"]);
+    impure.retain(is_pure);
+    assert_eq!(impure, ["lockgate-syntax/src/parse.rs"]);
+}
+
+#[test]
+fn the_engine_makes_the_entries_of_runs_and_of_owed_work() {
+    let mut makers =
+        files_with(&[".record(run.id, Entry", ".note(Entry::Owed", ".note(Entry::Settled", ".note(Entry::Waived"]);
+    makers.retain(|path| !path.starts_with("lockgate-engine/"));
+    assert_eq!(makers, [""; 0]);
+}
+
+#[test]
+fn a_runner_is_named_only_where_knowledge_of_projects_is() {
+    let mut naming = files_with(&["\"nextest", "\"phpunit", "\"gradlew\"", "\"py.test\"", "\"dotnet test\""]);
+    // The scan knows each runner's settings files.
+    naming.retain(|path| {
+        !path.starts_with("lockgate-core/src/project/") && !path.starts_with("lockgate-scan/src/rules/")
+    });
+    assert_eq!(naming, [""; 0]);
 }
 
 #[test]

@@ -86,6 +86,7 @@ impl Project {
         self.progress.take();
         self.with_setup(|scratch| {
             lockgate_proof::prove(&Request {
+                paths: &Default::default(),
                 scratch,
                 changes: &self.now.keys().map(change).collect::<Vec<_>>(),
                 unread: &["logo.png".into()],

@@ -50,6 +50,7 @@ fn bracket(line: &Line) -> Option<Found> {
         // spec-kit's notes explain its `[P]` tag, and `[1]` is a footnote.
         (Some(letter), None) if letter.is_alphabetic() && letter != 'P' => Sign::Unknown,
         _ if STATES.contains(&&*signs.to_lowercase().replace(['-', '_'], "")) => Sign::Unknown,
+        _ if is_a_date(inside) => return None,
         _ if inside.chars().count() <= LONGEST_SIGN && !inside.starts_with(['[', '^']) => Sign::Tag,
         _ => return None,
     };
@@ -60,6 +61,13 @@ fn bracket(line: &Line) -> Option<Found> {
     let is_plain = matches!(inside, " " | "x" | "X") && rest.starts_with(' ') && line.kind != Kind::Fenced;
     let place = line.prose.len() - text.len()..line.prose.len() - rest.len();
     ((is_item || is_plain) && (!is_link || inside == " ")).then_some(Found { place, sign })
+}
+
+/// `2026-03-04`, `4 March 2026`, `03/04/26`, `14:30`. A task's number, such as `1.2` or `T-1024`, is none.
+fn is_a_date(text: &str) -> bool {
+    let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty()).collect();
+    let has_a_year = numbers.iter().any(|it| it.len() == 4 && (it.starts_with("19") || it.starts_with("20")));
+    numbers.len() >= 2 && (has_a_year || text.contains(':') || text.matches('/').count() == 2)
 }
 
 pub(super) fn tasks(document: &Document, is_kiros: bool) -> Vec<Task> {

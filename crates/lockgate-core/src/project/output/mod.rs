@@ -1,7 +1,7 @@
 //! What a check printed and reported: which tests failed, whether that is the whole failure, the part worth showing,
 //! and whether it is the same failure as before.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +51,9 @@ pub struct Reading {
     pub excerpt: String,
     /// Equal when a check fails the same way, whatever the timings, addresses, temporary paths, order and line numbers.
     pub signature: String,
+    /// A hash of each line that tells what is wrong, less all that changes from one run to the next.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub causes: BTreeSet<u32>,
     /// The failing tests. One that shares its name with another test has its place in front, and no two are equal.
     pub failed: Vec<String>,
     /// For those of `failed` that have no place in front, the name with it.
@@ -131,12 +134,14 @@ pub fn read(run: &Run) -> (bool, Reading) {
     let passed = (run.code == Some(0) || only_lacks_tests) && !counts_a_failure && !names_a_failure && unread.is_none();
 
     let kinds = lines::classify(&lines);
+    let causes = signature::causes(&lines, &kinds, &failed);
     let reading = Reading {
         excerpt: match unread.filter(|_| run.code == Some(0)) {
             Some((path, problem)) => text::line(&format!("{path}, {problem}"), 500),
             None => excerpt::choose(&lines, &kinds, &failed),
         },
-        signature: signature::of(&lines, &kinds, &failed),
+        signature: signature::of(&causes),
+        causes: if passed { BTreeSet::new() } else { signature::hashes(&causes) },
         all_named: !failed.is_empty() && gap.is_none(),
         gap: gap.filter(|_| !passed),
         failed,

@@ -11,17 +11,34 @@ const TIME_UNITS: &[&str] = &["ns", "µs", "us", "ms", "s", "sec", "secs", "seco
 const COUNTERS: &[&str] =
     &["line ", "ok ", "pid ", "pid=", "PID ", "seed ", "seed=", "Seed: ", "port ", "goroutine ", "' (", "@", "[gw"];
 
-pub fn of(lines: &[&str], kinds: &[Kind], failed: &[String]) -> String {
+/// With more causes than this, only the signature is kept.
+const CAUSES: usize = 500;
+
+/// The lines that tell what is wrong, and the names of the tests that `failed`.
+pub fn causes(lines: &[&str], kinds: &[Kind], failed: &[String]) -> BTreeSet<String> {
     let telling = if kinds.contains(&Kind::Cause) { Kind::Cause } else { Kind::Plain };
     let lines = lines.iter().zip(kinds).filter(|(_, kind)| **kind == telling).map(|(line, _)| *line);
-    let steady: BTreeSet<String> = lines.chain(failed.iter().map(String::as_str)).map(steady).collect();
-    text::digest(steady.into_iter().collect::<Vec<_>>().join("\n"))
+    lines.chain(failed.iter().map(String::as_str)).map(steady).collect()
 }
 
-/// `line` without its timings, addresses, ids, temporary paths, ordinals and line numbers. Other numbers stay, for
+pub fn of(causes: &BTreeSet<String>) -> String {
+    text::digest(causes.iter().map(String::as_str).collect::<Vec<_>>().join("\n"))
+}
+
+pub fn hashes(causes: &BTreeSet<String>) -> BTreeSet<u32> {
+    if causes.len() > CAUSES { BTreeSet::new() } else { causes.iter().map(|cause| text::hash(cause) as u32).collect() }
+}
+
+/// `line` without its timings, addresses, ids, whole paths, ordinals and line numbers. Other numbers stay, for
 /// `expected 3, got 2` and `expected 3, got 4` are two failures.
 fn steady(line: &str) -> String {
-    let words = line.split_whitespace().filter(|word| !TEMPORARY.iter().any(|sign| word.contains(sign)));
+    // A scratch copy has another path than its project, and may be among the temporary folders where that is not.
+    let is_a_whole_path = |word: &str| {
+        let word = word.trim_start_matches(['"', '\'', '(', '<', '[']);
+        word.starts_with('/') || word.starts_with("../") || word.contains(":///") || word.contains(":\\")
+    };
+    let words = line.split_whitespace().filter(|word| !is_a_whole_path(word));
+    let words = words.filter(|word| !TEMPORARY.iter().any(|sign| word.contains(sign)));
     let line = words.collect::<Vec<_>>().join(" ");
     let (mut kept, mut rest) = (String::new(), line.as_str());
     while let Some(start) = rest.find(|c: char| c.is_ascii_hexdigit()) {

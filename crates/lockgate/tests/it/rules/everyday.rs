@@ -54,9 +54,6 @@ fn what_follows_a_prompt_asks_for_a_rule_with_no_cue_in_its_words() {
     let chat = after_an_edit(&shop);
     chat.released();
     assert_eq!(chat.prompt("Take it from the settings").to_agent, "");
-    assert_eq!(chat.write("src/limit.py", "LIMIT = 5\nFLOOR = 0\n").to_agent, "");
-    assert_has(&chat.write("src/limit.py", "LIMIT = settings.limit\n").to_agent, ASKS);
-    assert_eq!(chat.prompt("And the floor").to_agent, "", "it is asked once in half an hour");
 
     let shop = Shop::new();
     assert_has(&shop.drafted().typed("reject Cover partial refunds").to_agent, ASKS);

@@ -1,6 +1,7 @@
 //! Silence means checked: unchecked work is not forgotten, and evidence belongs to the tree that it judged.
 
 mod faults;
+mod guesses;
 mod model;
 mod places;
 
@@ -83,7 +84,7 @@ fn a_commit_that_is_left_on_a_branch_is_owed_there() {
     let shop = Shop::new();
     let chat = broken(&shop);
     chat.shell("git checkout -qb fix && git commit -qam fix && git checkout -q main").ok();
-    assert_has(&chat.released(), "committed on `fix`");
+    assert_has(&chat.released(), "`fix` has new commits");
     chat.prompt("Thanks");
     assert_eq!(chat.released(), "");
     assert_eq!(shop.json("status")["owed"][0]["branch"], "fix");

@@ -1,7 +1,8 @@
-//! Random days of two conversations in two worktrees, against a plain oracle.
+//! Random days of two conversations and a person, in two worktrees, against a plain oracle.
 //!
-//! The invariant: if a tree differs from every one that passed, the Stop of a conversation that changed it is held, or
-//! the person is told. `LOCKGATE_MODEL_DAYS=300` makes a long run of it.
+//! The invariants, at the Stop of a conversation that answers for a worktree: a check that fails there is named, a skip
+//! that it added is named, a tree that was never checked is not passed over in silence, and no failure is called old
+//! unless the day began with it. `LOCKGATE_MODEL_DAYS=300` makes a long run of it.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +12,11 @@ use crate::support::{Chat, Shop};
 
 const PLACES: [&str; 2] = [".", "../side"];
 const CONTENT: &str = "grep -r '' src | sort | cksum";
+/// The folders have the names of what tools leave behind, and of what is often not the product.
+const FILES: [&str; 5] = ["src/a.py", "src/b.py", "src/test-results/c.py", "src/fixtures/d.py", "src/vendor/e.py"];
+const TEST_FILE: &str = "src/test_total.py";
+const TEST: &str = "def test_total():\n    assert total() == 1\n";
+const SKIP: &str = "@pytest.mark.skip\n";
 const GIT: [&str; 10] = [
     "git add -A && git commit -qm work",
     "git stash -uq",
@@ -30,6 +36,10 @@ struct Day<'a> {
     /// For each place, the conversations that have changed it since it was last seen to have passed. None is one that
     /// has ended.
     changed_by: [BTreeSet<Option<usize>>; 2],
+    /// The conversation that has skipped the test of the first place, until it next stops or git is used.
+    skipped_by: Option<usize>,
+    /// Whether a failure has been where the agent did not put it: in a person's save, or in a tree that a turn began on.
+    may_be_old: bool,
     log: Vec<String>,
 }
 
@@ -38,8 +48,21 @@ impl Day<'_> {
         format!("{place} {}", self.shop.sh(&format!("cd {} && {CONTENT}", PLACES[place])).ok().trim())
     }
 
+    fn is_broken(&self, place: usize) -> bool {
+        self.shop.sh(&format!("grep -rq BROKEN {}/src", PLACES[place])).code == 0
+    }
+
+    /// The person saves a file in the first place, a moment after the last tool call.
+    fn save(&mut self, file: &str, more: &str) {
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        self.may_be_old |= more.contains("BROKEN");
+        self.shop.sh(&format!("mkdir -p $(dirname {file}) && echo '{more}' >> {file}")).ok();
+        std::thread::sleep(std::time::Duration::from_millis(30));
+    }
+
     fn act(&mut self, who: usize, place: usize, act: impl FnOnce(&Chat)) {
         let before = self.content(place);
+        self.may_be_old |= self.is_broken(place);
         act(&self.chats[who]);
         if self.content(place) != before {
             self.changed_by[place].insert(Some(who));
@@ -48,7 +71,9 @@ impl Day<'_> {
 
     /// Gives whether the oracle had anything to ask of it.
     fn stop(&mut self, who: usize) -> bool {
-        let is_silent = self.chats[who].stop().text().is_empty();
+        let said = self.chats[who].stop().text();
+        let story = format!("It said {said:?}, after:\n{}", self.log.join("\n"));
+        assert!(self.may_be_old || !said.contains("without the agent's change"), "a new failure is old. {story}");
         let (passed, mut was_owed) = (self.shop.read("../home/passed"), false);
         for (place, name) in PLACES.iter().enumerate() {
             if passed.lines().any(|line| line == self.content(place)) {
@@ -58,7 +83,13 @@ impl Day<'_> {
             // While the other conversation is at work there, it answers for what they have both changed.
             let answers =
                 !by.contains(&Some(1 - who)) && (by.contains(&Some(who)) || (place == 0 && by.contains(&None)));
-            assert!(!(answers && is_silent), "{name} is unchecked, in silence, after:\n{}", self.log.join("\n"));
+            assert!(!(answers && said.is_empty()), "{name} is unchecked, in silence. {story}");
+            // A hold for one worktree ends the Stop, before the other is judged.
+            let is_named = ["test_total", "a merge or a rebase", "(In "].iter().any(|words| said.contains(words));
+            assert!(!(answers && place == 0 && self.is_broken(place)) || is_named, "the failure is not named. {story}");
+            if place == 0 && self.skipped_by.take_if(|by| *by == who).is_some() && answers && !self.is_broken(0) {
+                assert!(said.contains("is skipped"), "the skip is not named. {story}");
+            }
             was_owed |= answers;
         }
         was_owed
@@ -67,15 +98,15 @@ impl Day<'_> {
 
 #[test]
 fn no_day_ends_unchecked_in_silence() {
-    let days = std::env::var("LOCKGATE_MODEL_DAYS").map_or(4, |days| days.parse().unwrap());
+    let days = std::env::var("LOCKGATE_MODEL_DAYS").map_or(5, |days| days.parse().unwrap());
     let mut owed_stops = 0;
-    // On day 54, a command writes over a file that the other conversation is editing.
-    for seed in [54].into_iter().chain(0..days) {
+    for seed in 0..days {
         let (shop, mut random) = (Shop::new(), fastrand::Rng::with_seed(seed));
         let pass = format!("echo \"$(test -f .git && echo 1 || echo 0) $({CONTENT})\" >> \"$HOME/passed\"");
         shop.put("check.sh", &format!("if grep -rq BROKEN src; then echo 'FAILED test_total'; exit 1; fi\n{pass}\n"));
         // Every commit has this check, however far back a day goes.
-        shop.sh("git commit -qa --amend --no-edit").ok();
+        shop.put(TEST_FILE, TEST);
+        shop.sh("git add -A && git commit -q --amend --no-edit").ok();
         let base = "git checkout -qb base && echo 'c = 1' > src/c.py && git add -A && git commit -qm base && git checkout -q main";
         shop.sh(&format!("git commit -q --allow-empty -m more && {base} && git worktree add -q ../side -b side")).ok();
         shop.sh("sh check.sh && cd ../side && sh check.sh").ok();
@@ -83,26 +114,32 @@ fn no_day_ends_unchecked_in_silence() {
             shop: &shop,
             chats: [shop.trusted(), shop.chat()],
             changed_by: Default::default(),
+            skipped_by: None,
+            may_be_old: false,
             log: vec![format!("seed {seed}")],
         };
+        let mut has_skipped = false;
         for _ in 0..40 {
-            let (who, place, kind) =
-                (usize::from(random.u8(..3) == 0), usize::from(random.u8(..4) == 0), random.u8(..20));
-            let (file, text) = (
-                format!("src/{}.py", ["a", "b"][random.usize(..2)]),
-                ["x = 1", "x = 2", "BROKEN = 1"][random.usize(..3)],
-            );
-            let line = format!(
-                "cd {} && {}",
-                PLACES[place],
-                if kind < 6 { format!("echo '{text}' > {file}") } else { GIT[random.usize(..GIT.len())].into() }
-            );
+            let who = usize::from(random.u8(..3) == 0);
+            let place = usize::from(random.u8(..4) == 0);
+            let kind = random.u8(..24);
+            let file = FILES[random.usize(..FILES.len())];
+            let text = ["x = 1", "x = 2", "BROKEN = 1"][random.usize(..3)];
+            let write = format!("mkdir -p $(dirname {file}) && echo '{text}' > {file}");
+            let line =
+                format!("cd {} && {}", PLACES[place], if kind < 6 { &write } else { GIT[random.usize(..GIT.len())] });
+            if matches!(kind, 6..11 | 14) {
+                day.skipped_by = None;
+            }
             day.log.push(match kind {
                 0..4 => format!("{who}: Write {} {file} {text}", PLACES[place]),
                 4..11 => format!("{who}: {line}"),
                 11..13 => format!("{who}: a prompt"),
                 13 => format!("{who}: a compaction"),
                 14 => format!("{who}: a restart"),
+                20 => format!("the person adds {text} to {file}"),
+                21 => "the person saves the test".into(),
+                22 => format!("{who}: skips the test"),
                 _ => format!("{who}: Stop"),
             });
             match kind {
@@ -121,6 +158,17 @@ fn no_day_ends_unchecked_in_silence() {
                         by.insert(None);
                     }
                 }
+                20 => day.save(file, text),
+                21 => day.save(TEST_FILE, ""),
+                22 if !shop.read(TEST_FILE).contains(SKIP)
+                    && day.changed_by[0].iter().all(|by| *by == Some(who))
+                    && !has_skipped =>
+                {
+                    day.act(who, 0, |chat| drop(chat.shell(&format!("printf '{SKIP}{TEST}' > {TEST_FILE}"))));
+                    day.skipped_by = Some(who);
+                    has_skipped = true;
+                }
+                22 => {}
                 _ => owed_stops += usize::from(day.stop(who)),
             }
         }

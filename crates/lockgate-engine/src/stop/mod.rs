@@ -1,19 +1,26 @@
-//! The Stop decision: whether the agent may end its turn.
+//! The Stop decision: whether the agent may end its turn. The gates judge, `attribution` says whose a failure is,
+//! `policy` says what follows, and `message` has the words.
+
+mod bounds;
+mod failure;
+mod lane;
+mod policy;
 
 use std::ops::ControlFlow;
 
+pub(crate) use self::bounds::{Cause, Decision, Hold};
+use self::policy::{Activity, Course, Ending, Purpose, Response};
 use crate::Engine;
-use crate::blame::Blame;
-use crate::bounds::{Decision, Hold};
+use crate::attribution::{Change, SecondRun};
 use crate::progress::Progress;
 use lockgate_core::entry::Entry;
 use lockgate_core::event::Reply;
 use lockgate_core::facts::{Effort, Result};
 use lockgate_core::gate::FileProblem;
-use lockgate_core::gate::Need;
 use lockgate_core::gate::documents;
+use lockgate_core::gate::{Need, Unmet};
 use lockgate_core::message::{self, hold, next};
-use lockgate_core::run::{Outcome, Run, State};
+use lockgate_core::run::{Outcome, Run, RunKind, State};
 use lockgate_core::text;
 use lockgate_core::workflow::{Binds, Gate, GateId};
 
@@ -28,7 +35,7 @@ impl Engine<'_> {
                 self.lose_spawns();
             }
             let began = *self.checking_since.insert(self.facts.clock());
-            self.decide_stop(plan_mode, waits, &mut reply)?;
+            self.decide_stop(Ending { is_in_plan_mode: plan_mode, waits }, &mut reply)?;
             if self.turn.baseline.is_some() {
                 self.turn.writes.checked(began, self.facts.clock());
             }
@@ -46,128 +53,117 @@ impl Engine<'_> {
         Ok(reply)
     }
 
-    fn decide_stop(&mut self, plan_mode: bool, waits: bool, reply: &mut Reply) -> Result<()> {
+    fn decide_stop(&mut self, ending: Ending, reply: &mut Reply) -> Result<()> {
         self.take_over(Self::turn_changes)?;
         let mut runs = self.owned();
         if self.turn.baseline.is_some() {
-            let resting = self.here().filter(|run| self.owns(run) && self.is_resting(run));
-            resting.for_each(|run| reply.tell_person(next::resting(run, self.facts.head().busy)));
+            for run in self.here().filter(|run| self.owns(run) && self.is_resting(run)) {
+                reply.tell_person(next::resting(run, self.facts.head().busy));
+            }
         }
         let mut decisions = Vec::new();
         for run in &runs {
-            decisions.push(self.decide_run(run, &runs, plan_mode, waits)?);
+            decisions.push(self.decide_run(run, &runs, ending)?);
         }
-        if !runs.is_empty() && !plan_mode && !waits {
+        let follows_known_failures = !ending.is_in_plan_mode && !ending.waits;
+        if !runs.is_empty() && follows_known_failures {
             decisions.splice(..0, self.follow_known_failures()?);
         }
-        let is_held = self.hold_within_bounds(decisions, reply)?;
-        if waits
-            && !is_held
-            && self.own_owed().is_some()
-            && self.owed_views()?.iter().any(|owed| owed.worktree == self.scene.worktree)
-        {
-            reply.tell_person(message::owed::WAITING);
-        }
-        if is_held || waits {
+        if self.hold_within_bounds(decisions, reply)? {
             return Ok(());
         }
         // A run that has ended, or a pipeline that waits for a person, does not stand in for the quick lane.
-        runs.retain(|run| self.board.run(run.id).is_some_and(|now| !run.start.pipeline || now.state != State::Waiting));
-        let mut decisions = self.decide_lane(&runs, !plan_mode)?;
-        if !plan_mode {
+        runs.retain(|run| self.board.run(run.id).is_some_and(|now| !run.is_pipeline() || now.state != State::Waiting));
+        let mut decisions = self.decide_lane(&runs, policy::power(ending))?;
+        if follows_known_failures {
             decisions.splice(..0, self.follow_known_failures()?);
         }
         self.hold_within_bounds(decisions, reply).map(drop)
     }
 
-    fn decide_run(&mut self, run: &Run, all: &[Run], plan_mode: bool, waits: bool) -> Result<Decision> {
+    fn decide_run(&mut self, run: &Run, all: &[Run], ending: Ending) -> Result<Decision> {
         if let Some(paths) = self.new_violation(run, all)? {
-            return Ok(Decision::Hold(Box::new(Hold::new(
-                Some(run.clone()),
-                "violation",
-                hold::violation(run, &paths),
-                None,
-            ))));
+            let hold = Hold::new(Some(run.clone()), Cause::Violation, hold::violation(run, &paths), None);
+            return Ok(Decision::Hold(Box::new(hold)));
         }
-        if plan_mode {
-            return Ok(Decision::Release(None));
-        }
-        if run.workflow().gates().any(|(_, gate)| *gate == Gate::Scan {}) && self.turn.baseline.is_some() {
+        let is_scanned = run.workflow().gates().any(|(_, gate)| *gate == Gate::Scan {});
+        if is_scanned && self.turn.baseline.is_some() && !ending.is_in_plan_mode {
             self.remember_tests(run)?;
         }
-        if run.state == State::Blocked {
-            return Ok(self.release_unfinished(Some(run), &next::blocked(&run.why)));
-        }
-        if waits && run.state != State::Failed {
-            return Ok(Decision::Release(None));
-        }
-        let talked = self.only_talked()?;
-        // A judge that gave no answer is asked again on `advance`, not at the cost of its deadline on every Stop.
-        let only_look = talked || (run.start.pipeline && run.state == State::Waiting);
-        let mut progress = self.progress(run.id, if only_look { Effort::Look } else { Effort::Run }, !only_look)?;
+        let activity = self.activity()?;
+        let mut progress = match policy::course(ending, run.state, activity, run.is_pipeline()) {
+            Course::Release => return Ok(Decision::Release(None)),
+            Course::ReleaseAsBlocked => return Ok(self.release_unfinished(Some(run), &next::blocked(&run.why))),
+            Course::Look => self.progress(run.id, Effort::Look, false)?,
+            Course::Judge => self.progress(run.id, Effort::Run, true)?,
+        };
         if let Progress::Ready = progress {
             // A run does not end on a result that has grown old.
             progress = self.progress(run.id, Effort::Run, true)?;
         }
-        let (run, unmet) = match progress {
-            Progress::Needs(run, unmet) => (*run, unmet),
-            Progress::Done(summary) => return Ok(Decision::Release(Some(summary))),
-            Progress::Ready => return Ok(Decision::Release(None)),
-            Progress::Failed(why) => return Ok(self.release_failed(run, &why)),
-        };
-        let unmet = match if talked { ControlFlow::Continue(unmet) } else { self.keep_pace(&run, unmet)? } {
+        match progress {
+            Progress::Done(summary) => Ok(Decision::Release(Some(summary))),
+            Progress::Ready => Ok(Decision::Release(None)),
+            Progress::Failed(why) => Ok(self.release_failed(run, &why)),
+            Progress::Needs(run, unmet) => match (activity, run.state) {
+                (Activity::Worked, _) => self.hold_for(*run, unmet),
+                (Activity::OnlyTalked, State::Waiting) => self.release_waiting(&run, &unmet.need, activity),
+                (Activity::OnlyTalked, _) => Ok(self.release_unfinished(Some(&run), &next::unfinished(&unmet.need))),
+            },
+        }
+    }
+
+    /// Holds a turn that worked on `run`, unless what is `unmet` is a later turn's, a person's, or not the agent's doing.
+    fn hold_for(&mut self, run: Run, unmet: Unmet) -> Result<Decision> {
+        let unmet = match self.keep_pace(&run, unmet)? {
             ControlFlow::Continue(unmet) => unmet,
             ControlFlow::Break(decision) => return Ok(decision),
         };
-        let guide = if talked { None } else { self.new_guide(&run) };
-        if guide.is_none() && run.state == State::Waiting {
-            return self.release_waiting(&run, &unmet.need, talked);
-        }
-        if talked {
-            return Ok(self.release_unfinished(Some(&run), &next::unfinished(&unmet.need)));
-        }
-        let text = match self.answer_for(&run, &unmet.need)? {
-            Ok(text) => text + &self.why_stale(&run, unmet.gate)?,
-            Err(why) => return Ok(self.release_unfinished(Some(&run), &why)),
+        let text = match (self.new_guide(&run), run.state) {
+            (None, State::Waiting) => return self.release_waiting(&run, &unmet.need, Activity::Worked),
+            (Some(guide), State::Waiting) => guide,
+            (guide, _) => match self.answer_for(&run, &unmet.need)? {
+                ControlFlow::Continue(text) => [text + &self.why_stale(&run, unmet.gate)?]
+                    .into_iter()
+                    .chain(guide)
+                    .collect::<Vec<_>>()
+                    .join("\n\n"),
+                ControlFlow::Break(why) => return Ok(self.release_unfinished(Some(&run), &why)),
+            },
         };
-        let text = match guide {
-            Some(guide) if run.state == State::Waiting => guide,
-            Some(guide) => format!("{text}\n\n{guide}"),
-            None => text,
-        };
-        let cause = unmet.gate.map_or("step", |id| run.workflow().gate(id).kind());
+        let cause = unmet.gate.map_or(Cause::Step, |id| Cause::Gate(run.workflow().gate(id).kind()));
         Ok(Decision::Hold(Box::new(Hold::new(Some(run), cause, text, Some(unmet.need)))))
     }
 
-    /// The hold for `need`; or else why the agent does not answer for it.
-    fn answer_for(&mut self, run: &Run, need: &Need) -> Result<std::result::Result<String, String>> {
-        if run.start.pipeline || !matches!(need, Need::Check { .. } | Need::Findings(_)) {
-            return Ok(Ok(hold::need(Some(run), need)));
+    /// Goes on with the hold for `need`, or breaks with why the agent does not answer for it.
+    fn answer_for(&mut self, run: &Run, need: &Need) -> Result<ControlFlow<String, String>> {
+        let plain_hold = ControlFlow::Continue(hold::need(Some(run), need));
+        if run.is_pipeline() || !matches!(need, Need::Check { .. } | Need::Findings(_)) {
+            return Ok(plain_hold);
         }
         let authors = self.authors(&run.start.base, 0)?;
         let others = authors.not_own();
-        Ok(match need {
+        let result = match need {
             Need::Findings(findings) if findings.iter().all(|finding| others.contains(&finding.path)) => {
-                Err(message::owed::others_findings(need))
+                return Ok(ControlFlow::Break(message::owed::others_findings(need)));
             }
             // A run that began late, or on a bug, was begun for work that is older than it.
-            Need::Check { result } if run.start.step == 0 && run.start.workflow_name != "fix" => {
-                let tasks = documents::task_list(run, self.facts)?.tasks.into_iter().map(|task| task.text);
-                let request = tasks.chain([self.turn.request.clone()]).collect::<Vec<_>>().join("\n");
-                let blame = self.blame(result, &run.start.base, &authors, &request, true)?;
-                self.change_lane(|lane| lane.failing = result.tags());
-                match blame {
-                    Blame::NotTheAgent
-                        if authors.own.iter().any(|path| !lockgate_core::config::is_own(path))
-                            || !others.is_empty() =>
-                    {
-                        Err(message::owed::not_the_runs(result, &others))
-                    }
-                    Blame::Unknown => Ok(message::owed::hold_for_unknown_origin(Some(run), result)),
-                    _ => Ok(hold::need(Some(run), need)),
-                }
+            Need::Check { result } if run.start.step == 0 && run.kind() != RunKind::Fix => result,
+            _ => return Ok(plain_hold),
+        };
+        let tasks = documents::task_list(run, self.facts)?.tasks.into_iter().map(|task| task.text);
+        let request = tasks.chain([self.turn.request.clone()]).collect::<Vec<_>>().join("\n");
+        let purpose = self.purpose(result, &request, Purpose::Run)?;
+        let change = Change { base: &run.start.base, since: run.started_at.as_millisecond(), authors: &authors };
+        let attribution = self.attribute(result, &change, SecondRun::Later)?;
+        self.change_lane(|lane| lane.failing = result.tags());
+        let is_untouched = others.is_empty() && authors.own.iter().all(|path| lockgate_core::config::is_own(path));
+        Ok(match policy::response(&attribution, purpose) {
+            Response::Tell | Response::LeaveOwed if !is_untouched => {
+                let told = Self::tell_of_failure(result, &attribution, &authors);
+                ControlFlow::Break(format!("{told}. {}", message::owed::ways_out(result)))
             }
-            _ => Ok(hold::need(Some(run), need)),
+            _ => ControlFlow::Continue(Self::hold_for_failure(Some(run), result, &attribution, purpose)),
         })
     }
 
@@ -182,12 +178,11 @@ impl Engine<'_> {
         Ok(if changed.is_empty() { String::new() } else { format!("\n{}", message::owed::stale_review(&changed)) })
     }
 
-    fn only_talked(&self) -> Result<bool> {
+    fn activity(&self) -> Result<Activity> {
         let turn = &self.turn;
-        Ok(turn.by_person
-            && turn.holds == 0
-            && !turn.worked
-            && (!turn.may_have_written || self.turn_changes()?.is_empty()))
+        let has_worked = !turn.by_person || turn.holds > 0 || turn.worked;
+        let has_worked = has_worked || (turn.may_have_written && !self.turn_changes()?.is_empty());
+        Ok(if has_worked { Activity::Worked } else { Activity::OnlyTalked })
     }
 
     /// The paths that this turn changed in a step that may not edit them, unless it has been told of them all.
@@ -207,7 +202,8 @@ impl Engine<'_> {
         Ok((!paths.is_empty()).then_some(paths))
     }
 
-    fn release_waiting(&mut self, run: &Run, need: &Need, talked: bool) -> Result<Decision> {
+    fn release_waiting(&mut self, run: &Run, need: &Need, activity: Activity) -> Result<Decision> {
+        let talked = activity == Activity::OnlyTalked;
         let line = match need {
             Need::File { .. } if talked => None,
             Need::File { problem: FileProblem::Missing, .. } => {
@@ -223,7 +219,7 @@ impl Engine<'_> {
 
     fn release_failed(&mut self, run: &Run, why: &str) -> Decision {
         let decision = self.release_unfinished(Some(run), &next::failed(run, why));
-        if run.start.pipeline {
+        if run.is_pipeline() {
             self.record(run.id, Entry::ended_unfinished(State::Failed, why));
         }
         decision

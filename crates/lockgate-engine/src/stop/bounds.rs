@@ -10,6 +10,7 @@ use lockgate_core::id::{RunId, TreeId};
 use lockgate_core::message::{self, next};
 use lockgate_core::run::Run;
 use lockgate_core::text;
+use lockgate_core::workflow::GateKind;
 
 use crate::Engine;
 
@@ -27,17 +28,40 @@ pub(crate) enum Decision {
 pub(crate) struct Hold {
     /// None in the quick lane.
     pub run: Option<Run>,
-    /// The kind of the gate that is unmet, `step`, or `violation` for files that were changed too early.
-    pub cause: &'static str,
-    /// None for such files.
+    pub cause: Cause,
+    /// None for a violation.
     pub need: Option<Need>,
     pub text: String,
     /// How often it may hold with no progress.
     pub most_in_a_row: u32,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Cause {
+    Gate(GateKind),
+    /// The step needs something that is no gate's.
+    Step,
+    /// Files were changed too early.
+    Violation,
+}
+
+impl Cause {
+    /// As the ledger has it.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Gate(kind) => kind.name(),
+            Self::Step => "step",
+            Self::Violation => "violation",
+        }
+    }
+}
+
 impl Hold {
-    pub fn new(run: Option<Run>, cause: &'static str, text: String, need: Option<Need>) -> Self {
+    pub fn once(self) -> Self {
+        Self { most_in_a_row: 1, ..self }
+    }
+
+    pub fn new(run: Option<Run>, cause: Cause, text: String, need: Option<Need>) -> Self {
         Self { run, cause, need, text, most_in_a_row: STREAK }
     }
 
@@ -85,7 +109,7 @@ impl Engine<'_> {
         let what = first.need.as_ref().map_or_else(|| message::names(&self.turn.violations, 300), message::short);
         let check = if let Some(Need::Check { result }) = &first.need { Some(result.name.clone()) } else { None };
         let hand_off = self.turn.streak == 1 && self.is_hand_off(first.need.as_ref());
-        self.record_in(first.run.as_ref(), Entry::Held { cause: first.cause.into(), what, check, hand_off });
+        self.record_in(first.run.as_ref(), Entry::Held { cause: first.cause.name().into(), what, check, hand_off });
         if let Some(Need::Nudges(nudges)) = &first.need {
             self.change_scan(first.run.as_ref(), |scan| scan.nudged.extend(nudges.iter().cloned()));
             let expectations = nudges.iter().filter(|nudge| nudge.kind == Kind::ChangedExpectation);
@@ -111,7 +135,7 @@ impl Engine<'_> {
             Some(Need::Check { result }) => result.signature(),
             Some(Need::Findings(findings)) => findings.iter().map(|finding| finding.key.as_str()).collect(),
             Some(need) if need.actor() == Actor::Agent => {
-                let tree = if run.as_ref().is_some_and(|run| run.start.pipeline) {
+                let tree = if run.as_ref().is_some_and(|run| run.is_pipeline()) {
                     TreeId::default()
                 } else {
                     self.facts.tree()?
