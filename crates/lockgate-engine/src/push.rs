@@ -42,7 +42,7 @@ impl Engine<'_> {
 
     /// The branches or commits that `push` sends, after the commands `before` it.
     fn sources(&self, before: &[Simple], push: &Simple) -> Result<Vec<String>> {
-        let mut sources: Vec<String> = operands(push, "push").skip(1).map(source_of).collect();
+        let mut sources: Vec<String> = operands(push, "push").skip(1).map(|it| source_of(it)).collect();
         if push.words.iter().any(|word| ["--all", "--branches", "--mirror"].contains(&word.as_str())) {
             sources.extend(self.unchecked_branches()?);
             sources.push("HEAD".into());
@@ -134,6 +134,6 @@ fn operands<'a>(command: &'a Simple, verb: &'a str) -> impl Iterator<Item = &'a 
 }
 
 /// `+fix:main` sends `fix`.
-fn source_of(refspec: &String) -> String {
+fn source_of(refspec: &str) -> String {
     refspec.trim_start_matches('+').split(':').next().unwrap_or_default().into()
 }

@@ -32,6 +32,8 @@ fn the_pure_crates_touch_nothing() {
     let mut impure =
         files_with(&["std::fs", "std::env", "std::process", "Timestamp::now", "SystemTime::now", "Instant::now"]);
     impure.retain(is_pure);
+    // These two only write such words into the code of a scratch copy.
+    impure.retain(|path| !path.ends_with("functions/switch.rs") && !path.ends_with("language/rust.rs"));
     assert_eq!(impure, ["lockgate-syntax/src/parse.rs"]);
 }
 

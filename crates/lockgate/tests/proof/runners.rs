@@ -51,6 +51,25 @@ fn pytest_called_by_name() {
 }
 
 #[test]
+fn django() {
+    let manage = "import os, django.core.management as m\nos.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\nm.execute_from_command_line()\n";
+    let settings = "SECRET_KEY = 'a'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n";
+    let case = "import shop\nfrom django.test import TestCase\nclass T(TestCase):\n";
+    let old_test = format!("{case}    def test_tax(self):\n        self.assertEqual(shop.tax(2), 4)\n");
+    let new_tests = format!(
+        "{case}    def test_cap(self):\n        self.assertEqual(shop.cap(11), 10)\n    def test_fee(self):\n        shop.fee(1)\n"
+    );
+    let base = [
+        ("manage.py", manage),
+        ("settings.py", settings),
+        ("shop.py", "def tax(n):\n    return n\n"),
+        ("test_old.py", &old_test),
+    ];
+    let project = Project::new(&format!("'{}/bin/python' manage.py test -v 0", tools::python().display()), &base);
+    check(project, Depth::Full, &[("shop.py", PYTHON), ("test_new.py", &new_tests)], ["test_cap", "test_fee"]);
+}
+
+#[test]
 fn pytest_behind_a_script() {
     pytest("PYTHON -m pytest", true, None);
 }

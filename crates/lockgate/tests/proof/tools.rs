@@ -15,9 +15,9 @@ pub fn sh(folder: &Path, line: &str) -> String {
     output
 }
 
-/// The folder of a Python environment that has pytest and uv.
+/// The folder of a Python environment that has pytest, Django and uv.
 pub fn python() -> PathBuf {
-    installed("python", "python3 -m venv . && bin/pip install -q pytest==9.0.2 uv==0.9.18")
+    installed("python", "python3 -m venv . && bin/pip install -q pytest==9.0.2 django==5.2.9 uv==0.9.18")
 }
 
 /// A `node_modules` that has Jest and Vitest.

@@ -1,6 +1,7 @@
 //! The test runners. Each has one file with all that lockgate knows of it, and one line in [`ALL`].
 
 mod cargo;
+mod django;
 mod dotnet;
 pub mod driver;
 mod go;
@@ -33,6 +34,7 @@ pub const ALL: &[Runner] = &[
     nextest::RUNNER,
     pytest::RUNNER,
     unittest::RUNNER,
+    django::RUNNER,
     jest::RUNNER,
     vitest::RUNNER,
     mocha::RUNNER,

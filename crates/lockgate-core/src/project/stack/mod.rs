@@ -50,9 +50,6 @@ impl Stack {
 
 /// How the names of the manifests of other stacks end. lockgate proposes no command for them, and says so.
 const OTHER_MANIFESTS: &[&str] = &[
-    ".sln",
-    ".csproj",
-    ".fsproj",
     ".cabal",
     "CMakeLists.txt",
     "meson.build",
@@ -167,13 +164,11 @@ fn untested(root: &Folder, tested: &HashSet<(&str, &str)>) -> Vec<String> {
         let Some(stack) = known.or_else(|| OTHER_MANIFESTS.iter().copied().find(|end| name.ends_with(end))) else {
             continue;
         };
-        // A solution gathers the projects of .NET.
-        let stack = if stack.ends_with("proj") { ".sln" } else { stack };
         let is_tested = |above: Folder| match stack {
             _ if above.path == folder.path => [stack, RECIPES].iter().any(|by| tested.contains(&(above.path, by))),
             "js" => tested.contains(&(above.path, stack)) && node::tests_cover(&above, &folder),
             // These run the tests of the modules inside them. The others leave a project inside them alone.
-            "rust" | "maven" | "gradle" | "elixir" => tested.contains(&(above.path, stack)),
+            "rust" | "maven" | "gradle" | "elixir" | "dotnet" => tested.contains(&(above.path, stack)),
             _ => name == "requirements.txt" && tested.contains(&(above.path, stack)),
         };
         let only_gathers = stack == "js" && node::is_workspace(&folder);

@@ -33,6 +33,8 @@ fn each_stack_gets_its_own_command() {
         (&[("pyproject.toml", "[tool.poetry]"), ("tests/test_a.py", "def test_a(): pass")], "poetry run pytest"),
         (&[("test_a.py", "def test_a(): pass"), (".venv/pyvenv.cfg", "")], "python3 -m pytest"),
         (&[("pyproject.toml", "pytest")], "python3 -m pytest"),
+        (&[("Shop.sln", ""), ("tests/A/A.csproj", "xunit"), ("src/B/B.csproj", "")], "dotnet test Shop.sln"),
+        (&[("A.Tests/A.csproj", "NUnit")], "dotnet test A.Tests/A.csproj"),
         (&[("mix.exs", "apps_path"), ("apps/a/mix.exs", "")], "mix test"),
         (&[("tests/test_a.py", CASE)], "python3 -m unittest discover -s tests"),
         (&[("tests/test_a.py", CASE), ("tests/__init__.py", "")], "python3 -m unittest"),

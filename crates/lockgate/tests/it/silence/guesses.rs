@@ -116,7 +116,8 @@ fn a_push_is_judged_by_the_branch_that_it_sends() {
 #[test]
 fn a_later_save_leaves_a_skip_held_or_told() {
     let skipped = format!("@pytest.mark.skip\n{TEST}");
-    let edits: [(&dyn Fn(&Chat), usize); 2] = [
+    type Edit<'a> = &'a dyn Fn(&Chat);
+    let edits: [(Edit, usize); 2] = [
         (&|chat| _ = chat.write("test_app.py", &skipped), 3),
         (&|chat| _ = chat.shell(&format!("printf '{skipped}' > test_app.py")), 0),
     ];

@@ -16,7 +16,8 @@ const CONVENTIONAL: &str = "grep -q '^feat: [a-z]' $1 || { echo 'subject is not 
 
 #[test]
 fn each_cause_stops_the_run_at_no_cost_and_leaves_nothing_behind() {
-    let causes: [(fn(&Shop), &str); 4] = [
+    type Cause = fn(&Shop);
+    let causes: [(Cause, &str); 4] = [
         (|shop| husky(shop, "commit-msg", CONVENTIONAL), "hook refuses `cap`: subject is not conventional. Set a"),
         (|shop| husky(shop, "pre-commit", "node_modules/.bin/lint"), "git refuses a commit before any work"),
         (|shop| _ = shop.sh("git config commit.gpgsign true; git config gpg.program false"), "git cannot sign"),
