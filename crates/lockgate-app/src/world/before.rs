@@ -17,8 +17,19 @@ use lockgate_system::{env, platform, python};
 use super::World;
 
 impl World {
-    /// With `Look`, that is what is on record: a pass of any age, or a recent failure. Otherwise it runs in the copy.
+    /// Where the host keeps variables from checks, only a pass without them says anything, and no record does.
     pub(super) fn before(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before> {
+        let Some(why) = self.call.host.and_then(|host| host.withholds_environment()) else {
+            return self.result_without(check, undoing, effort);
+        };
+        Ok(match self.result_without(check, undoing, Effort::Run)? {
+            Before::Ran(result) if result.meets(check) => Before::Ran(result),
+            _ => Before::Unknowable(why.into()),
+        })
+    }
+
+    /// With `Look`, that is what is on record: a pass of any age, or a recent failure. Otherwise it runs in the copy.
+    fn result_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before> {
         let trees = self.trees()?;
         let mut undone: Changes = (*self.changes(undoing.base)?).clone();
         undone.retain(|path, _| undoing.paths.contains(path));
@@ -31,9 +42,6 @@ impl World {
             pair.after.clone_from(before);
         }
         let fingerprint = trees.fingerprint(&without, check)?;
-        if let Some(why) = self.call.host.and_then(|host| host.withholds_environment()) {
-            return Ok(Before::Unknowable(why.into()));
-        }
         if !effort.runs() {
             let recorded = self.recorded_result(&fingerprint)?;
             let usable = recorded.filter(|(result, is_recent)| *is_recent || result.meets(check));
