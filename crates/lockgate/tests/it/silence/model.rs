@@ -2,7 +2,7 @@
 //!
 //! The invariants, at the Stop of a conversation that answers for a worktree: a check that fails there is named, a skip
 //! that it added is named, a tree that was never checked is not passed over in silence, and no failure is called old
-//! unless the day began with it. `LOCKGATE_MODEL_DAYS=300` makes a long run of it.
+//! unless the day began with it. `LOCKGATE_MODEL_DAYS=300` makes a long run of it, from `LOCKGATE_MODEL_FIRST`.
 
 use std::collections::BTreeSet;
 
@@ -40,6 +40,8 @@ struct Day<'a> {
     skipped_by: Option<usize>,
     /// Whether a failure has been where the agent did not put it: in a person's save, or in a tree that a turn began on.
     may_be_old: bool,
+    /// Whether each conversation's last Stop was refused for a skip. It is then still at work, though the check passes.
+    is_held: [bool; 2],
     log: Vec<String>,
 }
 
@@ -74,15 +76,17 @@ impl Day<'_> {
         let said = self.chats[who].stop().text();
         let story = format!("It said {said:?}, after:\n{}", self.log.join("\n"));
         assert!(self.may_be_old || !said.contains("without the agent's change"), "a new failure is old. {story}");
-        let (passed, mut was_owed) = (self.shop.read("../home/passed"), false);
+        self.is_held[who] = said.contains("is skipped");
+        let passed = self.shop.read("../home/passed");
+        let mut was_owed = false;
         for (place, name) in PLACES.iter().enumerate() {
             if passed.lines().any(|line| line == self.content(place)) {
                 self.changed_by[place].clear();
             }
             let by = &self.changed_by[place];
             // While the other conversation is at work there, it answers for what they have both changed.
-            let answers =
-                !by.contains(&Some(1 - who)) && (by.contains(&Some(who)) || (place == 0 && by.contains(&None)));
+            let is_other_at_work = by.contains(&Some(1 - who)) || (place == 0 && self.is_held[1 - who]);
+            let answers = !is_other_at_work && (by.contains(&Some(who)) || (place == 0 && by.contains(&None)));
             assert!(!(answers && said.is_empty()), "{name} is unchecked, in silence. {story}");
             // A hold for one worktree ends the Stop, before the other is judged.
             let is_named = ["test_total", "a merge or a rebase", "(In "].iter().any(|words| said.contains(words));
@@ -91,6 +95,11 @@ impl Day<'_> {
                 assert!(said.contains("is skipped"), "the skip is not named. {story}");
             }
             was_owed |= answers;
+            // A failure that is not the agent's is told once.
+            let is_anothers = ["without the agent's change", "did not cause that"].iter().any(|it| said.contains(it));
+            if self.may_be_old && is_anothers && self.is_broken(place) {
+                self.changed_by[place].retain(|by| !answers && *by != Some(who));
+            }
         }
         was_owed
     }
@@ -98,9 +107,9 @@ impl Day<'_> {
 
 #[test]
 fn no_day_ends_unchecked_in_silence() {
-    let days = std::env::var("LOCKGATE_MODEL_DAYS").map_or(5, |days| days.parse().unwrap());
+    let number = |name, default| std::env::var(name).map_or(default, |number| number.parse().unwrap());
     let mut owed_stops = 0;
-    for seed in 0..days {
+    for seed in number("LOCKGATE_MODEL_FIRST", 0)..number("LOCKGATE_MODEL_DAYS", 5) {
         let (shop, mut random) = (Shop::new(), fastrand::Rng::with_seed(seed));
         let pass = format!("echo \"$(test -f .git && echo 1 || echo 0) $({CONTENT})\" >> \"$HOME/passed\"");
         shop.put("check.sh", &format!("if grep -rq BROKEN src; then echo 'FAILED test_total'; exit 1; fi\n{pass}\n"));
@@ -116,6 +125,7 @@ fn no_day_ends_unchecked_in_silence() {
             changed_by: Default::default(),
             skipped_by: None,
             may_be_old: false,
+            is_held: [false; 2],
             log: vec![format!("seed {seed}")],
         };
         let mut has_skipped = false;
@@ -153,6 +163,7 @@ fn no_day_ends_unchecked_in_silence() {
                 14 => {
                     day.chats[who].send("SessionEnd", json!({"reason": "other"}));
                     day.chats[who] = shop.chat();
+                    day.is_held[who] = false;
                     for by in day.changed_by.iter_mut().filter(|by| by.contains(&Some(who))) {
                         by.remove(&Some(who));
                         by.insert(None);
