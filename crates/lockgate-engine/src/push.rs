@@ -1,7 +1,7 @@
 //! Broken work does not leave: a push of work whose fast checks fail is denied.
 
 use lockgate_core::check::{CheckResult, Exit};
-use lockgate_core::config::{Check, When};
+use lockgate_core::config::Check;
 use lockgate_core::facts::{Effort, Result};
 use lockgate_core::gate::{self, Need, Report, Subject, Until, Work};
 use lockgate_core::id::TreeId;
@@ -76,7 +76,7 @@ impl Engine<'_> {
     fn denial_of_another_branch(&mut self, name: &str, tree: &TreeId) -> Result<Option<String>> {
         let policy = self.facts.policy()?;
         let mut is_untried = false;
-        for check in policy.config.checks.iter().filter(|check| check.when != When::Done && !check.advisory) {
+        for check in policy.config.fast_checks() {
             match self.facts.result_on(check, tree)? {
                 Some(result) if self.keeps_it_back(check, &result)? => {
                     return Ok(Some(message::owed::push_denial(&result)));

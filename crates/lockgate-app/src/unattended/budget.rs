@@ -12,7 +12,7 @@ use lockgate_system::files;
 use super::{Place, Runner, halt, locked};
 
 /// Less than this buys no answer of a model.
-const CENT: f64 = 0.01;
+pub(super) const CENT: f64 = 0.01;
 /// How often, in seconds, the time of a conversation is noted while its tokens stay the same.
 const NOTED_EVERY: u64 = 30;
 

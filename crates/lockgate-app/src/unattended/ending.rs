@@ -102,8 +102,7 @@ impl Runner<'_> {
             State::Done => sitting.retire_all(&self.plan().paths()).err().map(|error| format!("{error:#}")),
             _ => Some(RESUMES.into()),
         };
-        let logged = sitting.safe(&text::printable(&lines.join("\n")));
-        _ = files::private::append(&sitting.folder.join("log"), format!("{logged}\n").as_bytes());
+        sitting.log(&sitting.safe(&text::printable(&lines.join("\n"))));
         lines.extend(locked(&sitting.last_lines).clone().into_iter().chain(last));
         let text = sitting.safe(&lines.join("\n")).into();
         sitting.notify(state, &headline, reports.as_ref().ok().map(|(page, _)| page));

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use lockgate_core::config::FOLDER;
 use lockgate_core::message;
 use lockgate_core::project::{path, shell};
 use lockgate_system::files;
@@ -115,7 +114,7 @@ impl Place {
         found.dedup();
 
         let mut own: Vec<String> = documents.iter().filter_map(|path| links::leading_out(repo, path)).collect();
-        own.push(format!("{FOLDER}/{}/review.md", sitting.request.name));
+        own.push(sitting.review_file());
         found.retain(|path| !documents.contains(path) && !own.iter().any(|own| Path::new(path).starts_with(own)));
         if !self.tree.is_on_a_branch()? {
             found.push("a commit".into());

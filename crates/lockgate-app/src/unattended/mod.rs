@@ -30,14 +30,14 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use anyhow::Result;
 use jiff::Timestamp;
-use lockgate_core::config::{Config, RunSettings, Vendor};
+use lockgate_core::config::{Config, FOLDER, RunSettings, Vendor};
 use lockgate_core::facts::Facts;
 use lockgate_core::id::RunId;
 use lockgate_core::message::Wording;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::run::{Run, State};
 use lockgate_core::text;
-use lockgate_core::unattended::{Happened, Journal};
+use lockgate_core::unattended::{Happened, Journal, branch};
 use lockgate_hosts::Host;
 use lockgate_system::files;
 use lockgate_system::process::Mask;
@@ -139,6 +139,16 @@ impl Sitting<'_> {
         self.worktrees.join(if number == 0 { name.into() } else { format!("{name}+{number}") })
     }
 
+    /// Only the run's own worktree has a branch.
+    fn branch_in(&self, number: usize) -> Option<String> {
+        (number == 0).then(|| branch(self.request.name))
+    }
+
+    /// Where the critic's findings are written, in a worktree.
+    fn review_file(&self) -> String {
+        format!("{FOLDER}/{}/review.md", self.request.name)
+    }
+
     /// The numbers of the worktrees that are there, and last that of the run's own.
     fn worktree_numbers(&self) -> Result<Vec<usize>> {
         let start = format!("{}+", self.request.name);
@@ -157,7 +167,7 @@ impl Sitting<'_> {
 
     fn tell_at_the_end(&self, line: String) {
         // A kill must not take the only word of it.
-        _ = files::private::append(&self.folder.join("log"), format!("{}\n", self.safe(&line)).as_bytes());
+        self.log(&self.safe(&line));
         locked(&self.last_lines).push(line);
     }
 
@@ -166,6 +176,10 @@ impl Sitting<'_> {
         let what = text::line(&self.safe(what), 1000);
         let line = format!("{}  {}", crate::report::local(Timestamp::now(), "%H:%M:%S"), what);
         (self.request.show)(&line);
+        self.log(&line);
+    }
+
+    fn log(&self, line: &str) {
         // A full disk will stop the run at its next entry, with a better message.
         _ = files::private::append(&self.folder.join("log"), format!("{line}\n").as_bytes());
     }

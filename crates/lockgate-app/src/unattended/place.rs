@@ -5,11 +5,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use lockgate_core::config::FOLDER;
 use lockgate_core::message;
 use lockgate_core::project::path;
 use lockgate_core::run::State;
-use lockgate_core::unattended::branch;
 use lockgate_system::git::{Extra, ExtraKind, Repo, Worktree};
 use lockgate_system::process::Program;
 use lockgate_system::progress::Progress;
@@ -70,7 +68,7 @@ impl Place {
         let prepared = place.prepared()?;
         let is_untracked = |path: &String| extras.contains_key(path) || !place.tree.repo.file(path).exists();
         let mut spared: BTreeSet<String> = prepared.made.into_iter().filter(is_untracked).collect();
-        spared.insert(format!("{FOLDER}/{}/review.md", sitting.request.name));
+        spared.insert(sitting.review_file());
         spared.extend(documents.iter().filter_map(|path| links::leading_out(&place.tree.repo, path)));
         *place.tree.spared() = spared;
         let setup = &sitting.config.run.setup;
@@ -82,7 +80,7 @@ impl Place {
 
     /// The worktree of this `number` as it is, if there is one.
     pub fn existing(sitting: &Sitting, number: usize) -> Result<Option<Self>> {
-        let branch = (number == 0).then(|| branch(sitting.request.name));
+        let branch = sitting.branch_in(number);
         let tree = sitting.call.world()?.repo.open_worktree(&sitting.worktree(number), branch.as_deref())?;
         Ok(tree.map(|tree| Self { number, tree, record: sitting.folder.join(format!("prepared-{number}.json")) }))
     }
@@ -90,7 +88,7 @@ impl Place {
     fn make(sitting: &Sitting, checkout: &Repo, number: usize, commit: &str, documents: &[String]) -> Result<Self> {
         sitting.clear(number, documents)?;
         files::private::make_folder(&sitting.worktrees)?;
-        let branch = (number == 0).then(|| branch(sitting.request.name));
+        let branch = sitting.branch_in(number);
         checkout.add_worktree(&sitting.worktree(number), branch.as_deref(), commit)?;
         let place = Self::existing(sitting, number)?.context("git made no worktree")?;
         _ = std::fs::remove_file(&place.record);

@@ -87,7 +87,7 @@ impl Place {
 
     /// Source is work, and so is any other text that the change names.
     fn is_work(&self, path: &str, added: &str) -> bool {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = path::name(path);
         let is_text =
             || files::document(&self.tree.repo.file(path)).ok().flatten().is_some_and(|it| !it.contains('\0'));
         path::is_source(path) || (added.contains(name) && !is_env_file(name) && is_text())

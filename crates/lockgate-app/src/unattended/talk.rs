@@ -11,6 +11,7 @@ use lockgate_hosts::conversation::{self, Conversation, Heard, Trouble, TroubleKi
 use lockgate_system::git::MADE_BY_A_RUN;
 use lockgate_system::progress::Progress;
 
+use super::budget::CENT;
 use super::{Place, Runner, halt};
 use crate::report::local;
 
@@ -45,7 +46,7 @@ impl Runner<'_> {
             let trouble = heard.trouble.as_ref().filter(|trouble| trouble.kind != TroubleKind::Other);
             let is_out_of_time = heard.timed_out && time_left < sitting.config.run.task_time;
             let is_out_of_money =
-                heard.trouble.is_some() && heard.usage.cost.is_some_and(|it| it + 0.01 >= grant.dollars);
+                heard.trouble.is_some() && heard.usage.cost.is_some_and(|it| it + CENT >= grant.dollars);
             // What the agent has ticked is judged, however the host ended.
             let is_try = (trouble.is_none() && !is_out_of_time && !is_out_of_money) || self.is_ticked(row, place);
             let millis = heard.elapsed.as_millis() as u64;

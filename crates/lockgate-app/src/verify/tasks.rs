@@ -11,6 +11,7 @@ use lockgate_core::gate::{self, FileProblem, Need, Report, Subject, Work};
 use lockgate_core::glob;
 use lockgate_core::id::TreeId;
 use lockgate_core::parse::tasks::{Mark, Task, TaskList, plan};
+use lockgate_core::project::path;
 use lockgate_core::run::{Pinned, ScanState};
 use lockgate_core::workflow::Gate;
 
@@ -79,7 +80,7 @@ impl plan::Files for Commit<'_> {
 
     fn beneath(&self, folder: &str, name: &str) -> Vec<String> {
         let mut paths = self.repo.files_at(self.id, folder).unwrap_or_default();
-        paths.retain(|path| glob::matches(name, path.rsplit('/').next().unwrap_or(path)));
+        paths.retain(|path| glob::matches(name, path::name(path)));
         paths
     }
 }

@@ -10,6 +10,7 @@ use lockgate_core::check::{CheckResult, Exit, command};
 use lockgate_core::config::Check;
 use lockgate_core::parse::{Problem, junit};
 use lockgate_core::project::output::{self, Run};
+use lockgate_core::project::shell;
 use lockgate_core::redacted::Redacted;
 use lockgate_scratch::{Job, Overlay, Refusal, Scratch};
 use lockgate_system::process::{Ended, Mask, Program};
@@ -122,7 +123,7 @@ fn preamble(line: &str) -> String {
         return "exec 2>&1\n".into();
     }
     // Older versions of dash, the `sh` of Debian and Ubuntu, have no `pipefail`.
-    let quoted = format!("'{}'", line.replace('\'', r"'\''"));
+    let quoted = shell::quoted(line);
     format!("exec 2>&1\n(set -o pipefail) 2>/dev/null || exec bash -o pipefail -c {quoted}\nset -o pipefail\n")
 }
 

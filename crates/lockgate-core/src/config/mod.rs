@@ -297,6 +297,11 @@ impl Config {
         !is_own(path) && (!glob::any(&self.paths.docs, path) || is_program())
     }
 
+    /// The checks that can hold a small edit or a push.
+    pub fn fast_checks(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.when != When::Done && !check.advisory)
+    }
+
     /// Whether a change to `path` has to be checked.
     pub fn counts(&self, path: &str) -> bool {
         self.is_code(path) || self.checks.iter().any(|check| self.calls_for(check, path))

@@ -100,7 +100,7 @@ impl Engine<'_> {
         let mut decisions = Vec::new();
         for (place, tree) in self.facts.work_left(&owed.base, owed.since)? {
             let mut has_passed = true;
-            for check in policy.config.checks.iter().filter(|check| check.when != When::Done && !check.advisory) {
+            for check in policy.config.fast_checks() {
                 has_passed &= self.facts.result_on(check, &tree)?.is_some_and(|result| result.meets(check));
             }
             let debtor = Debtor { branch: Some(place.to_string()), ..owed.debtor.clone() };

@@ -7,7 +7,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lockgate_system::python::{PROGRAMS, editable_projects};
+use lockgate_system::python::{PROGRAMS, editable_projects, package_folders};
 
 use super::{Folder, Kind, Node};
 use crate::mirror::Mirror;
@@ -55,11 +55,6 @@ pub fn package_places(venv: &Path) -> Vec<PathBuf> {
         places.extend(editable_projects(&packages));
     }
     places
-}
-
-fn package_folders(venv: &Path) -> Vec<PathBuf> {
-    let versions = fs::read_dir(venv.join("lib")).into_iter().flatten().flatten().map(|entry| entry.path());
-    versions.chain([venv.join("Lib")]).map(|folder| folder.join("site-packages")).filter(|it| it.is_dir()).collect()
 }
 
 /// The lines of the `.pth` files in `packages`.

@@ -28,6 +28,12 @@ pub fn environment_for(line: &str, root: &Path) -> Option<PathBuf> {
         .or_else(usual)
 }
 
+/// The folders into which `venv` installs packages.
+pub fn package_folders(venv: &Path) -> Vec<PathBuf> {
+    let versions = crate::files::list(&venv.join("lib")).unwrap_or_default().into_iter();
+    versions.chain([venv.join("Lib")]).map(|folder| folder.join("site-packages")).filter(|it| it.is_dir()).collect()
+}
+
 fn nearest(root: &Path, folder: &str) -> Option<PathBuf> {
     let above = Path::new(folder).ancestors();
     let mut all = above.flat_map(|above| [".venv", "venv"].map(|name| root.join(above).join(name)));

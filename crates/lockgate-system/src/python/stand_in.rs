@@ -15,7 +15,7 @@ use lockgate_core::text;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{PROGRAMS, editable_projects, in_worktree, nearest};
+use super::{PROGRAMS, editable_projects, in_worktree, nearest, package_folders};
 use crate::files;
 use crate::git::Repo;
 use crate::platform::{self, with_slashes};
@@ -115,9 +115,7 @@ fn make(python: &Path, venv: &Path, checkout: &Path, root: &Path) -> Result<()> 
     let answer = ended.stdout.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
     let original: Original = serde_json::from_slice(answer).with_context(failed)?;
 
-    let versions = files::list(&venv.join("lib"))?.into_iter().chain([venv.join("Lib")]);
-    let mut packages = versions.map(|folder| folder.join("site-packages"));
-    let packages = packages.find(|folder| folder.is_dir()).with_context(failed)?;
+    let packages = package_folders(venv).into_iter().next().with_context(failed)?;
     files::replace(&packages.join("lockgate.pth"), original.search_path(checkout, root))?;
     original.copy_programs(&venv.join(PROGRAMS))
 }

@@ -4,6 +4,7 @@
 use super::tally::{past_number, up_to};
 use super::{Gap, Run};
 use crate::project::linter;
+use crate::project::path;
 use crate::project::runner::{self, Setting};
 use crate::project::scripts::recipes::{self, Recipe};
 use crate::project::shell::{self, Simple};
@@ -71,7 +72,7 @@ fn echoed(line: &str) -> Option<&str> {
 
 fn has_word(command: &Simple, words: &[&str]) -> bool {
     // `node_modules/.bin/mocha`, `test:unit`
-    command.words.iter().any(|word| words.contains(&up_to(word.rsplit('/').next().unwrap_or(word), ":")))
+    command.words.iter().any(|word| words.contains(&up_to(path::name(word), ":")))
 }
 
 fn is_runner(command: &Simple) -> bool {

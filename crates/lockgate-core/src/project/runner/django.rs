@@ -2,7 +2,7 @@
 
 use super::Runner;
 use super::driver::{Ask, Call, Driver, Report};
-use super::unittest::Unittest;
+use super::unittest::{Unittest, choose_by_name};
 
 pub const RUNNER: Runner = Runner {
     commands: &["manage.py test", "django-admin test", "django test"],
@@ -20,8 +20,7 @@ impl Driver for Django {
 
     fn prepare(&self, call: &mut Call, ask: &Ask) {
         call.remove(&["--failfast"], &["-v", "--verbosity"]);
-        let names = ask.each(|pick| Some(format!("*.{}", pick.name))).filter(|_| !call.has(&["-k"]));
-        call.add(names.iter().flatten().flat_map(|name| ["-k", name]));
+        choose_by_name(call, ask);
         call.add(["--verbosity=2", "--noinput"].into_iter().chain(ask.stop_at_first.then_some("--failfast")));
     }
 

@@ -5,6 +5,7 @@ use super::driver::{Ask, Call, Driver, Report};
 use super::junit;
 use crate::project::output::Gap;
 use crate::project::output::tally::{Tally, before, past_number};
+use crate::project::path;
 use crate::project::stack::{Check, Folder, Stack};
 
 pub const RUNNER: Runner = Runner {
@@ -21,7 +22,7 @@ const REPORTS: &str = "**/build/test-results/**/TEST-*.xml";
 
 fn propose(folder: &Folder) -> Vec<Check> {
     // An app's `android` folder is the wrapping of its JavaScript or Dart, and needs the Android SDK.
-    let is_wrapping = folder.path.rsplit('/').next() == Some("android")
+    let is_wrapping = path::name(folder.path) == "android"
         && folder.upwards().nth(1).is_some_and(|app| app.has_any(&["package.json", "pubspec.yaml"]));
     if !folder.has_any(MANIFESTS) || is_wrapping || folder.upwards().skip(1).any(|above| above.has_any(MANIFESTS)) {
         return Vec::new();

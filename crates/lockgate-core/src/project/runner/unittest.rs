@@ -44,8 +44,7 @@ impl Driver for Unittest {
 
     fn prepare(&self, call: &mut Call, ask: &Ask) {
         call.remove(&["-q", "--quiet", "-f", "--failfast"], &[]);
-        let names = ask.each(|pick| Some(format!("*.{}", pick.name))).filter(|_| !call.has(&["-k"]));
-        call.add(names.iter().flatten().flat_map(|name| ["-k", name]));
+        choose_by_name(call, ask);
         call.add(["-v"].into_iter().chain(ask.stop_at_first.then_some("-f")));
     }
 
@@ -91,6 +90,12 @@ impl Driver for Unittest {
         }
         report
     }
+}
+
+/// A pattern of the check's own stays as it is.
+pub fn choose_by_name(call: &mut Call, ask: &Ask) {
+    let names = ask.each(|pick| Some(format!("*.{}", pick.name))).filter(|_| !call.has(&["-k"]));
+    call.add(names.iter().flatten().flat_map(|name| ["-k", name]));
 }
 
 /// Reads `test_cap (shop.tests.Refunds.test_cap)`. Before Python 3.11 the brackets end with the class.

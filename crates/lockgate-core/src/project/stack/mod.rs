@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 pub use self::folder::Folder;
 use self::folder::{Repository, is_part};
-use super::path::{folder as parent, is_of_the_product};
+use super::path::{self, folder as parent, is_of_the_product};
 use super::runner;
 
 mod folder;
@@ -159,7 +159,7 @@ fn untested(root: &Folder, tested: &HashSet<(&str, &str)>) -> Vec<String> {
     let mut files: Vec<&str> = root.files().filter(|file| is_of_the_product(parent(file))).collect();
     files.sort_by_key(|file| file.matches('/').count());
     for file in files {
-        let (folder, name) = (Folder { path: parent(file), ..*root }, file.rsplit('/').next().unwrap_or(file));
+        let (folder, name) = (Folder { path: parent(file), ..*root }, path::name(file));
         let known = stacks().find(|stack| stack.has_manifest(name)).map(|stack| stack.name);
         let Some(stack) = known.or_else(|| OTHER_MANIFESTS.iter().copied().find(|end| name.ends_with(end))) else {
             continue;
@@ -201,7 +201,7 @@ fn propose(path: &str, stack: &str, check: Check, names: &mut HashSet<String>) -
             name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
         if words.is_empty() { "part".to_owned() } else { words.join("-").to_lowercase() }
     };
-    let (short, long) = (name_after(path.rsplit('/').next().unwrap_or(path)), name_after(path));
+    let (short, long) = (name_after(path::name(path)), name_after(path));
     let numbered = (names.len()..).map(|number| format!("{long}-{number}"));
     let mut choices = [short, long.clone(), format!("{long}-{stack}")].into_iter().chain(numbered);
     let name = choices.find(|name| names.insert(name.clone())).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use super::folder::has_word;
 use super::{Check, Folder, Kind, is_of_the_product, parent, quote};
+use crate::project::path;
 
 const MANIFESTS: &[&str] = &[
     "pyproject.toml",
@@ -23,7 +24,7 @@ fn is_project(folder: &Folder) -> bool {
 /// The test files of this project, and not of one inside it.
 fn test_files<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
     let is_own = |file: &&str| {
-        let name = file.rsplit('/').next().unwrap_or(file);
+        let name = path::name(file);
         if !(name.ends_with("_test.py") || name == "tests.py" || (name.starts_with("test_") && name.ends_with(".py"))) {
             return false;
         }

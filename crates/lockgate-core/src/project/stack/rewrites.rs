@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Folder, node, recipes};
+use crate::project::path;
 use crate::project::shell::{self, Simple};
 
 /// How many scripts and recipes are followed from one command.
@@ -91,7 +92,7 @@ pub fn rewrites(folder: &Folder, line: &str) -> bool {
 }
 
 fn is_a_fixer(command: &Simple) -> bool {
-    let has = |wanted: &&str| command.words.iter().any(|word| word.rsplit('/').next() == Some(*wanted));
+    let has = |wanted: &&str| command.words.iter().any(|word| path::name(word) == *wanted);
     let has_phrase = |phrases: &[&[&str]]| phrases.iter().any(|phrase| phrase.iter().all(has));
     let only_checks = command.words.iter().any(|word| ONLY_CHECKS.iter().any(|option| word.starts_with(option)));
     let only_prints = command.words.first().is_some_and(|program| program == "echo");
