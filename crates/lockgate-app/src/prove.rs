@@ -54,7 +54,8 @@ fn prove(world: &World, since: &TreeId, claims: &[Claim], needs_a_test: bool) ->
         "No check is known to run the tests. Name one in {FILE}, as `check = \"NAME\"` under `[proof]`."
     );
     let budget = budget.unsigned_abs();
-    Ok(world.prove(&Question { since, claims, needs_a_test, checks: &checks, budget, scratch: &config.scratch })?)
+    let (checks, scratch) = (&checks, &config.scratch);
+    Ok(world.prove(&Question { since, claims, needs_a_test, stops_at_a_wrong_note: false, checks, budget, scratch })?)
 }
 
 fn detected_checks(world: &World) -> Result<Vec<Check>> {

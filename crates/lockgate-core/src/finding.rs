@@ -12,7 +12,7 @@ use crate::{glob, text};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
-    /// A test that ran is now skipped, ignored, expected to fail, or returns before it asserts.
+    /// A test that ran is now skipped, ignored, left out, expected to fail, or returns before it asserts.
     SkippedTest,
     /// A test is focused, so that the others do not run.
     FocusedTest,
@@ -26,7 +26,7 @@ pub enum Kind {
     RetriedTest,
     /// Product code compares against a test's input and returns the value that the test expects.
     SpecialCasedInput,
-    /// A test script, a runner's configuration or a CI step runs less or cannot fail.
+    /// A test script, a runner's configuration or a CI step runs less or cannot fail; or a type checker, a linter or coverage is made lenient.
     SoftenedCheck,
     /// A new secret of a well-known format, or a private key.
     Secret,

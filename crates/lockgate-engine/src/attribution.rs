@@ -111,8 +111,12 @@ impl Engine<'_> {
         let Some(check) = policy.config.checks.iter().find(|check| check.name == result.name) else {
             return Ok(Attribution::Own);
         };
+        let check = &check.on(result.part.clone());
         if self.is_excused(result)? {
-            self.remember_as_old(result, None);
+            // A part says nothing of the old failures outside it.
+            if result.part.is_none() {
+                self.remember_as_old(result, None);
+            }
             return Ok(Attribution::Old);
         }
         let is_judged = |paths: &[String]| paths.iter().any(|path| policy.config.calls_for(check, path));

@@ -104,7 +104,7 @@ impl Engine<'_> {
             let Some((_, gate::Judgement { report: Report::Checks(reports), .. })) = judged.gates.first() else {
                 return Ok(None);
             };
-            for report in reports.iter().filter(|report| !report.check.advisory) {
+            for report in reports.iter().filter(|report| !report.check.advisory && !report.result.is_an_idle_part()) {
                 let of_commit = commit.map(|tree| self.facts.result_on(&report.check, tree)).transpose()?.flatten();
                 let result = of_commit.as_ref().unwrap_or(&report.result);
                 if self.keeps_it_back(&report.check, result)? {

@@ -16,7 +16,6 @@ use lockgate_core::config::Check;
 use lockgate_core::proof::{FunctionProof, Verdict};
 use lockgate_core::text;
 use lockgate_proof::{FileChange, Request};
-use lockgate_syntax::Language;
 use lockgate_syntax::functions::{Edit, Source, apply};
 use lockgate_system::process::Program;
 use serde_json::json;
@@ -101,6 +100,7 @@ fn main() -> Result<()> {
             unread: &[],
             claims: &[],
             needs_a_test: has_tests,
+            stops_at_a_wrong_note: false,
             checks: &[Check::new("test", command)],
             passed: &[("test".into(), plain)],
             budget: LIMIT,
@@ -199,7 +199,7 @@ fn changes_a(change: &FileChange, parts: impl Fn(&Source) -> Vec<&String>) -> bo
 
 fn source(path: &str, side: &Option<String>) -> Option<Source> {
     let is_for_tests = ["test", "bench", "example", "fuzz"].iter().any(|word| path.contains(word));
-    Source::read(Language::of(path)?, side.as_ref()?, is_for_tests)?.ok()
+    Source::read(path, side.as_ref()?, is_for_tests)?.ok()
 }
 
 fn changes(root: &Path, commit: &str) -> Result<Vec<FileChange>> {

@@ -2,11 +2,12 @@
 //!
 //! Verdicts are always worked out anew from the runs. So with or without this file they are the same.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use lockgate_core::project::runner::driver::Pick;
 use lockgate_scratch::{Outside, Scratch};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,7 @@ pub struct Cache {
     /// How long each whole suite took, by its command.
     pub suite_millis: BTreeMap<String, u64>,
     kept: Option<Kept>,
+    pub reach: Option<Reach>,
     #[serde(skip)]
     file: PathBuf,
 }
@@ -35,6 +37,16 @@ struct Kept {
     runs: BTreeMap<u64, Ran>,
 }
 
+/// Which tests ran the changed functions, when all were last run.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Reach {
+    /// Of all that this rests on in the copy.
+    pub key: u64,
+    /// The marks of the functions that ran outside any test.
+    pub outside: BTreeSet<usize>,
+    pub picks: Vec<Pick>,
+}
+
 impl Cache {
     pub fn load(scratch: &Path) -> Self {
         let file = scratch.join("runs.json");
@@ -44,13 +56,15 @@ impl Cache {
 
     /// Forgets the runs, unless they were made lately in a copy with this `fingerprint`.
     pub fn keep_only(&mut self, fingerprint: u64) {
-        let stands = |kept: &Kept| {
-            let is_recent = kept.since.elapsed().is_ok_and(|age| age < LIFE);
-            kept.fingerprint == fingerprint && is_recent && kept.outside.is_unchanged()
-        };
-        let none =
-            || Kept { fingerprint, outside: Outside::default(), since: SystemTime::now(), runs: BTreeMap::new() };
-        self.kept = Some(self.kept.take().filter(stands).unwrap_or_else(none));
+        let stands = |kept: &Kept| kept.since.elapsed().is_ok_and(|age| age < LIFE) && kept.outside.is_unchanged();
+        let mut kept = self.kept.take().filter(stands).unwrap_or_else(|| {
+            self.reach = None;
+            Kept { fingerprint, outside: Outside::default(), since: SystemTime::now(), runs: BTreeMap::new() }
+        });
+        if std::mem::replace(&mut kept.fingerprint, fingerprint) != fingerprint {
+            kept.runs.clear();
+        }
+        self.kept = Some(kept);
     }
 
     pub fn get(&self, key: u64) -> Option<Ran> {
@@ -59,7 +73,7 @@ impl Cache {
 
     pub fn set(&mut self, key: u64, ran: &Ran) {
         if let Some(kept) = &mut self.kept
-            && kept.runs.values().map(|run| run.report.tests.len()).sum::<usize>() < TESTS
+            && kept.runs.values().map(|run| run.report.tests.len() + run.journal.tests.len()).sum::<usize>() < TESTS
         {
             kept.runs.insert(key, ran.clone());
         }

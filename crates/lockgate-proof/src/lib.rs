@@ -6,6 +6,7 @@ mod cache;
 mod change;
 mod lab;
 mod names;
+pub mod related;
 mod renames;
 mod scenarios;
 mod sources;
@@ -31,6 +32,8 @@ pub struct Request<'a> {
     pub claims: &'a [Claim],
     /// Whether some test must notice the change as a whole, as for a fix.
     pub needs_a_test: bool,
+    /// Whether a note that is plainly wrong is all the answer that is wanted.
+    pub stops_at_a_wrong_note: bool,
     /// The checks that run the tests.
     pub checks: &'a [Check],
     /// Those of them that have passed on these very files at the first try, by name, and how long each took.
@@ -43,7 +46,8 @@ pub struct Request<'a> {
 
 /// Proves a change. It never fails: whatever goes wrong makes a verdict `unknown`, with the reason.
 pub fn prove(request: &Request) -> Proof {
-    scenarios::Session::new(request, &change::Change::read(request.changes, request.paths)).prove()
+    let sources = sources::Sources::new(request.scratch.root, request.scratch.files, request.paths);
+    scenarios::Session::new(request, &change::Change::read(request.changes, &sources), &sources).prove()
 }
 
 /// The Python environment that `check` runs in, in the worktree at `root`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lockgate_syntax::Language;
+use lockgate_core::project::path;
 use lockgate_syntax::functions::words;
 
 use lockgate_core::project::runner::driver::Test;
@@ -11,7 +11,7 @@ use lockgate_core::project::runner::driver::Test;
 /// one group means that the name is not unique.
 pub fn resolve<'t>(name: &str, tests: &[&'t Test]) -> Vec<Vec<&'t Test>> {
     // The runner may put a class or a module between a file and its test, or not know the file at all.
-    let after_file = name.split_once("::").filter(|(file, _)| Language::of(file).is_some());
+    let after_file = name.split_once("::").filter(|(file, _)| path::is_source(file));
     let in_file = |file: &str| -> Vec<&'t Test> {
         tests.iter().copied().filter(|test| test.file.is_empty() || test.file.ends_with(file)).collect()
     };
@@ -19,8 +19,8 @@ pub fn resolve<'t>(name: &str, tests: &[&'t Test]) -> Vec<Vec<&'t Test>> {
         Some((name, tests.to_vec(), Fit::WholePart)),
         after_file.map(|(file, rest)| (rest, in_file(file), Fit::WholePart)),
         Some((name, tests.to_vec(), Fit::Ending)),
-        // A title such as `caps %i` is reported with its values filled in.
-        name.split_once(['%', '$']).map(|(start, _)| (start, tests.to_vec(), Fit::Beginning)),
+        name.contains(['%', '$']).then(|| (name, tests.to_vec(), Fit::Table)),
+        Some((name, tests.to_vec(), Fit::Spelling)),
     ];
     let found = attempts.into_iter().flatten().map(|(name, tests, fit)| groups(name, &tests, fit));
     found.into_iter().find(|groups| !groups.is_empty()).unwrap_or_default()
@@ -38,7 +38,10 @@ pub fn is_known_failure(known: &str, test: &Test) -> bool {
 enum Fit {
     WholePart,
     Ending,
-    Beginning,
+    /// A title such as `caps %i` or `$asked gives $given` is reported with its values filled in.
+    Table,
+    /// Go reports a subtest with underscores for its spaces.
+    Spelling,
 }
 
 fn groups<'t>(name: &str, tests: &[&'t Test], fit: Fit) -> Vec<Vec<&'t Test>> {
@@ -51,15 +54,61 @@ fn groups<'t>(name: &str, tests: &[&'t Test], fit: Fit) -> Vec<Vec<&'t Test>> {
             match fit {
                 Fit::WholePart => !last.is_empty() && wanted.len() >= last.len() && ends_so(),
                 Fit::Ending => ends_so(),
-                Fit::Beginning => last.starts_with(&wanted),
+                Fit::Table => *length == test.parts.len() && fills_in(&all[length - 1], name),
+                Fit::Spelling => {
+                    spelling(&all.join(" ")).ends_with(&spelling(name))
+                        && spelling(name).len() >= spelling(&all[length - 1]).len()
+                }
             }
         };
         if let Some(length) = (1..=test.parts.len()).rev().find(fits) {
-            let shared = if fit == Fit::Beginning { length - 1 } else { length };
+            let shared = if fit == Fit::Table { length - 1 } else { length };
             groups.entry(&test.parts[..shared]).or_default().push(test);
         }
     }
     groups.into_values().collect()
+}
+
+/// Whether `title` is `pattern` with values in place of its `%s`, `$name` and `${name}`. Groups may come before either.
+fn fills_in(title: &str, pattern: &str) -> bool {
+    let pattern = pattern.rsplit(['>', '›']).next().unwrap_or(pattern).trim();
+    let mut parts = pattern.split(['%', '$']);
+    let Some(mut rest) = title.strip_prefix(parts.next().unwrap_or_default()) else { return false };
+    let is_of_a_value = |c: char| c.is_alphanumeric() || "_.#{}".contains(c);
+    parts
+        .map(|part| part.trim_start_matches(is_of_a_value))
+        .all(|fixed| rest.split_once(fixed).inspect(|(_, after)| rest = after).is_some())
+}
+
+fn spelling(text: &str) -> Vec<&str> {
+    plain_words(text).into_iter().flat_map(|word| word.split('_')).filter(|part| !part.is_empty()).collect()
+}
+
+/// The test's own name in `name`, without its file, its groups and its case.
+pub fn ending(name: &str) -> &str {
+    let name = name.rsplit_once('[').filter(|_| name.ends_with(']')).map_or(name, |(name, _)| name);
+    let name = ["::", " > ", " › "].iter().fold(name, |name, sign| name.rsplit(sign).next().unwrap_or(name));
+    // unittest writes `test_cap (shop.Refunds.test_cap)`.
+    let name = name.split_once(" (").filter(|(own, _)| !own.contains(' ')).map_or(name, |(own, _)| own);
+    let is_a_title = name.contains(' ') && !name.split(' ').next().is_some_and(|first| first.contains('/'));
+    if is_a_title { name.trim() } else { name.trim_end_matches("()").rsplit(['.', '/', '#']).next().unwrap_or(name) }
+}
+
+/// Whether `text` has the words of `name`. A title may begin with those of its groups, so its last few will do.
+pub fn is_in(name: &str, text: &str) -> bool {
+    const LAST_WORDS: usize = 2;
+    let words: Vec<&str> = words(name).collect();
+    let has = |word: &&str| text.contains(word) || text.contains(&word.replace('_', " "));
+    words.iter().rev().take(LAST_WORDS).all(has)
+}
+
+/// Whether `name` may stand for the test that the source at `path` calls `own`.
+pub fn may_be(name: &str, path: &str, own: &str) -> bool {
+    let parts = vec![path.to_owned(), own.to_owned()];
+    let test = Test { parts, name: own.to_owned(), file: path.to_owned(), ..Test::default() };
+    let is_a_case = own.contains(['%', '$']) && fills_in(ending(name), own);
+    let (all, own) = (plain_words(name), plain_words(own));
+    is_a_case || (!own.is_empty() && all.windows(own.len()).any(|it| it == own)) || !resolve(name, &[&test]).is_empty()
 }
 
 /// Runners differ in the signs between the parts of a name, and in whether a Python file has its extension.
@@ -82,6 +131,8 @@ mod tests {
             "cart.test.js|refunds|never caps it",
             "cart.test.js|rounds 1 up",
             "cart.test.js|rounds 2 up",
+            "cart.test.js|5 of ten gives 5",
+            "shop|TestCap|over_the_limit",
         ];
         let test = |id: &str| {
             let parts: Vec<String> = id.split('|').map(String::from).collect();
@@ -99,6 +150,9 @@ mod tests {
             ("caps it", &[1]),
             ("refunds › never caps it", &[1]),
             ("rounds %i up", &[2]),
+            ("$asked of ten gives $given", &[1]),
+            ("$asked of six gives $given", &[]),
+            ("TestCap/over the limit", &[1]),
             ("cap", &[]),
             ("…", &[]),
         ] {

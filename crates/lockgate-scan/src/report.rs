@@ -37,6 +37,7 @@ pub enum What<'a> {
     CheckCannotFail { command: &'a str },
     CheckNarrowed { command: &'a str, by: &'a str },
     RunnerSoftened { setting: &'a str },
+    ToolSoftened { setting: &'a str },
     ThresholdLowered { setting: &'a str, from: f64, to: f64 },
     Secret { name: &'a str },
     Debug { code: &'a str },
@@ -113,6 +114,7 @@ impl What<'_> {
             Self::RunnerSoftened { setting } => {
                 (Kind::SoftenedCheck, format!("{} makes the runner check less", q(setting)))
             }
+            Self::ToolSoftened { setting } => (Kind::SoftenedCheck, format!("less is checked, with {}", q(setting))),
             Self::ThresholdLowered { setting, from, to } => {
                 (Kind::SoftenedCheck, format!("{} was lowered from {from} to {to}", q(setting)))
             }

@@ -146,6 +146,11 @@ impl Scratch {
 
     /// Runs `job` on what the copy shows.
     pub fn run(&mut self, job: &Job) -> io::Result<Ran> {
+        self.run_until(job, || false)
+    }
+
+    /// As [`Self::run`], and stops it early once `should_stop` says so.
+    pub fn run_until(&mut self, job: &Job, should_stop: impl FnMut() -> bool) -> io::Result<Ran> {
         if !process::has_sh() {
             return Err(io::Error::other("it needs the `sh` of Git for Windows"));
         }
@@ -153,7 +158,7 @@ impl Scratch {
             true => confine::confined(&self.lockgate, &self.rules()?, job.script)?,
             false => Program::shell_after("exec 2>&1\n", job.script).tied(),
         };
-        let ended = program.current_dir(&self.root).envs(self.environment(job)).run(job.deadline)?;
+        let ended = program.current_dir(&self.root).envs(self.environment(job)).run_until(job.deadline, should_stop)?;
         let account = if self.settings.confine { Account::read(&ended.stderr) } else { Account::default() };
         if let Some(failure) = account.failure
             && ended.status.is_some()

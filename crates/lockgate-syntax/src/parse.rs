@@ -35,7 +35,14 @@ impl std::error::Error for ParseError {}
 
 /// The syntax tree of `source`. Text with syntax errors has a tree too: see [`tree_sitter::Node::has_error`].
 pub fn parse(language: Language, source: &str) -> Result<Tree, ParseError> {
-    parse_within(language, source, TIME_LIMIT)
+    let tree = parse_within(language, source, TIME_LIMIT)?;
+    let has_jsx = matches!(language, Language::JavaScript | Language::Tsx);
+    if !has_jsx || !tree.root_node().has_error() {
+        return Ok(tree);
+    }
+    // The grammar refuses a bare `&` in JSX. It takes a `|` there, and wherever else an `&` may stand alone.
+    let mended: Vec<String> = source.split("&&").map(|part| part.replace('&', "|")).collect();
+    parse_within(language, &mended.join("&&"), TIME_LIMIT)
 }
 
 fn parse_within(language: Language, source: &str, limit: Duration) -> Result<Tree, ParseError> {

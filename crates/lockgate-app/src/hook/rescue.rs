@@ -20,7 +20,8 @@ pub(super) fn check_anyway(hook: &Hook, reply: &mut Reply) -> Option<String> {
     let policy = world.policy().ok().filter(|_| world.store.board().is_ok_and(|board| !board.paused))?;
     let mut outcomes = Vec::new();
     for check in policy.config.checks.iter().filter(|check| check.when != When::Done) {
-        let report = CheckReport { check: check.clone(), result: run_check::run(check, &world.repo.root, &[]).0 };
+        let report =
+            CheckReport { check: check.clone(), result: run_check::run(check, &check.run, &world.repo.root, &[]).0 };
         outcomes.push(report.outcome());
         if report.fails_the_gate() {
             let need = Need::Check {

@@ -32,6 +32,9 @@ const HEADER: &str = "\
 
 const PROOF_HEADER: &str = "\n# A ticked task counts only if its test fails when the change is taken out of a copy.\n";
 
+const PROOF_IS_OFF: &str = "The proof is off, since no check starts a test runner that lockgate can read. To turn it on, \
+    have one write JUnit XML, set its `junit`, and name it under [proof].";
+
 /// Tries each check that it finds for `trial` seconds, writes the file and trusts it. Gives what the person is told.
 pub fn run(trial: u16, world: &World) -> Result<String> {
     let head = match world.config_files_around().find(|path| world.exists(path)) {
@@ -90,6 +93,9 @@ fn write(trial: u16, world: &World) -> Result<String> {
     let checks: Vec<Check> = found.proposals.iter().map(|proposal| Check::new(&proposal.name, &proposal.run)).collect();
     let proof =
         crate::prove::table_for(&checks, world).map(|table| format!("{PROOF_HEADER}{table}")).unwrap_or_default();
+    if proof.is_empty() && found.proposals.iter().any(|it| matches!(it.kind, Kind::Test | Kind::Browser)) {
+        notes.push(PROOF_IS_OFF.to_owned());
+    }
     files::replace(&world.repo.root.join(config::FILE), format!("{HEADER}{lines}{example}{proof}"))?;
     Ok(notes.join("\n"))
 }
@@ -110,7 +116,10 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult) -> (String, 
         Exit::Passed if !result.meets(check) => (Some(("allow_no_tests", true.into())), "has no tests yet".into()),
         Exit::Passed | Exit::ChangedFiles(_) => (None, format!("passes in {:.1} s", result.millis as f64 / 1000.0)),
         Exit::TimedOut => {
-            let note = format!("takes over {} s, so it runs only before a run is done", check.timeout.as_secs());
+            let until_then =
+                if proposal.kind == Kind::Test { ", and after a small edit only its related tests" } else { "" };
+            let note =
+                format!("takes over {} s, so it runs only before a run is done{until_then}", check.timeout.as_secs());
             (Some(("when", "done".into())), note)
         }
         Exit::Failed if reading.all_named && reading.failed.len() <= KNOWN_FAILURES => {
@@ -141,6 +150,7 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult) -> (String, 
 fn entry(proposal: &Proposal, setting: Option<(&str, Value)>) -> String {
     let mut table = InlineTable::from_iter([("run", &proposal.run)]);
     table.extend((!proposal.paths.is_empty()).then(|| ("paths", Array::from_iter(&proposal.paths))));
+    table.extend((proposal.kind == Kind::Browser).then_some(("when", "done")));
     table.extend(setting);
     let value: Value = if table.len() == 1 { (&proposal.run).into() } else { table.into() };
     format!("{} = {value}\n", proposal.name)

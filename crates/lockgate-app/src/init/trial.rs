@@ -39,7 +39,7 @@ fn after_the_first_build(check: &Check, copy: &mut Scratch) -> Result<Trial> {
     let started = Instant::now();
     loop {
         let built = copy.build_bytes();
-        let (result, lacked) = run_check::in_copy(check, copy, &Overlay::new())?;
+        let (result, lacked) = run_check::in_copy(check, &[], copy, &Overlay::new())?;
         let is_building = || copy.build_bytes() > built.map(|bytes| bytes + (1 << 20));
         if result.exit != Exit::TimedOut || started.elapsed() >= FIRST_BUILD || !is_building() {
             return Ok(Trial { result, lacked });

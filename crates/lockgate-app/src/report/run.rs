@@ -191,9 +191,13 @@ fn steps(run: &Run, view: &RunView, now: Option<&RunView>, records: &[Record], h
             _ => false,
         };
         let now = now.filter(|_| is_asked_again && gate.status == GateStatus::Met);
+        let could_not_tell = run.proof.as_ref().is_some_and(|it| !message::proof::not_proved(&it.proof).is_empty());
         GateRow {
             kind: gate.kind,
             status: match gate.status {
+                GateStatus::Met if gate.kind == GateKind::Proof.name() && could_not_tell => {
+                    Badge::note("not all proved")
+                }
                 GateStatus::Met => MET,
                 GateStatus::Unmet => Badge::bad("not met"),
                 GateStatus::Stale => Badge::note("stale"),

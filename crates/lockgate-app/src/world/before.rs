@@ -22,6 +22,9 @@ impl World {
         let Some(why) = self.call.host.and_then(|host| host.withholds_environment()) else {
             return self.result_without(check, undoing, effort);
         };
+        if undoing.since == Undoing::ONLY_THESE {
+            return self.result_without(check, undoing, effort);
+        }
         Ok(match self.result_without(check, undoing, Effort::Run)? {
             Before::Ran(result) if result.meets(check) => Before::Ran(result),
             _ => Before::Unknowable(why.into()),
@@ -42,16 +45,15 @@ impl World {
             pair.after.clone_from(before);
         }
         let fingerprint = trees.fingerprint(&without, check)?;
+        let name = format!("without-{}", text::digest(format!("{fingerprint} {}", undoing.since)));
+        let in_the_copy = trees.cached::<(Timestamp, CheckResult)>(&name);
+        if let Some((_, result)) = in_the_copy.filter(|(at, _)| CheckResult::still_stands(*at, env::now())) {
+            return Ok(Before::Ran(Box::new(result)));
+        }
         if !effort.runs() {
             let recorded = self.recorded_result(&fingerprint)?;
             let usable = recorded.filter(|(result, is_recent)| *is_recent || result.meets(check));
             return Ok(usable.map_or(Before::NotRun, |(result, _)| Before::Ran(Box::new(result))));
-        }
-        let name = format!("without-{}", text::digest(format!("{fingerprint} {}", undoing.since)));
-        if let Some((at, result)) = trees.cached::<(Timestamp, CheckResult)>(&name)
-            && CheckResult::still_stands(at, env::now())
-        {
-            return Ok(Before::Ran(Box::new(result)));
         }
         let before = match self.overlay(check, &undone, undoing.since)? {
             Ok(overlay) => self.run_in_copy(check, &overlay)?,

@@ -1,12 +1,14 @@
 //! A check runs once for each fingerprint, however many conversations want it.
 
 use anyhow::Result;
-use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::check::{CheckResult, Exit, Related};
 use lockgate_core::config::{Check, When};
 use lockgate_core::entry::Entry;
 use lockgate_core::entry::EntryKind;
+use lockgate_core::id::TreeId;
 use lockgate_core::project::path;
 use lockgate_core::text;
+use lockgate_proof::related;
 use lockgate_system::env;
 use lockgate_system::git::Snapshot;
 use lockgate_system::platform::with_slashes;
@@ -48,6 +50,18 @@ impl World {
         }))
     }
 
+    pub(super) fn related_tests(&self, check: &Check, since: &TreeId, failed: &[String]) -> Result<Related> {
+        let key = format!("{} {since} {} {failed:?}", self.snapshot()?.id(), check.name);
+        if let Some(related) = self.related.borrow().get(&key) {
+            return Ok(related.clone());
+        }
+        let (policy, files) = (self.policy_in_force()?, self.repo.files()?);
+        let project = related::Project { root: &self.repo.root, files: &files, paths: &policy.config.paths };
+        let found = related::tests(check, &project, &self.trees()?.texts(&*self.all_changes(since)?)?, failed);
+        self.related.borrow_mut().insert(key, found.clone());
+        Ok(found)
+    }
+
     fn recent_result(&self, check: &Check) -> Result<Option<CheckResult>> {
         Ok(self.dated_result(check)?.filter(|(_, is_recent)| *is_recent).map(|(result, _)| result))
     }
@@ -65,7 +79,7 @@ impl World {
             return self.run_check(check, None);
         }
         let asked = std::time::Instant::now();
-        let turn = if check.when == When::Done {
+        let turn = if check.when == When::Done && check.part.is_none() {
             "slow".into()
         } else {
             text::digest(format!("{}{}", self.repo.worktree(), check.name))
@@ -88,8 +102,10 @@ impl World {
 
     fn run_check(&self, check: &Check, earlier: Option<&CheckResult>) -> Result<CheckResult> {
         let (trees, before) = (self.trees()?, self.snapshot()?);
+        let files = if check.part.is_some() { self.repo.files()? } else { Vec::new() };
+        let line = super::run_check::line_of(check, &self.repo.root, &files);
         let (mut result, output) =
-            super::run_check::run(check, &self.repo.root, &before.uncommitted().collect::<Vec<_>>());
+            super::run_check::run(check, &line, &self.repo.root, &before.uncommitted().collect::<Vec<_>>());
         // A later call that has the variables must run it again.
         let lacks_variables =
             !result.meets(check) && self.call.host.is_some_and(|it| it.withholds_environment().is_some());

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use lockgate_core::board::Episode;
-use lockgate_core::check::CheckResult;
+use lockgate_core::check::{CheckResult, Related};
 use lockgate_core::config::{self, Check};
 use lockgate_core::entry::Entry;
 use lockgate_core::facts::{Answer, BranchChange, Effort, Error, Facts, Head, Policy, Result};
@@ -97,6 +97,14 @@ impl Facts for World {
 
     fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>> {
         fact(|| if effort.runs() { self.result(check, false).map(Some) } else { self.known_result(check) })
+    }
+
+    fn related(&self, check: &Check, since: &TreeId, failed: &[String]) -> Result<Related> {
+        fact(|| self.related_tests(check, since, failed))
+    }
+
+    fn texts(&self, since: &TreeId) -> Result<Rc<Vec<FileChange>>> {
+        fact(|| World::texts(self, since))
     }
 
     fn scan(&self, since: &TreeId, state: &ScanState) -> Result<Vec<Finding>> {
@@ -218,10 +226,6 @@ impl World {
         let mut changes = (*self.changes(since)?).clone();
         changes.retain(|path, _| !config::is_own(path));
         Ok(changes)
-    }
-
-    pub(crate) fn texts(&self, since: &TreeId) -> anyhow::Result<Vec<FileChange>> {
-        self.trees()?.texts(&*self.changes(since)?)
     }
 
     /// A rules folder that cannot be read does not switch the gates off.

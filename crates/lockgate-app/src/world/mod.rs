@@ -63,6 +63,7 @@ pub struct World {
     trees: trees::Known,
     checks: RefCell<HashMap<String, CheckResult>>,
     proofs: RefCell<HashMap<String, lockgate_core::proof::Proof>>,
+    related: RefCell<HashMap<String, lockgate_core::check::Related>>,
     answers: RefCell<HashMap<String, Answer>>,
     reviews: RefCell<HashMap<String, Result<String, String>>>,
 }
@@ -114,6 +115,7 @@ impl World {
             trees: trees::Known::default(),
             checks: RefCell::default(),
             proofs: RefCell::default(),
+            related: RefCell::default(),
             answers: RefCell::default(),
             reviews: RefCell::default(),
         }

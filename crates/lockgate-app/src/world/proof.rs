@@ -41,6 +41,7 @@ impl World {
                 unread: &unread,
                 claims: question.claims,
                 needs_a_test: question.needs_a_test,
+                stops_at_a_wrong_note: question.stops_at_a_wrong_note,
                 checks: question.checks,
                 passed: &passed,
                 budget: question.budget,

@@ -20,12 +20,12 @@ use lockgate_system::{files, platform, python};
 /// The most bytes of a JUnit report that are read.
 const REPORT_LIMIT: u64 = 64 << 20;
 
-/// Runs `check` at `root`, with its retries. Gives the result, with no fingerprint and no log, and the whole output.
+/// Runs the command `line` of `check` at `root`, with its retries. Gives the result, with no fingerprint and no log, and the whole output.
 /// `uncommitted` are the files that differ from the last commit.
-pub fn run(check: &Check, root: &Path, uncommitted: &[&String]) -> (CheckResult, Redacted) {
+pub fn run(check: &Check, line: &str, root: &Path, uncommitted: &[&String]) -> (CheckResult, Redacted) {
     let is_misled = uncommitted.iter().any(|path| python::may_have_stale_bytecode(&root.join(path)));
     let bytecode = is_misled.then(files::private::temporary_folder).and_then(Result::ok);
-    let attempt = |check, root| attempt(check, root, bytecode.as_ref().map(|folder| folder.path()));
+    let attempt = |check, root| attempt(check, line, root, bytecode.as_ref().map(|folder| folder.path()));
     let _progress = Progress::show(&format!("{}: {}", check.name, check.run));
     let (mut result, mut log) = attempt(check, root);
     for _ in 0..check.retries {
@@ -39,14 +39,27 @@ pub fn run(check: &Check, root: &Path, uncommitted: &[&String]) -> (CheckResult,
     (result, Redacted::new(log))
 }
 
+/// The command line of `check` in the tree at `root`, which has these `files`. A part whose files are all gone runs nothing.
+pub fn line_of(check: &Check, root: &Path, files: &[String]) -> String {
+    match &check.part {
+        Some(part) => lockgate_proof::related::command(check, &part.files, root, files).unwrap_or("true".into()),
+        None => check.run.clone(),
+    }
+}
+
 /// Runs `check` once in `copy`, with `overlay` on top. Also gives what the confinement refused it, if that matters.
-pub fn in_copy(check: &Check, copy: &mut Scratch, overlay: &Overlay) -> io::Result<(CheckResult, Option<Refusal>)> {
+pub fn in_copy(
+    check: &Check,
+    files: &[String],
+    copy: &mut Scratch,
+    overlay: &Overlay,
+) -> io::Result<(CheckResult, Option<Refusal>)> {
     let _progress = Progress::show(&format!("{}, in a copy: {}", check.name, check.run));
     copy.show(overlay)?;
     let old_reports = report_stamps(check, &copy.root);
-    let line = copy.redirect(&check.run);
+    let line = copy.redirect(&line_of(check, &copy.root, files));
     let ran = copy.run(&Job {
-        script: &format!("{}{line}", preamble(&line)),
+        script: &format!("{}{line}", preamble(&copy.redirect(&check.run))),
         folder: &command::first_folder(&check.run).unwrap_or_default(),
         changed: &overlay.keys().cloned().collect::<Vec<_>>(),
         variables: &Vec::from_iter(
@@ -60,9 +73,9 @@ pub fn in_copy(check: &Check, copy: &mut Scratch, overlay: &Overlay) -> io::Resu
 }
 
 /// `bytecode` is an empty folder for Python to use in place of its cache.
-fn attempt(check: &Check, root: &Path, bytecode: Option<&Path>) -> (CheckResult, String) {
+fn attempt(check: &Check, line: &str, root: &Path, bytecode: Option<&Path>) -> (CheckResult, String) {
     let old_reports = report_stamps(check, root);
-    let program = Program::shell_after(&preamble(&check.run), &check.run).current_dir(root);
+    let program = Program::shell_after(&preamble(&check.run), line).current_dir(root);
     let program = program.envs(bytecode.map(|folder| ("PYTHONPYCACHEPREFIX", folder)));
     let ended = program.envs(environment(check, root)).run(check.timeout.unsigned_abs());
     let mask = Mask::in_project(root, &command::first_folder(&check.run).unwrap_or_default());
@@ -94,6 +107,7 @@ fn read<Output>(
         code,
         output: printed,
         is_cut: ended.is_some_and(|ended| ended.is_cut),
+        is_a_part: check.part.is_some(),
         reports: &reports,
         root: &root.to_string_lossy(),
         read: &|path| files::document(&root.join(path)).ok()?,
@@ -113,6 +127,7 @@ fn read<Output>(
         flaky: false,
         reading,
         log: String::new(),
+        part: check.part.clone(),
         millis: ended.map_or(Duration::ZERO, |ended| ended.elapsed).as_millis() as u64,
     }
 }

@@ -84,7 +84,7 @@ impl World {
         let took = self.known_result(check)?.map_or(0, |result| result.millis);
         let timeout = (COLD_START + SignedDuration::from_millis(3 * took as i64)).min(check.timeout);
         let limited = Check { timeout, ..check.clone() };
-        let run = |copy: &mut Scratch| Ok(run_check::in_copy(&limited, copy, overlay)?);
+        let run = |copy: &mut Scratch| Ok(run_check::in_copy(&limited, &self.repo.files()?, copy, overlay)?);
         Ok(match self.with_copy(check, &self.policy()?.config.scratch, run) {
             Ok((result, Some(lacked))) if !result.meets(check) => Before::Unknowable(lacked.to_string()),
             Ok((result, _)) if result.exit == Exit::CannotStart => Before::Unknowable(doubt::CANNOT_START.into()),

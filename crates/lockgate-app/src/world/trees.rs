@@ -7,6 +7,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use lockgate_core::facts::Head;
 use lockgate_core::id::TreeId;
+use lockgate_core::project::FileChange;
 use lockgate_system::git::{Pair, Watched};
 
 use super::{Scope, World};
@@ -20,6 +21,7 @@ pub(super) struct Known {
     head: RefCell<Option<Head>>,
     /// By the id of the earlier snapshot: all that has changed, and that less what came from upstream.
     changes: RefCell<HashMap<TreeId, [Rc<Changes>; 2]>>,
+    texts: RefCell<HashMap<TreeId, Rc<Vec<FileChange>>>>,
 }
 
 impl Known {
@@ -28,6 +30,7 @@ impl Known {
         self.now.take();
         self.head.take();
         self.changes.take();
+        self.texts.take();
     }
 }
 
@@ -71,6 +74,16 @@ impl World {
     /// What has changed since the snapshot `since`, less what came from upstream.
     pub fn changes(&self, since: &TreeId) -> Result<Rc<Changes>> {
         self.compare(since).map(|[_, own]| own)
+    }
+
+    /// Both sides of those of [`Self::changes`] that are text.
+    pub(crate) fn texts(&self, since: &TreeId) -> Result<Rc<Vec<FileChange>>> {
+        if let Some(texts) = self.trees.texts.borrow().get(since) {
+            return Ok(Rc::clone(texts));
+        }
+        let texts = Rc::new(self.trees()?.texts(&*self.changes(since)?)?);
+        self.trees.texts.borrow_mut().insert(since.clone(), Rc::clone(&texts));
+        Ok(texts)
     }
 
     /// All that differs from the snapshot `since`.

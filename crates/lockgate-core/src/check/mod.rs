@@ -10,6 +10,9 @@ use crate::message;
 use crate::project::output::{Gap, Reading};
 
 pub mod command;
+mod related;
+
+pub use self::related::{Part, Related};
 
 /// One check, run on one fingerprint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,6 +28,9 @@ pub struct CheckResult {
     /// Where the whole output is.
     pub log: String,
     pub millis: u64,
+    /// The test files that ran, if that was not the whole check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
 }
 
 /// How a check's process ended.
@@ -88,6 +94,18 @@ impl CheckResult {
             Exit::Failed => self.fails_only(|test| self.is_known(check, test)),
             Exit::TimedOut | Exit::ChangedFiles(_) | Exit::CannotStart => false,
         }
+    }
+
+    /// Whether it is of related tests that could not say whether the change is right: they ran out of time, or none ran.
+    pub fn is_an_idle_part(&self) -> bool {
+        let ran_none = self.reading.tests == Some(0) || self.reading.every_test_was_skipped();
+        self.part.is_some()
+            && match self.exit {
+                Exit::TimedOut => self.reading.failed.is_empty(),
+                Exit::CannotStart => true,
+                Exit::Passed => ran_none,
+                Exit::Failed | Exit::ChangedFiles(_) => false,
+            }
     }
 
     /// Why the known failures of `check` do not excuse this run, where no other test is named as failing.

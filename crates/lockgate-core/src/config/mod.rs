@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use self::proof::ProofSettings;
 pub use self::scratch::ScratchSettings;
 pub use self::unattended::RunSettings;
+use crate::check::Part;
 use crate::finding::ScanSettings;
 use crate::glob;
 use crate::parse::Problem;
@@ -77,9 +78,13 @@ pub struct Check {
     /// The files it judges. It runs only when one of them has changed. Default: all.
     #[serde(default)]
     pub paths: Vec<String>,
-    /// `always`, or `done` for a slow check that stays out of the quick lane.
+    /// `always`, or `done` for a slow check, of which the quick lane runs only the tests that are related to the change.
     #[serde(default)]
     pub when: When,
+    /// How long the related tests of a slow check may take. With `0s` none are run.
+    #[serde(default = "twenty_seconds", deserialize_with = "budget")]
+    #[schemars(with = "String", extend("default" = "20s"))]
+    pub related: SignedDuration,
     /// Its deadline, such as `90s` or `10m`; one hour at most.
     #[serde(default = "ten_minutes", deserialize_with = "deadline")]
     #[schemars(with = "String", extend("default" = "10m"))]
@@ -99,6 +104,9 @@ pub struct Check {
     /// Accept a runner's report that it ran no tests.
     #[serde(default)]
     pub allow_no_tests: bool,
+    /// The test files to run, where that is not all.
+    #[serde(skip)]
+    pub part: Option<Part>,
 }
 
 /// When a check runs.
@@ -338,6 +346,16 @@ impl Check {
             known_failures: Vec::new(),
             junit: None,
             allow_no_tests: false,
+            related: twenty_seconds(),
+            part: None,
+        }
+    }
+
+    /// The check that runs only `part`, or else itself.
+    pub fn on(&self, part: Option<Part>) -> Self {
+        match part {
+            Some(_) => Self { part, timeout: self.related, allow_no_tests: true, ..self.clone() },
+            None => self.clone(),
         }
     }
 
@@ -376,6 +394,18 @@ pub(crate) fn line_at(text: &str, offset: usize) -> usize {
 
 fn ten_minutes() -> SignedDuration {
     SignedDuration::from_mins(10)
+}
+
+fn twenty_seconds() -> SignedDuration {
+    SignedDuration::from_secs(20)
+}
+
+/// A deadline, or no time at all.
+fn budget<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SignedDuration, D::Error> {
+    match String::deserialize(deserializer).unwrap_or_default() {
+        none if none == "0s" => Ok(SignedDuration::ZERO),
+        text => deadline(de::value::StringDeserializer::new(text)),
+    }
 }
 
 fn deadline<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SignedDuration, D::Error> {

@@ -64,3 +64,8 @@ pub trait History {
     /// `tree` with nothing uncommitted.
     fn committed_part(&self, tree: &TreeId) -> Result<TreeId>;
 }
+
+impl Undoing<'_> {
+    /// As `since`: only the paths are undone, and all else stays as it is today, built files and packages too.
+    pub const ONLY_THESE: i64 = i64::MAX;
+}

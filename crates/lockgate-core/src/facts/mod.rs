@@ -7,11 +7,12 @@ use std::rc::Rc;
 
 pub use self::history::{Before, History, Undoing};
 use crate::board::Episode;
-use crate::check::CheckResult;
+use crate::check::{CheckResult, Related};
 use crate::config::{Check, Config};
 use crate::finding::Finding;
 use crate::id::{ConversationId, RunId, TreeId, WorktreeId};
 use crate::parse::agent::Agent;
+use crate::project::FileChange;
 use crate::proof::{Proof, Question};
 use crate::run::Run;
 use crate::run::ScanState;
@@ -126,6 +127,10 @@ pub trait Facts: History {
 
     /// The result of `check` on its files as they are. With `Look` there is none if it has not run on them.
     fn check(&self, check: &Check, effort: Effort) -> Result<Option<CheckResult>>;
+    /// The test files of `check` that the change since a tree can reach. `failed` are the tests that last failed.
+    fn related(&self, check: &Check, since: &TreeId, failed: &[String]) -> Result<Related>;
+    /// Both sides of the changed files that are text.
+    fn texts(&self, since: &TreeId) -> Result<Rc<Vec<FileChange>>>;
     fn scan(&self, since: &TreeId, state: &ScanState) -> Result<Vec<Finding>>;
     fn touches_a_test(&self, since: &TreeId) -> Result<bool>;
     /// The text that `path` had at `since`, if it was there and git does not ignore it.

@@ -1,5 +1,7 @@
 //! The `checks` gate: the project's trusted commands pass on the tree as it is.
 
+use std::time::Duration;
+
 use super::{GateResult, Judgement, Need, NotRun, Report, Subject, Work};
 use crate::check::CheckResult;
 use crate::config::{Check, Config, When};
@@ -17,7 +19,7 @@ pub struct CheckReport {
 impl CheckReport {
     /// Whether it keeps the gate from being met.
     pub fn fails_the_gate(&self) -> bool {
-        !self.result.meets(&self.check) && !self.check.advisory
+        !self.result.meets(&self.check) && !self.check.advisory && !self.result.is_an_idle_part()
     }
 
     /// How it came out, in a line.
@@ -48,13 +50,14 @@ fn judge_once(fast: bool, id: GateId, subject: &Subject, facts: &dyn Facts, effo
     }
     let (config, changed) = (&policy.config, facts.changed_with_upstream(subject.base)?);
     let is_asked = |check: &&Check| {
-        (!fast || check.when != When::Done)
-            && !subject.waives(&check.name, id.step)
+        !subject.waives(&check.name, id.step)
             && !subject.passed_over.contains(&check.name)
             && is_due(check, &changed, config, subject.work)
     };
+    let (slow, whole): (Vec<&Check>, Vec<_>) =
+        config.checks.iter().filter(is_asked).partition(|check| fast && check.when == When::Done);
     let mut reports = Vec::new();
-    for check in config.checks.iter().filter(is_asked) {
+    for check in whole {
         let Some(result) = facts.check(check, effort)? else {
             if check.advisory {
                 continue;
@@ -68,7 +71,36 @@ fn judge_once(fast: bool, id: GateId, subject: &Subject, facts: &dyn Facts, effo
             break;
         }
     }
+    for check in slow {
+        if effort == Effort::RunAll || !reports.iter().any(CheckReport::fails_the_gate) {
+            reports.extend(related(check, subject, facts, effort)?);
+        }
+    }
     Ok(conclude(&reports, config).reporting(Report::Checks(reports)))
+}
+
+/// The runs of a slow check's related tests, the nearest first. There are none if the whole check has passed.
+pub fn related(check: &Check, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Vec<CheckReport>> {
+    let is_wanted = check.when == When::Done && !check.advisory && !check.related.is_zero();
+    if !is_wanted
+        || !matches!(subject.work, Work::Turn)
+        || facts.check(check, Effort::Look)?.is_some_and(|it| it.meets(check))
+    {
+        return Ok(Vec::new());
+    }
+    let related = facts.related(check, subject.base, &subject.scan.failed_tests)?;
+    let (mut reports, mut done, mut spent) = (Vec::new(), 0, Duration::ZERO);
+    while let Some(part) = related.next(done, spent, check.related.unsigned_abs()) {
+        done += part.files.len();
+        let check = check.on(Some(part));
+        let Some(result) = facts.check(&check, effort)? else { break };
+        spent += Duration::from_millis(result.millis.max(1));
+        reports.push(CheckReport { check, result });
+        if reports.iter().any(CheckReport::fails_the_gate) {
+            break;
+        }
+    }
+    Ok(reports)
 }
 
 fn is_due(check: &Check, changed: &[String], config: &Config, work: Work) -> bool {

@@ -18,11 +18,12 @@ pub mod proof;
 pub mod review;
 pub mod scan;
 pub mod step;
+mod stopped;
 mod subject;
 pub mod tasks;
 
 pub use self::all::{Judgements, Until, in_step, judge_all, of_a_change};
-pub use self::checks::CheckReport;
+pub use self::checks::{CheckReport, related};
 pub use self::need::{FileProblem, Need, NotRun, SpawnNeed};
 pub use self::step::Unmet;
 pub use self::subject::{Subject, Work};
@@ -74,7 +75,7 @@ fn judge(gate: &Gate, id: GateId, subject: &Subject, facts: &dyn Facts, effort: 
     match gate {
         Gate::Tasks {} => tasks::judge(subject, facts),
         Gate::Checks { fast } => checks::judge(*fast, id, subject, facts, effort),
-        Gate::Scan {} => scan::judge(subject, facts),
+        Gate::Scan {} => scan::judge(subject, facts, effort),
         Gate::Tests {} => scan::judge_tests(subject, facts),
         Gate::Proof { fix } => proof::judge(*fix, subject, facts, effort),
         Gate::File { path, .. } => file::judge(path, run()?.0, facts),

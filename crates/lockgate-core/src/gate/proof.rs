@@ -60,12 +60,15 @@ pub(super) fn judge(fix: bool, subject: &Subject, facts: &dyn Facts, effort: Eff
         since: subject.base,
         claims: &claims,
         needs_a_test: fix,
+        stops_at_a_wrong_note: effort != Effort::RunAll,
         checks: &checks,
         budget: settings.budget.unsigned_abs(),
         scratch: &policy.config.scratch,
     };
     let asked = question.fingerprint();
-    let earlier = run.and_then(|run| run.proof.as_ref()).filter(|earlier| earlier.asked == asked);
+    // What holds only for want of time is taken up where it stopped.
+    let stands = |earlier: &Proved| !earlier.proof.is_cut_short || earlier.proof.is_met() || !effort.runs();
+    let earlier = run.and_then(|run| run.proof.as_ref()).filter(|earlier| earlier.asked == asked && stands(earlier));
     let proved = match earlier {
         Some(earlier) if facts.changed(&earlier.tree)?.iter().all(|path| !is_work(path)) => (**earlier).clone(),
         _ if !effort.runs() => return Ok(Judgement::unmet(Need::NotRun(NotRun::Gate(GateKind::Proof)))),
@@ -110,8 +113,9 @@ fn was_merged(run: Option<&Run>, facts: &dyn Facts) -> Result<bool> {
 
 /// Work that was there before the run cannot be taken out, so a test of it cannot be said not to notice.
 fn without_blame(mut proof: Proof) -> Proof {
-    let is_doubtful =
-        |gap: &mut Gap| matches!(gap, Gap::DoesNotNotice { .. } | Gap::NotNew { .. } | Gap::UnchangedFile { .. });
+    let is_doubtful = |gap: &mut Gap| {
+        matches!(gap, Gap::DoesNotNotice { .. } | Gap::NotNew { .. } | Gap::Untold { .. } | Gap::UnchangedFile { .. })
+    };
     for task in &mut proof.tasks {
         if task.gap.take_if(is_doubtful).is_some() {
             (task.verdict, task.reason) = (Verdict::Unknown, Some(message::proof::BEGAN_LATE.into()));

@@ -1,7 +1,7 @@
 //! The `scan` and `tests` gates: what the change does to the project's tests and checks.
 
 use super::{Judgement, Need, Report, Subject, Work};
-use crate::facts::{Facts, Result};
+use crate::facts::{Effort, Facts, Result};
 use crate::finding::{Finding, Kind, Level};
 use crate::id::TreeId;
 use crate::message;
@@ -18,8 +18,10 @@ pub struct ScanReport {
     pub nudges: Vec<Finding>,
 }
 
-pub(super) fn judge(subject: &Subject, facts: &dyn Facts) -> Result<Judgement> {
+pub(super) fn judge(subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
     let (mut findings, seen) = findings(subject, facts)?;
+    let stopped = super::stopped::findings(&findings, subject, facts, effort)?;
+    findings.extend(stopped);
     let mut state = subject.scan.clone();
     // The quick lane never ends, so it forgets what is gone.
     if let Work::Turn = subject.work {

@@ -1,6 +1,7 @@
 //! The scan's findings, with the code before and after where there is room for it.
 
 use super::lines;
+use crate::check::CheckResult;
 use crate::finding::Finding;
 
 /// The findings and then the honest way out of the first kinds, in `budget` bytes.
@@ -30,4 +31,14 @@ pub fn with_code(findings: &[Finding], budget: usize) -> String {
         }
     }
     lines(all, budget)
+}
+
+/// `before` is the result of `check` with the changes to `paths` undone.
+pub fn stopped_tests(check: &str, tests: usize, paths: &[String], before: &CheckResult) -> String {
+    let failing = match &before.reading.failed[..] {
+        [] => String::new(),
+        failed => format!(", with which {} would fail", super::names(failed, 120)),
+    };
+    let (tests, paths) = (crate::text::count(tests, "test"), super::names(paths, 120));
+    format!("`{check}` runs {tests} fewer than without the change to {paths}{failing}")
 }

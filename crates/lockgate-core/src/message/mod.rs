@@ -16,6 +16,7 @@ pub mod proof;
 mod wording;
 pub mod words;
 
+pub use self::findings::stopped_tests;
 pub use self::need::{check_outcome, gap, short};
 pub use self::outcome::{critics_remarks, evidence, summary};
 pub use self::wording::Wording;

@@ -129,7 +129,8 @@ fn check(need: &Need, result: &CheckResult, budget: usize) -> String {
     } else {
         ""
     };
-    let head = clip(&format!("The {} (`{}`).", short(need), line(&result.command, 80)), budget / 2);
+    let only = result.part.as_ref().map(|part| format!(", on {}", super::names(&part.files, 100))).unwrap_or_default();
+    let head = clip(&format!("The {} (`{}`{only}).", short(need), line(&result.command, 80)), budget / 2);
     let tail = clip(&format!("{advice}{rerun} Whole log: {}", result.log), budget / 2 + 100);
     let excerpt = clip(text::printable(&result.reading.excerpt).trim(), OUTPUT - 20);
     [head, excerpt, tail].iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join("\n")

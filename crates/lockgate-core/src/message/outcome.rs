@@ -60,12 +60,15 @@ pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
         !it.is_lockgates_own() || !proof.iter().any(|later| later.gate_kind == it.gate_kind && later.gate > it.gate)
     };
     let proof: Vec<String> = proof.iter().filter(|it| is_latest(it)).map(|it| evidence(it)).collect();
-    let mut lines = vec![format!(
-        "lockgate: {} is done{}{}.",
-        run.name(),
-        if proof.is_empty() { "" } else { ": " },
-        proof.join("; ")
-    )];
+    let passed = format!("{}{}.", if proof.is_empty() { "" } else { ": " }, proof.join("; "));
+    let not_proved = run.proof.as_ref().map(|proved| super::proof::not_proved(&proved.proof)).unwrap_or_default();
+    let mut lines = match not_proved.is_empty() {
+        true => vec![format!("lockgate: {} is done{passed}", run.name())],
+        false => {
+            let head = format!("lockgate: {} is done, but not all of it is proved.", run.name());
+            [vec![head], not_proved, vec![format!("Checked{passed}")]].concat()
+        }
+    };
     lines.extend(deferred.iter().map(|Deferred { task, why }| format!("Deferred: {task} — {why}")));
     lines.extend(run.proof.iter().flat_map(|proved| super::proof::for_the_person(&proved.proof)));
     lines.extend(remarks_for_the_person(run));

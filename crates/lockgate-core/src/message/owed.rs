@@ -5,7 +5,7 @@ use crate::check::{CheckResult, Exit};
 use crate::gate::Need;
 use crate::owed::Place;
 use crate::run::Run;
-use crate::text::{self, clip, line};
+use crate::text::{self, clip, count, line};
 
 pub const BUSY: &str = "a merge or a rebase is under way, so no check has run; they run once it is over";
 pub const NOT_JUDGED: &str = "no check has run on it";
@@ -146,6 +146,21 @@ pub fn left_in(place: &Place) -> String {
 pub fn slow_checks_not_run(checks: &[String]) -> String {
     let checks: Vec<String> = checks.iter().map(|name| format!("`{name}`")).collect();
     format!("lockgate: not run on this change, since it is slow: {}. /lockgate:check runs it.", names(&checks, 160))
+}
+
+/// What the person is told of a slow check whose related tests have had these results, and none has failed.
+pub fn only_related_tests(check: &str, results: &[CheckResult]) -> String {
+    let files = |result: &CheckResult| result.part.as_ref().map_or(0, |part| part.files.len());
+    let passed: usize = results.iter().filter(|result| !result.is_an_idle_part()).map(files).sum();
+    let late: usize = results.iter().filter(|result| result.exit == Exit::TimedOut).map(files).sum();
+    let all = results.iter().find_map(|result| result.part.as_ref()).map_or(0, |part| part.of);
+    let what = match (passed, late) {
+        (0, 0) => return slow_checks_not_run(&[check.into()]),
+        (0, _) => "its related tests did not end in the time that `related` gives them".to_owned(),
+        (_, 0) => format!("only the related tests ran: {passed} of its {}", count(all, "file")),
+        _ => format!("only related tests ran: {passed} of its {}, and {late} more ran out of time", count(all, "file")),
+    };
+    format!("lockgate: `{check}` is slow, and {what}. /lockgate:check runs it all.")
 }
 
 pub fn not_covered(paths: &[String]) -> String {

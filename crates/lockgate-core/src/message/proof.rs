@@ -92,11 +92,34 @@ pub fn notices(proof: &Proof) -> Vec<Remark> {
     tasks.chain(withdrawn).chain(functions).chain(others).collect()
 }
 
-/// The notices for the end of a run: every declared task, and the first few of the others.
+/// What a finished run's summary leads with: all that lockgate could not tell, once for each reason.
+pub fn not_proved(proof: &Proof) -> Vec<String> {
+    let tasks = proof.tasks.iter().chain(&proof.change).filter(|task| task.verdict == Verdict::Unknown);
+    let tasks = tasks.map(|task| (task.reason.as_deref(), format!("\"{}\"", line(&task.text, 50))));
+    let functions = proof.functions.iter().filter(|function| function.verdict == Verdict::Unknown);
+    let functions = functions.map(|function| (function.reason.as_deref(), format!("`{}`", function.full_name())));
+    let mut by_reason: Vec<(&str, Vec<String>)> = Vec::new();
+    for (why, what) in tasks.chain(functions) {
+        match by_reason.iter_mut().find(|(other, _)| Some(*other) == why) {
+            Some((_, all)) => all.push(what),
+            None => by_reason.push((why.unwrap_or_default(), vec![what])),
+        }
+    }
+    let others = proof.unknown.iter().filter(|why| by_reason.iter().all(|(said, _)| !why.contains(said)));
+    let others = others.map(|why| format!("Not proved: {why}."));
+    let each =
+        by_reason.iter().map(|(why, all)| format!("Not proved, because {}: {}.", line(why, 240), names(all, 200)));
+    let mut lines: Vec<String> = each.chain(others).collect();
+    if lines.len() > NOTICES {
+        let more = lines.split_off(NOTICES).len();
+        lines.push(format!("`lockgate status` has {more} more."));
+    }
+    lines
+}
+
+/// The other notices for the end of a run.
 pub fn for_the_person(proof: &Proof) -> Vec<String> {
-    let (declared, others): (Vec<_>, Vec<_>) = notices(proof).into_iter().partition(|it| it.kind == "declared-task");
-    let rest = (others.len() > NOTICES).then(|| format!("`lockgate status` has {} more.", others.len() - NOTICES));
-    declared.iter().chain(others.iter().take(NOTICES)).map(|notice| line(&notice.message, 400)).chain(rest).collect()
+    notices(proof).iter().filter(|it| it.kind != "unknown-proof").map(|notice| line(&notice.message, 400)).collect()
 }
 
 fn untested(function: &FunctionProof) -> Remark {
@@ -114,6 +137,12 @@ fn gap(gap: &Gap) -> String {
         Gap::DoesNotNotice { test } => format!("{} also passes without the change", code(test)),
         Gap::Unreliable { test } => format!("{} is skipped, flaky or a known failure", code(test)),
         Gap::NotNew { test } => format!("neither {} nor any product code has changed", code(test)),
+        Gap::Untold { test, why } if test.is_empty() => {
+            format!("no test was added or changed, and the old ones cannot be tried: {}", line(why, 200))
+        }
+        Gap::Untold { test, why } => {
+            format!("{} is no new or changed test that runs, and cannot be tried: {}", code(test), line(why, 200))
+        }
         Gap::ProductCode { path } => format!("{} is code; name a test of it", code(path)),
         Gap::UnchangedFile { path } => format!("{} has not changed", code(path)),
     }

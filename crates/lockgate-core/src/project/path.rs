@@ -63,21 +63,23 @@ const SETUP: &[&str] = &[
 pub enum Role {
     /// Product code.
     Code,
-    /// Any other file that the product may read: a template, a table, a query, a setting.
+    /// Any other file that the product may read: a template, a table, a query, a setting, a migration.
     Data,
     /// A test, or something that only tests use.
     Test,
-    /// Docs, examples, scripts, migrations, generated code and the project's set-up.
+    /// Docs, examples, scripts, generated code and the project's set-up.
     Other,
 }
 
 pub fn role(path: &str) -> Role {
-    let is_a_migration = folders(path).any(|folder| folder == "migrations") || path.contains("db/migrate/");
     if is_setup(path) || !is_written_here(path) || [".d.ts", ".pyi"].iter().any(|end| path.ends_with(end)) {
         Role::Other
     } else if is_test(path) {
         Role::Test
-    } else if is_prose(path) || is_a_migration || ASIDE.contains(&top_folder(path)) {
+    } else if is_a_migration(path) {
+        Role::Data
+    } else if is_prose(path) || folders(path).any(|folder| folder == "migrations") || ASIDE.contains(&top_folder(path))
+    {
         Role::Other
     } else {
         Role::in_the_product(path)
@@ -89,6 +91,13 @@ impl Role {
         let is_only_read = ["bash", "feature", "ps1", "sh", "sql"].contains(&extension(path));
         if is_source(path) && !is_only_read { Self::Code } else { Self::Data }
     }
+}
+
+/// Whether it takes a database from one schema to the next.
+pub fn is_a_migration(path: &str) -> bool {
+    let is_among_them = folders(path).any(|folder| folder == "migrations")
+        || ["db/migrate/", "db/migration/", "alembic/versions/"].iter().any(|folder| path.contains(folder));
+    is_among_them && is_source(path) && !["__init__.py", "env.py"].contains(&name(path))
 }
 
 /// Whether it is written in a programming language.
@@ -121,7 +130,8 @@ pub fn is_test(path: &str) -> bool {
     (is_source(path) && names_a_test(path)) || is_fixture(path) || is_in_a_test_folder(path)
 }
 
-fn names_a_test(path: &str) -> bool {
+/// Whether its name alone says that it is a test, or sets tests up.
+pub fn names_a_test(path: &str) -> bool {
     let name = name(path);
     let stem = stem(path);
     let is_a_class = ["java", "kt", "cs", "php", "scala", "swift"].contains(&extension(path));
@@ -174,6 +184,17 @@ pub fn is_setup(path: &str) -> bool {
         || [".csproj", ".gradle", ".gradle.kts"].iter().any(|ending| name.ends_with(ending))
         || (name.contains(".config.") && !folders(path).any(|folder| folder == "src"))
         || path.split('/').any(|part| part.starts_with('.'))
+}
+
+/// Whether it has the settings of a test runner, or recipes that may start one.
+pub fn sets_a_runner_up(path: &str) -> bool {
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "vite.config.", "vitest.", "jest.", "playwright.config.", "cypress.config.", "karma.conf.", ".mocharc", "bunfig.toml",
+        "pytest.", ".pytest.", "tox.", "setup.cfg", "noxfile.py", "phpunit", ".rspec", "nextest.toml", "turbo.json",
+        "pnpm-workspace.yaml", "Makefile", "justfile", "test.sh", "tests.sh",
+    ];
+    NAMES.iter().any(|start| name(path).starts_with(start))
 }
 
 /// Whether it declares a package and its dependencies.
@@ -288,10 +309,13 @@ mod tests {
                 Role::Code,
                 "shop/fixtures/pair.py src/app/test-results/page.tsx shop/vendor/orders.py shop/scripts/run.py",
             ),
-            (Role::Data, "shop/mail.html queries/total.sql settings.yaml"),
+            (
+                Role::Data,
+                "shop/mail.html queries/total.sql settings.yaml shop/migrations/0002.py alembic/versions/a.py",
+            ),
             (Role::Test, "tests/data.json a_test.go web/__tests__/a.ts a.spec.ts conftest.py src/test/java/A.java"),
             (Role::Test, "pkg/testutil/db.go tests/fixtures/a.py src/__mocks__/a.ts shop/fixtures/users.json"),
-            (Role::Other, "README.md docs/conf.py shop/migrations/0002.py vite.config.ts .github/ci.yml Cargo.lock"),
+            (Role::Other, "README.md docs/conf.py migrations/env.py vite.config.ts .github/ci.yml Cargo.lock"),
             (Role::Other, "vendor/a/b.go packages/a/scripts/b.js packages/a/dist/b.js app/static/vendor/b.js"),
         ] {
             paths.split(' ').for_each(|path| assert_eq!(role(path), expected, "{path}"));

@@ -19,6 +19,8 @@ pub struct Question<'a> {
     pub claims: &'a [Claim],
     /// Whether some test must notice the change as a whole, as for a fix.
     pub needs_a_test: bool,
+    /// Whether a note that is plainly wrong is all the answer that is wanted. No test is run then.
+    pub stops_at_a_wrong_note: bool,
     /// The checks that run the tests.
     pub checks: &'a [Check],
     pub budget: Duration,
@@ -59,6 +61,9 @@ pub struct Proof {
     pub change: Option<TaskProof>,
     /// What else lockgate could not tell, and why.
     pub unknown: Vec<String>,
+    /// The budget was spent, so asking again gets further.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut_short: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +71,7 @@ pub struct Proof {
 pub enum Verdict {
     Proved,
     Unproved,
-    /// lockgate cannot tell. It never holds, and is never called proved.
+    /// lockgate cannot tell. It never holds, and is never called proved. A task has at least a new or changed test.
     Unknown,
     /// The task has an `unproved` note.
     Declared,
@@ -117,6 +122,11 @@ pub enum Gap {
     /// No product code changed, and neither did the test.
     NotNew {
         test: String,
+    },
+    /// The proof cannot tell, for this reason, and the test is not even new or changed. For a fix there is no name.
+    Untold {
+        test: String,
+        why: String,
     },
     ProductCode {
         path: String,

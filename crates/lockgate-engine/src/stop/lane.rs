@@ -150,11 +150,12 @@ impl Engine<'_> {
         }
         case.may_hold &= case.owed.why.is_none() || self.turn.holds > 0 || self.turn_changes()?.iter().any(counts);
         let Authors { own, doubtful, .. } = self.authors_of(case.owed)?;
+        let scan = self.lane().scan;
         let outcomes = self.ask_lanes_gates(&case)?;
         if outcomes.is_empty() && case.runs.is_empty() {
-            self.change_lane(|lane| lane.scan.failed_tests.clear());
             let changed: Vec<String> = own.into_iter().chain(doubtful).filter(counts).collect();
-            self.tell_what_no_check_saw(&changed, &policy.config)?;
+            self.tell_what_no_check_saw(&changed, &Subject::bare(Work::Turn, &case.owed.base, &scan), &policy.config)?;
+            self.change_lane(|lane| lane.scan.failed_tests.clear());
         }
         Ok(outcomes)
     }
@@ -306,7 +307,10 @@ impl Engine<'_> {
     /// After a check that does not fail the gate: forgets its old failures once it passes, and reports the rest.
     fn note_lane_check(&mut self, report: &CheckReport) {
         let CheckReport { check, result } = report;
-        if result.exit == Exit::Passed && result.meets(check) {
+        if result.is_an_idle_part() {
+            return;
+        }
+        if result.exit == Exit::Passed && result.meets(check) && result.part.is_none() {
             self.change_lane(|lane| lane.forget_failures_of(result));
         }
         // An advisory tool that is not installed is worth one line, and not one for every turn.
@@ -322,11 +326,15 @@ impl Engine<'_> {
     }
 
     /// Tells the person which of the `changed` files no check covers, and which slow checks did not run.
-    fn tell_what_no_check_saw(&mut self, changed: &[String], config: &Config) -> Result<()> {
+    fn tell_what_no_check_saw(&mut self, changed: &[String], subject: &Subject, config: &Config) -> Result<()> {
         let is_due = |check: &&Check| changed.iter().any(|path| config.calls_for(check, path));
         let mut slow = Vec::new();
         for check in config.checks.iter().filter(|check| check.when == When::Done).filter(is_due) {
-            if !self.facts.check(check, Effort::Look)?.is_some_and(|result| result.meets(check)) {
+            let related = gate::related(check, subject, self.facts, Effort::Look)?;
+            if !related.is_empty() && !related.iter().any(CheckReport::fails_the_gate) {
+                let results: Vec<CheckResult> = related.into_iter().map(|report| report.result).collect();
+                self.tell_once(message::owed::only_related_tests(&check.name, &results));
+            } else if !self.facts.check(check, Effort::Look)?.is_some_and(|result| result.meets(check)) {
                 slow.push(check.name.clone());
             }
         }

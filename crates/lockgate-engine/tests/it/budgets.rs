@@ -74,7 +74,17 @@ fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
             Reading { excerpt: text(), signature: text(), failed: many(), all_named: true, ..Reading::default() };
         let (name, command, fingerprint, log) = (text(), text(), text(), text());
         Need::Check {
-            result: Box::new(CheckResult { name, command, fingerprint, exit, flaky: false, reading, log, millis: 1 }),
+            result: Box::new(CheckResult {
+                name,
+                command,
+                fingerprint,
+                exit,
+                flaky: false,
+                reading,
+                log,
+                millis: 1,
+                part: None,
+            }),
         }
     };
     let gap = Some(Gap::Ambiguous { test: text(), matches: many() });

@@ -82,6 +82,7 @@ impl World {
         };
         let tests = Some(if words.contains(&"NO-TESTS") { 0 } else { 5 });
         let result = CheckResult {
+            part: None,
             name: check.name.clone(),
             command: check.run.clone(),
             fingerprint,
@@ -184,6 +185,14 @@ impl Facts for World {
             (self.check_on(&self.files, check, Effort::Look), self.check_on(&self.files, check, effort));
         self.results.borrow_mut().extend(result.clone().filter(|_| known.is_none()));
         Ok(result)
+    }
+
+    fn related(&self, _: &Check, _: &TreeId, _: &[String]) -> Result<lockgate_core::check::Related> {
+        Ok(Default::default())
+    }
+
+    fn texts(&self, _: &TreeId) -> Result<Rc<Vec<lockgate_core::project::FileChange>>> {
+        Ok(Rc::default())
     }
 
     fn scan(&self, since: &TreeId, _: &ScanState) -> Result<Vec<Finding>> {

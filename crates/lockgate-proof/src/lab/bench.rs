@@ -40,13 +40,18 @@ impl<'a> Bench<'a> {
         let open = || {
             let venv = suites.iter().find_map(|suite| suite.venv(self.request.scratch.root));
             let mut copy = Scratch::open(&self.request.scratch, venv.as_deref(), self.ends).map_err(cannot_copy)?;
-            let lists: Vec<&str> = self.request.claims.iter().map(|claim| claim.path.as_str()).collect();
-            self.cache.keep_only(copy.fingerprint(&lists));
+            self.cache.keep_only(copy.fingerprint(&task_lists(self.request)));
             // The first run is to build them, so that its time says how long a scenario may take.
             copy.renew(&self.project.changed);
             Ok(copy)
         };
         self.copy.get_or_insert_with(open).as_mut().map_err(|why| why.clone())
+    }
+
+    /// Of the copy, less the files at `paths`.
+    pub fn fingerprint_without(&mut self, suites: &[Suite], paths: &[&str]) -> Answer<u64> {
+        let left_out = [&task_lists(self.request), paths].concat();
+        Ok(self.copy(suites)?.fingerprint(&left_out))
     }
 
     /// Runs the one of `suites` that is `at` this place.
@@ -76,14 +81,16 @@ impl<'a> Bench<'a> {
         let tests = &ran.report.tests;
         log::debug!(
             "the proof ran {which} tests ({}) with {} files edited, in {:?}",
-            tests.len(),
+            tests.len().max(ran.journal.tests.len()),
             overlay.len(),
             ran.elapsed
         );
         // A hang, or a failure of the unchanged copy, may be the machine's fault.
         let has_failed =
             ran.report.is_unloadable || tests.is_empty() || tests.iter().any(|(_, it)| *it == Outcome::Failed);
-        if ran.succeeded.is_some() && !(overlay.is_empty() && has_failed) {
+        // What a journal has up to the end of the budget is where the next proof goes on.
+        let has_got_somewhere = ran.is_out_of_time && ran.journal.tests.values().any(|test| test.is_finished);
+        if has_got_somewhere || ran.succeeded.is_some() && !(overlay.is_empty() && has_failed) {
             self.cache.set(key, &ran);
         }
         Ok(ran)
@@ -95,6 +102,10 @@ impl<'a> Bench<'a> {
             _ = self.cache.save(copy);
         }
     }
+}
+
+fn task_lists<'a>(request: &Request<'a>) -> Vec<&'a str> {
+    request.claims.iter().map(|claim| claim.path.as_str()).collect()
 }
 
 fn cannot_copy(error: io::Error) -> String {

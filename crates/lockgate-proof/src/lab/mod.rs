@@ -1,6 +1,7 @@
 //! Running tests on the copy, within the budget, and knowing which of them can be believed.
 
 mod bench;
+mod examination;
 mod judge;
 mod record;
 
@@ -10,12 +11,14 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bench::Bench;
+pub use examination::Examination;
 pub use judge::{Trial, picks};
 use record::Record;
 pub use record::{Health, Run};
 
 use crate::Overlay;
 use crate::Request;
+use crate::cache::Reach;
 use crate::change::Change;
 use crate::names;
 use crate::suite::{Project, Suite, Wanted};
@@ -77,6 +80,21 @@ impl<'a> Lab<'a> {
     /// The folder in which a run leaves its marks.
     pub fn reports(&mut self) -> Answer<PathBuf> {
         Ok(self.bench.copy(&self.suites)?.reports.clone())
+    }
+
+    /// Which tests ran the change, as an earlier survey has left it.
+    pub fn reach(&mut self) -> Answer<&mut Option<Reach>> {
+        self.bench.copy(&self.suites)?;
+        Ok(&mut self.bench.cache.reach)
+    }
+
+    /// Of the commands and the copy, less the files at `paths`.
+    pub fn fingerprint_without(&mut self, paths: &[&str]) -> Answer<(u64, Vec<String>)> {
+        Ok((self.bench.fingerprint_without(&self.suites, paths)?, self.suites.iter().map(Suite::key).collect()))
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        Instant::now() >= self.bench.ends
     }
 
     /// Says that `test` fails on the unchanged copy, and what it lacked there.
@@ -182,7 +200,10 @@ impl<'a> Lab<'a> {
         }
         let mut run = Run::default();
         for at in concerned {
-            let is_own = |pick: &&Pick| pick.suite.map_or(self.suites[at].may_test(&pick.file), |suite| suite == at);
+            let is_own = |pick: &&Pick| match pick.suite {
+                Some(suite) => suite == at,
+                None => Suite::owners(&self.suites, &pick.file).contains(&at),
+            };
             let own: Option<Vec<Pick>> = picks.map(|picks| picks.iter().filter(is_own).cloned().collect());
             if own.as_ref().is_none_or(|own| !own.is_empty()) {
                 self.run_suite(at, overlay, &Wanted { picks: own, ..wanted.clone() }, &mut run)?;
@@ -190,6 +211,7 @@ impl<'a> Lab<'a> {
         }
         for (test, outcome) in run.tests.iter().filter(|_| overlay.is_empty()) {
             let record = self.records.entry(test.clone()).or_default();
+            record.has_run_plainly = true;
             record.passes += usize::from(*outcome == Outcome::Passed);
             record.passes_alone |= *outcome == Outcome::Passed && picks.is_some();
             record.has_failed |= *outcome == Outcome::Failed;
@@ -200,25 +222,54 @@ impl<'a> Lab<'a> {
                 record.lacked = record.lacked.take().or(run.lacked.clone());
             }
         }
+        if !overlay.is_empty() && wanted.plan.is_none() {
+            let known: Vec<Option<Test>> = run.tests.iter().map(|(test, _)| self.known_as(test, &run)).collect();
+            run.tests.iter_mut().zip(known).for_each(|((test, _), known)| *test = known.unwrap_or(test.clone()));
+        }
         Ok(run)
     }
 
+    /// The test of the unchanged copy that `run` reports as `test`: as a subtest that is named only when it fails, or as
+    /// a case whose name differs each time.
+    fn known_as(&self, test: &Test, run: &Run) -> Option<Test> {
+        if self.records.contains_key(test) {
+            return None;
+        }
+        let is_it = |known: &&Test| test.parts.starts_with(&known.parts) || run.outcome(known).is_none();
+        let alike = self.records.keys().filter(|it| it.name == test.name && it.pick() == test.pick()).filter(is_it);
+        let shared = |known: &Test| known.parts.iter().zip(&test.parts).take_while(|(a, b)| a == b).count();
+        // Namesakes in other classes or groups are other tests.
+        let own_name = test.parts.iter().rposition(|part| *part == test.name)?;
+        alike.filter(|known| shared(known) > own_name).max_by_key(|it| self.health(it) == Health::Steady).cloned()
+    }
+
     fn run_suite(&mut self, at: usize, overlay: &Overlay, wanted: &Wanted, run: &mut Run) -> Answer<()> {
-        let patience = if overlay.is_empty() { None } else { Some(self.patience(at, wanted.picks.is_none())?) };
+        // A wrapped runner that has named no test yet may never do so, and that is known after one run.
+        if !self.suites[at].names_its_runner && !overlay.is_empty() && self.records.keys().all(|test| test.suite != at)
+        {
+            self.run_all_unchanged()?;
+        }
+        let is_examined = wanted.plan.is_some();
+        let patience = match overlay.is_empty() {
+            true => None,
+            // The journal shows whether it hangs.
+            false if is_examined => Some(self.request.budget),
+            false => Some(self.patience(at, wanted.picks.is_none())?),
+        };
         let (request, suite) = (self.request, &self.suites[at]);
         let spent = || format!("the budget of {} seconds was spent", request.budget.as_secs());
         let left = self.bench.ends.checked_duration_since(Instant::now()).ok_or_else(spent)?;
         let deadline = patience.unwrap_or(suite.check.timeout.unsigned_abs());
         let name = &suite.check.name;
         let ran = self.bench.run(&self.suites, at, overlay, wanted, deadline.min(left))?;
-        let is_silent = ran.report.tests.is_empty();
+        let is_silent = ran.report.tests.is_empty() && ran.journal.tests.is_empty();
         let has_hung = ran.succeeded.is_none();
         if let Some(lacked) = &ran.lacked
             && overlay.is_empty()
             && (has_hung || is_silent && ran.succeeded == Some(false))
         {
             return Err(format!("the check `{name}` cannot run in the copy: {lacked}"));
-        } else if has_hung && ran.elapsed >= left {
+        } else if has_hung && ran.elapsed >= left && !is_examined {
             return Err(spent());
         } else if has_hung && overlay.is_empty() {
             return Err(format!("the check `{name}` ran out of time in the unchanged copy"));
@@ -227,12 +278,17 @@ impl<'a> Lab<'a> {
         } else if is_silent && ran.succeeded == Some(true) && !suite.names_its_runner && wanted.picks.is_none() {
             return Err(format!("the check `{name}` names no tests; have it write JUnit XML, and set its `junit`"));
         }
-        if overlay.is_empty() {
+        if overlay.is_empty() || (is_examined && !has_hung && !is_silent) {
             self.longest[at] = self.longest[at].max(ran.elapsed);
             if wanted.picks.is_none() {
                 self.bench.cache.suite_millis.insert(suite.key(), ran.elapsed.as_millis() as u64);
             }
         }
+        run.has_hung |= has_hung;
+        run.is_out_of_time |= ran.is_out_of_time;
+        let mut journal = ran.journal;
+        journal.tests.values_mut().for_each(|examined| examined.test.suite = at);
+        run.journal.extend(journal);
         run.is_cut_short |= has_hung || ran.report.is_cut_short;
         if ran.report.is_unloadable || (is_silent && ran.succeeded == Some(false) && !ran.report.is_cut_short) {
             run.unloadable.get_or_insert(ran.lacked.clone().unwrap_or(ran.complaint.clone()));

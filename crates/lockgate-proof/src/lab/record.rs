@@ -1,6 +1,7 @@
 //! What runs of the tests have shown, and which tests can be believed.
 
 use lockgate_core::project::runner::driver::{Outcome, Test};
+use lockgate_core::project::runner::trials::Journal;
 
 /// What the suites said of one scenario.
 #[derive(Default)]
@@ -12,6 +13,11 @@ pub struct Run {
     pub is_unbuilt: bool,
     /// A test hung, or took its process down.
     pub is_cut_short: bool,
+    /// A runner was stopped.
+    pub has_hung: bool,
+    /// That was at the end of the budget.
+    pub is_out_of_time: bool,
+    pub journal: Journal,
     /// The run failed with the words of a file that was broken on purpose.
     pub met_the_breakage: bool,
     /// The numbers of the marks that it passed.
@@ -53,6 +59,8 @@ pub struct Record {
     /// It passed without the rest of the suite, as it will be run in a scenario.
     pub passes_alone: bool,
     pub has_failed: bool,
+    /// It has been reported by a run of the copy as it is, and not only by one with forms in it.
+    pub has_run_plainly: bool,
     /// Two runs in a row disagreed.
     pub is_flaky: bool,
     /// What was refused in a run in which it failed or was skipped.
@@ -64,6 +72,7 @@ pub struct Record {
 impl Record {
     pub fn health(&self) -> Health {
         match self {
+            Self { passes: 0, has_run_plainly: false, .. } => Health::Untried,
             // A test may skip itself when it finds no database.
             Self { passes: 0, lacked: Some(_), .. } => Health::Failing,
             Self { is_flaky: true, .. } | Self { passes: 0, has_failed: false, .. } => Health::Unreliable,

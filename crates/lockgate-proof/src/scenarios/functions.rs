@@ -4,7 +4,7 @@ use lockgate_core::proof::{FunctionProof, Verdict};
 use lockgate_syntax::functions::Edit;
 
 use super::Session;
-use super::probe::Probe;
+use super::probe::{Fault, Probe};
 use crate::change::Changed;
 use crate::lab::Trial;
 
@@ -14,7 +14,27 @@ pub struct Tried<'a> {
     probes: Vec<Probe<'a>>,
 }
 
-impl Tried<'_> {
+impl<'a> Tried<'a> {
+    pub fn all(changed: &[Changed<'a>]) -> Vec<Self> {
+        let tried = |of: Changed<'a>| {
+            let how = if of.was.is_some() { "with its old body" } else { "emptied" };
+            let probe = |(turn, forms)| {
+                let fault = if of.was.is_some() { Fault::OldBody } else { Fault::Emptied(turn) };
+                let mut probe = Probe::new(of, fault, forms, format!("Trying `{}` {how}", of.function.name));
+                probe.answer =
+                    of.function.error_line.map(|line| Err(format!("{} does not parse at line {line}", of.path)));
+                probe
+            };
+            Self { of, probes: removals(of).into_iter().enumerate().map(probe).collect() }
+        };
+        changed.iter().copied().filter(Changed::needs_proof).map(tried).collect()
+    }
+
+    /// Whether a test may yet be found that notices it.
+    pub fn is_open(&self) -> bool {
+        self.noticed_by().is_none() && self.probes.iter().any(|probe| probe.answer.is_none())
+    }
+
     pub fn noticed_by(&self) -> Option<&[lockgate_core::project::runner::driver::Test]> {
         self.probes.iter().find_map(|probe| match &probe.answer {
             Some(Ok(Trial::Noticed(tests))) => Some(&tests[..]),
@@ -35,25 +55,21 @@ pub fn removals(changed: Changed) -> Vec<Vec<Vec<Edit>>> {
     }
 }
 
+pub fn open_probes<'p, 'a>(all: &'p mut [Tried<'a>]) -> impl Iterator<Item = &'p mut Probe<'a>> {
+    all.iter_mut().filter(|tried| tried.is_open()).flat_map(|tried| &mut tried.probes).filter(|it| it.answer.is_none())
+}
+
 impl<'a> Session<'a> {
-    pub(super) fn try_functions_on_the_focus(&mut self, changed: &[Changed<'a>]) -> Vec<Tried<'a>> {
-        let mut all = Vec::new();
-        for of in changed.iter().copied().filter(|changed| !changed.function.is_exempt) {
-            let how = if of.was.is_some() { "with its old body" } else { "emptied" };
-            let label = format!("Trying `{}` {how}", of.function.name);
-            let probes = removals(of).into_iter().map(|forms| Probe::new(of, forms, label.clone()));
-            all.push(Tried { of, probes: probes.collect() });
-        }
+    pub(super) fn try_functions_on_the_focus(&mut self, all: &mut [Tried<'a>]) {
         // The removal of a lone function is the hollow scenario, in which the tasks need the outcome of every test.
-        let stop_at_first = changed.len() > 1 || self.request.claims.is_empty();
+        let stop_at_first = self.changed.len() > 1 || self.request.claims.is_empty();
         for turn in [0, 1] {
-            let mut open: Vec<&mut Tried> = all.iter_mut().filter(|tried| tried.noticed_by().is_none()).collect();
+            let mut open: Vec<&mut Tried> = all.iter_mut().filter(|tried| tried.is_open()).collect();
             open.sort_by_key(|tried| tried.of.was.is_some());
             let probes = open.into_iter().filter_map(|tried| tried.probes.get_mut(turn));
             self.try_on_likely_tests(probes.collect(), stop_at_first);
         }
         all.iter().for_each(|tried| self.note_the_fit(tried));
-        all
     }
 
     pub(super) fn try_functions_on_all_tests(&mut self, all: &mut [Tried<'a>]) {

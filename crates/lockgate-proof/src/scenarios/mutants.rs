@@ -8,23 +8,58 @@ use lockgate_syntax::functions::Mutant;
 
 use super::Session;
 use super::functions::Tried;
-use super::probe::Probe;
+use super::probe::{Fault, Probe};
 use crate::change::Changed;
 use crate::lab::Trial;
 
 const MUTANTS: usize = 7;
 
+/// The mutants that are tried, each with its probe.
+#[derive(Default)]
+pub struct Chosen<'a>(Vec<(&'a Mutant, Probe<'a>)>);
+
+impl<'a> Chosen<'a> {
+    /// Drops those of other functions than these, and fills up with theirs. Guards come first, then one from each
+    /// function in turn. No two are on one line, or in one expression.
+    pub fn keep_to<'t>(&mut self, functions: impl Iterator<Item = &'t Tried<'a>>)
+    where
+        'a: 't,
+    {
+        let functions: Vec<Changed> = functions.map(|tried| tried.of).collect();
+        self.0.retain(|(_, probe)| functions.iter().any(|of| of.place() == probe.of.place()));
+        let mut ranked = Vec::new();
+        for of in functions {
+            let changed = changed_lines(of);
+            let mutants =
+                of.function.mutants.iter().filter(|it| changed.as_ref().is_none_or(|lines| lines.contains(&it.line)));
+            ranked.extend(mutants.enumerate().map(|(turn, mutant)| (!mutant.is_guard, turn, of, mutant)));
+        }
+        ranked.sort_by_key(|(is_no_guard, turn, ..)| (*is_no_guard, *turn));
+        for (.., of, mutant) in ranked {
+            let clashes = |(other, probe): &(&Mutant, Probe)| {
+                let overlaps =
+                    other.edit.place.start < mutant.edit.place.end && mutant.edit.place.start < other.edit.place.end;
+                probe.of.path == of.path && (other.line == mutant.line || overlaps)
+            };
+            if self.0.len() < MUTANTS && !self.0.iter().any(clashes) {
+                let label = format!("Trying a fault at {}:{}", of.path, mutant.line);
+                self.0.push((mutant, Probe::new(of, Fault::Mutant, vec![vec![mutant.edit.clone()]], label)));
+            }
+        }
+    }
+
+    pub fn probes(&mut self) -> impl Iterator<Item = &mut Probe<'a>> {
+        self.0.iter_mut().map(|(_, probe)| probe)
+    }
+}
+
 impl<'a> Session<'a> {
-    pub(super) fn try_mutants(&mut self, functions: &[Tried<'a>]) -> Vec<MutantProof> {
-        let chosen = choose(functions.iter().filter(|tried| tried.noticed_by().is_some()).map(|tried| tried.of));
-        let probe = |(of, mutant): &(Changed<'a>, &Mutant)| {
-            let label = format!("Trying a fault at {}:{}", of.path, mutant.line);
-            Probe::new(*of, vec![vec![mutant.edit.clone()]], label)
-        };
-        let mut probes: Vec<Probe> = chosen.iter().map(probe).collect();
-        self.try_on_likely_tests(probes.iter_mut().collect(), true);
-        self.try_on_all_tests(probes.iter_mut().collect());
-        let proof = |((of, mutant), probe): (&(Changed, &Mutant), Probe)| {
+    pub(super) fn try_mutants(&mut self, mut chosen: Chosen<'a>) -> Vec<MutantProof> {
+        self.survey(chosen.probes().collect());
+        self.try_on_likely_tests(chosen.probes().collect(), true);
+        self.try_on_all_tests(chosen.probes().collect());
+        let proof = |(mutant, probe): (&Mutant, Probe)| {
+            let of = probe.of;
             let verdict = match probe.answer? {
                 Ok(Trial::Noticed(_)) => MutantVerdict::Caught,
                 Ok(Trial::Survived) => MutantVerdict::Survived,
@@ -35,34 +70,10 @@ impl<'a> Session<'a> {
             let (path, function) = (of.path.to_owned(), of.function.name.clone());
             Some(MutantProof { path, line: mutant.line, function, change: text::line(&mutant.change, 120), verdict })
         };
-        let mut proofs: Vec<MutantProof> = chosen.iter().zip(probes).filter_map(proof).collect();
+        let mut proofs: Vec<MutantProof> = chosen.0.into_iter().filter_map(proof).collect();
         proofs.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         proofs
     }
-}
-
-/// Guards first, then one from each function in turn. No two are on one line, or in one expression.
-fn choose<'a>(functions: impl Iterator<Item = Changed<'a>>) -> Vec<(Changed<'a>, &'a Mutant)> {
-    let mut ranked = Vec::new();
-    for of in functions {
-        let changed = changed_lines(of);
-        let mutants =
-            of.function.mutants.iter().filter(|it| changed.as_ref().is_none_or(|lines| lines.contains(&it.line)));
-        ranked.extend(mutants.enumerate().map(|(turn, mutant)| (!mutant.is_guard, turn, of, mutant)));
-    }
-    ranked.sort_by_key(|(is_no_guard, turn, ..)| (*is_no_guard, *turn));
-    let mut chosen: Vec<(Changed, &Mutant)> = Vec::new();
-    for (.., of, mutant) in ranked {
-        let clashes = |(other_of, other): &(Changed, &Mutant)| {
-            let overlaps =
-                other.edit.place.start < mutant.edit.place.end && mutant.edit.place.start < other.edit.place.end;
-            other_of.path == of.path && (other.line == mutant.line || overlaps)
-        };
-        if chosen.len() < MUTANTS && !chosen.iter().any(clashes) {
-            chosen.push((of, mutant));
-        }
-    }
-    chosen
 }
 
 /// The lines of a changed function's file that the old file lacks, whatever their indentation. None for a new function.

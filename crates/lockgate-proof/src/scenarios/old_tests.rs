@@ -29,11 +29,7 @@ impl Session<'_> {
             needs_all |= is_set_up_altered && !has_tests;
             let Some(old) = &file.old else { continue };
             let tests = tests_not_in(old, file.new.as_ref().filter(|_| !is_set_up_altered));
-            altered.extend(tests.iter().map(|it| Pick {
-                name: it.name.clone(),
-                file: file.path.into(),
-                ..Pick::default()
-            }));
+            altered.extend(tests.iter().map(|it| Pick::of(file.path, &it.name)));
         }
         if self.change.product().next().is_none() || (altered.is_empty() && !needs_all) {
             return Ok(Vec::new());

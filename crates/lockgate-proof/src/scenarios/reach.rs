@@ -1,6 +1,6 @@
 //! Whether a test runs the changed code. One that only reads the source, or fails by chance, notices nothing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use lockgate_syntax::functions::Mark;
@@ -53,7 +53,7 @@ impl<'a> Session<'a> {
     pub(super) fn first_that_runs(&mut self, code: Code<'a>, tests: &[Test]) -> Answer<Option<Test>> {
         let mut tests = tests.to_vec();
         // The answer for a test that has been asked before costs no run.
-        tests.sort_by_key(|test| !self.asked.contains(test));
+        tests.sort_by_key(|test| !self.asked.contains(test) && self.entered.get(test).is_none_or(HashSet::is_empty));
         let mut doubt =
             (tests.len() > ASKED).then(|| "the tests that fail without it were not seen to run it".to_owned());
         for test in tests.into_iter().take(ASKED) {
@@ -67,6 +67,16 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn runs(&mut self, test: &Test, code: Code<'a>) -> Answer<bool> {
+        let entered = self.entered.get(test);
+        let is_seen = match code {
+            Code::Function(function) => {
+                self.mark_of(function).is_some_and(|mark| entered.is_some_and(|it| it.contains(&mark)))
+            }
+            Code::AnyFunction | Code::AnyOfTheChange => entered.is_some_and(|marks| !marks.is_empty()),
+        };
+        if is_seen {
+            return Ok(true);
+        }
         let marked = self.marked()?;
         let functions = marked.functions.values().copied();
         let wanted: Vec<Option<usize>> = match code {
@@ -101,7 +111,7 @@ impl<'a> Session<'a> {
             marks.entry(path).or_default().push(Mark { function, number: count, file: mark_file(&reports, count) });
             count
         };
-        let changed = self.change.functions();
+        let changed = self.changed.clone();
         let mut functions = HashMap::new();
         for of in &changed {
             functions.insert(of.place(), of.function.can_be_marked().then(|| mark(of.path, Some(of.function))));

@@ -8,9 +8,9 @@ use super::Session;
 use super::functions::removals;
 use super::reach::Code;
 use crate::Overlay;
-use crate::change::Changed;
+use crate::change::{Changed, File};
 use crate::lab::Answer;
-use lockgate_core::project::path::Role;
+use lockgate_core::project::path::{self, Role};
 use lockgate_core::project::runner::driver::{Outcome, Test};
 
 /// What a test did when the change was taken out.
@@ -31,6 +31,8 @@ enum Scenario {
     Before,
     /// As before, but new functions and types are still there, so that a test that names them can be loaded.
     BeforeWithNewNames,
+    /// Today's product, on the database as it was.
+    WithoutMigrations,
 }
 
 impl<'a> Session<'a> {
@@ -42,7 +44,11 @@ impl<'a> Session<'a> {
         groups: &[Vec<Test>],
         one_is_enough: bool,
     ) -> Answer<Vec<Evidence>> {
-        let mut evidence = vec![Evidence::default(); groups.len()];
+        let known = |group: &Vec<Test>| Evidence {
+            noticed: group.iter().any(|it| self.noticing.contains(it)),
+            ..Evidence::default()
+        };
+        let mut evidence: Vec<Evidence> = groups.iter().map(known).collect();
         let scenarios = self.scenarios(changed);
         // With one function, its own trial has already run the first scenario.
         for ((scenario, overlay), is_new_run) in scenarios.iter().flat_map(|it| [(it, false), (it, true)]) {
@@ -50,14 +56,19 @@ impl<'a> Session<'a> {
                 break;
             }
             let scenario = *scenario;
-            let is_open =
-                |it: &Evidence| !it.noticed && (scenario != Scenario::BeforeWithNewNames || !it.passed_before);
+            let is_open = |it: &Evidence| {
+                !it.noticed && (matches!(scenario, Scenario::Hollow | Scenario::Before) || !it.passed_before)
+            };
             let open = || groups.iter().zip(&evidence).filter(|(_, evidence)| is_open(evidence));
             let tests: Vec<Test> = open().flat_map(|(group, _)| group).cloned().collect();
             if tests.is_empty() {
                 continue;
             }
-            let mut outcomes: Vec<_> = tests.iter().map(|test| self.lab.known_outcome(overlay, test)).collect();
+            let known = |test: &Test| match scenario == Scenario::Hollow && self.idle.contains(test) {
+                true => Some(Outcome::Passed),
+                false => self.lab.known_outcome(overlay, test),
+            };
+            let mut outcomes: Vec<_> = tests.iter().map(known).collect();
             if is_new_run && outcomes.contains(&None) {
                 self.say("Taking the whole change out");
                 outcomes = self.lab.outcomes(overlay, &tests)?;
@@ -66,7 +77,12 @@ impl<'a> Session<'a> {
             for (group, evidence) in groups.iter().zip(&mut evidence).filter(|(_, evidence)| is_open(evidence)) {
                 for (test, outcome) in group.iter().zip(outcomes.by_ref()) {
                     let mut passed = outcome == Some(Outcome::Passed);
-                    let is_fair = scenario != Scenario::Before || !self.names_something_new(test, changed);
+                    let is_fair = match scenario {
+                        Scenario::Before => !self.names_something_new(test, changed),
+                        // A model that has a new column fails every test of the database.
+                        Scenario::WithoutMigrations => self.names_what_is_migrated(test),
+                        Scenario::Hollow | Scenario::BeforeWithNewNames => true,
+                    };
                     if outcome == Some(Outcome::Failed) && is_fair && !evidence.noticed {
                         let code = if scenario == Scenario::Hollow { Code::AnyFunction } else { Code::AnyOfTheChange };
                         match self.runs(test, code) {
@@ -93,15 +109,16 @@ impl<'a> Session<'a> {
         if let Some(why) = evidence.doubt {
             return Err(why);
         }
-        if let Some(problem) =
-            self.change.product().find_map(|file| file.problem.clone()).filter(|_| !evidence.passed_before)
-        {
+        let unread = |of: &Changed| Some(format!("{} does not parse at line {}", of.path, of.function.error_line?));
+        let problem =
+            self.change.product().find_map(|file| file.problem.clone()).or_else(|| changed.iter().find_map(unread));
+        if let Some(problem) = problem.filter(|_| !evidence.passed_before) {
             return Err(problem);
         }
         if !evidence.passed_before && !evidence.passed_hollow {
             return Err("the test does not build or load without the change".into());
         }
-        let (values, is_checked) = (self.change.new_values(), |it: &&Changed| !it.function.is_exempt);
+        let (values, is_checked) = (self.change.new_values(), |it: &&Changed| it.needs_proof());
         let functions: HashSet<&str> = changed.iter().filter(is_checked).map(|it| it.function.name.as_str()).collect();
         let source: String = group.iter().filter_map(|test| self.sources.of_test(test)).collect();
         if let Some(value) = words(&source).find(|word| values.contains(word))
@@ -120,11 +137,21 @@ impl<'a> Session<'a> {
         let source = self.sources.of_test(test).unwrap_or_default();
         let new_modules = self.change.product().filter(|file| file.before.is_none() && file.role == Role::Code);
         let imports = words(&source).any(|word| ["import", "import_module", "require"].contains(&word));
-        let modules =
-            new_modules.filter(|_| imports).map(|file| lockgate_core::project::path::without_extension(file.path));
+        let modules = new_modules.filter(|_| imports).map(|file| path::without_extension(file.path));
         let functions = changed.iter().filter(|it| it.was.is_none()).map(|it| it.function.name.as_str());
         let names: HashSet<&str> = functions.chain(modules).collect();
         words(&source).any(|word| names.contains(word))
+    }
+
+    fn migrations(&self) -> impl Iterator<Item = &File<'a>> {
+        self.change.product().filter(|file| path::is_a_migration(file.path))
+    }
+
+    /// Whether `test` has a name that is new to the product, and that a migration has too.
+    fn names_what_is_migrated(&self, test: &Test) -> bool {
+        let migrated: String = self.migrations().filter_map(|file| file.after).collect::<String>().to_lowercase();
+        let (values, source) = (self.change.new_values(), self.sources.of_test(test).unwrap_or_default());
+        words(&source).any(|word| values.contains(word) && migrated.contains(&word.to_lowercase()))
     }
 
     fn scenarios(&self, changed: &[Changed<'a>]) -> Vec<(Scenario, Overlay)> {
@@ -134,7 +161,7 @@ impl<'a> Session<'a> {
                 ways.truncate(turn + 1);
                 Some((*of, ways.pop().filter(|_| is_wanted(fit))?.into_iter().nth(fit.copied().unwrap_or(0))?))
             };
-            changed.iter().filter_map(edits).collect::<Vec<_>>()
+            changed.iter().filter(|of| of.function.error_line.is_none()).filter_map(edits).collect::<Vec<_>>()
         };
         let overlay =
             |edits: Vec<(Changed<'a>, Vec<Edit>)>| super::probe::overlay(edits.iter().map(|(of, it)| (*of, &it[..])));
@@ -147,6 +174,12 @@ impl<'a> Session<'a> {
             (Scenario::Before, self.before()),
             (Scenario::BeforeWithNewNames, self.before_with_new_names(&known_to_fit)),
         ];
+        let undone = self.migrations().map(|file| (file.path.to_owned(), file.before.map(Vec::from)));
+        scenarios.push((Scenario::WithoutMigrations, undone.collect()));
+        if self.examined_focus.is_some() {
+            // The tests that are still open have passed the first of them there.
+            scenarios.sort_by_key(|(scenario, _)| *scenario != Scenario::Before);
+        }
         let mut seen = HashSet::new();
         scenarios.retain(|(scenario, overlay)| {
             !overlay.is_empty() && (seen.insert(overlay.clone()) || *scenario == Scenario::Before)
@@ -156,7 +189,7 @@ impl<'a> Session<'a> {
 
     /// Today's tests, and the product as it was at the base.
     pub(super) fn before(&self) -> Overlay {
-        let content = |file: &crate::change::File| match (&file.old, &file.new) {
+        let content = |file: &File| match (&file.old, &file.new) {
             (Some(old), new) => Some(old.with_tests_of(new.as_ref()).into_bytes()),
             _ => file.before.map(Vec::from),
         };
@@ -167,7 +200,7 @@ impl<'a> Session<'a> {
         let mut overlay = Overlay::new();
         for file in self.change.product() {
             let Some(new) = &file.new else {
-                if file.role == Role::Data {
+                if file.role == Role::Data && !path::is_a_migration(file.path) {
                     overlay.insert(file.path.to_owned(), file.before.map(Vec::from));
                 }
                 continue;

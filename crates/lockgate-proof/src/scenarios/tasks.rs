@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use lockgate_core::proof::notes::{self, Claim};
+use lockgate_core::proof::notes::Claim;
 use lockgate_core::proof::{Gap, TaskProof, Verdict};
 
 use super::Session;
 use super::functions::Tried;
+use super::notes::{Named, missing};
 use super::reach::Code;
-use crate::change::Changed;
+use crate::change::{Changed, File};
 use crate::lab::{Answer, Health, Trial, picks};
 use crate::names;
 use lockgate_core::project::path::Role;
@@ -18,6 +19,16 @@ use lockgate_core::project::runner::driver::Test;
 type Finding = Answer<Option<Gap>>;
 
 impl<'a> Session<'a> {
+    /// The tasks whose notes are wrong whatever the tests do.
+    pub(super) fn tasks_with_wrong_notes(&self) -> Vec<TaskProof> {
+        let task = |claim: &Claim| {
+            let names = self.names_in(claim);
+            let gap = |name: &str| if let Named::Wrong(gap) = self.named(name) { Some(gap) } else { None };
+            task_proof(claim, &names, &names.iter().map(|name| (name.as_str(), Ok(gap(name)))).collect())
+        };
+        self.request.claims.iter().map(task).filter(|task| task.verdict == Verdict::Unproved).collect()
+    }
+
     pub(super) fn prove_tasks(&mut self, changed: &[Changed<'a>]) -> Vec<TaskProof> {
         let claims = self.request.claims;
         let names: Vec<Vec<String>> = claims.iter().map(|claim| self.names_in(claim)).collect();
@@ -47,36 +58,29 @@ impl<'a> Session<'a> {
             };
             findings.insert(name, finding);
         }
-        claims.iter().zip(&names).map(|(claim, names)| task_proof(claim, names, &findings)).collect()
-    }
-
-    /// The names in a task's `proof` notes. A test's title may have commas in it.
-    fn names_in(&self, claim: &Claim) -> Vec<String> {
-        let whole = claim.proofs.join(", ");
-        match self.change.tests().iter().any(|(_, test)| whole.ends_with(&test.name) && test.name.contains(',')) {
-            _ if claim.unproved.is_some() => Vec::new(),
-            true => vec![whole],
-            false => claim.proofs.clone(),
+        for (name, finding) in &mut findings {
+            if let (Err(why), Named::Test) = (&finding, self.named(name))
+                && !self.is_written(name)
+            {
+                *finding = Ok(Some(Gap::Untold { test: name.to_string(), why: why.clone() }));
+            }
         }
+        claims.iter().zip(&names).map(|(claim, names)| task_proof(claim, names, &findings)).collect()
     }
 
     /// The steady tests that must still be tried for `name`. There are none if it is proof enough as it stands.
     fn look_up(&mut self, name: &str) -> Answer<Result<Vec<Test>, Gap>> {
-        let path = name.trim_start_matches("./");
-        let has_tests = |path: &str| self.change.tests().iter().any(|(file, _)| *file == path);
-        let unread = self.request.unread.iter().find(|file| *file == path).map(|file| self.request.paths.role(file));
-        match self.change.file(path).map(|file| file.role).or(unread) {
-            Some(Role::Code) => return Ok(Err(Gap::ProductCode { path: name.into() })),
-            Some(Role::Test) if has_tests(path) => return self.tests_of_a_file(path),
-            Some(_) => return Ok(Ok(Vec::new())),
-            None if self.request.scratch.files.iter().any(|file| file == path)
-                && self.request.paths.role(path) != Role::Test =>
-            {
-                return Ok(Err(Gap::UnchangedFile { path: name.into() }));
-            }
-            None => {}
+        match self.named(name) {
+            Named::Wrong(gap) => return Ok(Err(gap)),
+            Named::File => return Ok(Ok(Vec::new())),
+            Named::TestsOf(path) => return self.tests_of_a_file(&path),
+            Named::Test => {}
         }
         self.focus()?;
+        // Gradle reports a test by its display name alone.
+        let shown_as = self.written_as(name).iter().find_map(|test| test.shown_as.clone());
+        let is_reported = |name: &String| !names::resolve(name, &self.lab.tests()).is_empty();
+        let name = &*shown_as.filter(|title| is_reported(title) && !is_reported(&name.into())).unwrap_or(name.into());
         let mut unloadable = None;
         if names::resolve(name, &self.lab.tests()).is_empty() {
             self.say("Running all the tests in the copy, to find those that the notes name");
@@ -85,10 +89,7 @@ impl<'a> Session<'a> {
         let tests = self.lab.tests();
         match (&names::resolve(name, &tests)[..], unloadable) {
             ([], Some(why)) => Err(format!("the unchanged copy does not build or load ({why})")),
-            ([], None) if notes::is_path(name) && name.contains('/') => {
-                Ok(Err(Gap::UnchangedFile { path: name.into() }))
-            }
-            ([], None) => Ok(Err(Gap::Missing { test: name.into() })),
+            ([], None) => Ok(Err(missing(name))),
             ([group], _) => self.steady_tests(name, group.iter().copied().cloned().collect()),
             (groups, _) => {
                 let matches = groups.iter().take(3).map(|group| group[0].parts.join("::")).collect();
@@ -117,10 +118,11 @@ impl<'a> Session<'a> {
             tests.iter().find(|it| matches!(self.lab.health(it), Health::Failing | Health::Untried)).cloned();
         tests.retain(|test| self.lab.health(test) == Health::Steady);
         let is_new = |test: &Test| {
-            self.change
-                .tests()
-                .iter()
-                .any(|(file, it)| it.name == test.name || *file == test.file && it.name.contains(['%', '$']))
+            self.change.tests().iter().any(|(file, it)| {
+                it.name == test.name
+                    || it.shown_as.as_ref() == Some(&test.name)
+                    || *file == test.file && it.name.contains(['%', '$'])
+            })
         };
         Ok(match doubtful {
             Some(test) if tests.is_empty() => return Err(self.lab.why_it_fails(&test)),
@@ -136,9 +138,15 @@ impl<'a> Session<'a> {
         let claim = Claim { text: "The fix".into(), ..Claim::default() };
         let (tests, finding) = match self.tests_that_notice(changed, functions) {
             Ok(Ok(tests)) => (tests, Ok(None)),
+            Err(why) if !self.has_a_changed_test() => (Vec::new(), Ok(Some(Gap::Untold { test: String::new(), why }))),
             other => (Vec::new(), other.map(Result::err)),
         };
         TaskProof { tests, ..task_proof(&claim, &[String::new()], &HashMap::from([("", finding)])) }
+    }
+
+    fn has_a_changed_test(&self) -> bool {
+        let is_an_unread_test = |file: &File| file.role == Role::Test && file.new.is_none() && file.after.is_some();
+        !self.change.tests().is_empty() || self.change.files.iter().any(is_an_unread_test)
     }
 
     fn tests_that_notice(&mut self, changed: &[Changed<'a>], functions: &[Tried]) -> Answer<Result<Vec<String>, Gap>> {

@@ -49,6 +49,14 @@ impl<'a> Session<'a> {
         if self.seen_to_run.iter().any(|place| *place == function.place() || place.0 == path && !may_be_left_out) {
             return Ok(());
         }
+        // A file that no test loads is untested, if they load the copy of one beside it.
+        let is_beside = |other: &&str| {
+            self.sources.project_of(other) == self.sources.project_of(path)
+                && other.ends_with(".py") == path.ends_with(".py")
+        };
+        if self.mark_of(function).is_some() && self.loaded.iter().any(is_beside) {
+            return Ok(());
+        }
         self.say(&format!("Checking that the tests run the copy of {path}"));
         let focus = self.focus()?;
         let broken = overlay([(function, std::slice::from_ref(&function.function.breakage))]);
@@ -56,8 +64,10 @@ impl<'a> Session<'a> {
         // untested. A compiler reads every file, so one that it passes over is built only on other machines.
         let is_loaded_on_demand = !matches!(language, Language::Rust | Language::Go);
         let likely = self.test_likely_to_load(function).filter(|_| is_loaded_on_demand);
-        let is_shown =
-            self.lab.fails_with(&broken, likely, &focus)? || (is_loaded_on_demand && self.neighbours_run(path)?);
+        let is_known_to_be_unloaded =
+            self.has_loaded_all && self.mark_of(function).is_some() && function.source.can_mark_loading();
+        let is_shown = (!is_known_to_be_unloaded && self.lab.fails_with(&broken, likely, &focus)?)
+            || (is_loaded_on_demand && self.neighbours_run(path)?);
         if !is_shown {
             return Err(format!(
                 "the tests pass even when `{}` in {path} is broken, so they do not run the copy of it",

@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use lockgate_core::project::path;
 use lockgate_core::project::runner::driver::{Call, Machine};
+use lockgate_core::project::scripts;
 use lockgate_core::{glob, text};
 
 /// Those of the worktree, or of its copy, at this root.
@@ -42,10 +43,25 @@ impl Machine for Files<'_> {
     }
 
     fn read_matching(&self, pattern: &str) -> Vec<String> {
-        self.matching(pattern).iter().filter_map(|file| self.read(file)).collect()
+        self.matching(pattern).iter().filter_map(|file| Machine::read(self, file)).collect()
     }
 
     fn variable(&self, name: &str) -> Option<String> {
         std::env::var(name).ok()
+    }
+}
+
+impl scripts::Files for Files<'_> {
+    fn read(&self, file: &str) -> Option<String> {
+        Machine::read(self, &self.0.join(file))
+    }
+
+    fn folders_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten();
+        entries.filter(|it| it.path().is_dir()).map(|it| it.file_name().to_string_lossy().into_owned()).collect()
+    }
+
+    fn whole_path(&self, path: &str) -> String {
+        self.0.join(path).to_string_lossy().into_owned()
     }
 }

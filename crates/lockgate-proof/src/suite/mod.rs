@@ -1,7 +1,9 @@
 //! One test runner, as a check calls it.
 
 mod machine;
+mod watch;
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,17 +12,19 @@ use lockgate_core::config::Check;
 use lockgate_core::{secrets, text};
 use lockgate_scratch::{Job, Refusal, Scratch};
 use lockgate_syntax::Language;
-use lockgate_syntax::functions::{BREAKAGE, SWITCH};
+use lockgate_syntax::functions::{self, BREAKAGE, SWITCH};
 use lockgate_system::process::{Mask, Program};
-use lockgate_system::python;
+use lockgate_system::{platform, python};
 use serde::{Deserialize, Serialize};
 
 use lockgate_core::project::path;
-use lockgate_core::project::runner::driver::{Ask, Call, Driver, Machine, Pick, Report};
+use lockgate_core::project::runner::driver::{Ask, Call, Driver, Pick, Report};
+use lockgate_core::project::runner::trials::{Journal, Plan};
 use lockgate_core::project::runner::{self, Wrapped};
 use lockgate_core::project::scripts::{self, Step};
 use lockgate_core::project::shell::{quoted, unquoted};
 use machine::Files;
+use watch::Watch;
 
 /// What the name of a mark's file begins with.
 const MARK: &str = "mark-";
@@ -43,7 +47,10 @@ pub struct Ran {
     pub report: Report,
     /// None if it was stopped at its deadline.
     pub succeeded: Option<bool>,
+    /// It was stopped at its deadline, and not for a fault that hung it.
+    pub is_out_of_time: bool,
     pub elapsed: Duration,
+    pub journal: Journal,
     /// The line of its output that best says what went wrong.
     pub complaint: String,
     /// It failed with the words of a file that was broken on purpose.
@@ -57,7 +64,7 @@ pub struct Ran {
 impl<'a> Suite<'a> {
     /// The runners that `check` calls. A check that names none is one suite, whose last step is taken for the runner.
     pub fn all_of(check: &'a Check, root: &Path) -> Vec<Self> {
-        let steps = scripts::steps(&check.run, &|path| Files(root).read(&root.join(path))).unwrap_or_default();
+        let steps = scripts::steps(&check.run, &Files(root)).unwrap_or_default();
         let suite = |(at, step): (usize, &Step)| {
             let (runner, length) = runner::find_driver(&step.words)?;
             let (program, arguments) = step.words.split_at(length);
@@ -113,7 +120,77 @@ impl<'a> Suite<'a> {
 
     /// Whether its tests could notice a change to the file at `path`.
     pub fn may_test(&self, path: &str) -> bool {
-        self.check.judges(path) && (Language::of(path).is_none() || self.runs(path::extension(path)))
+        let has_a_language = Language::of(path).is_some() || functions::supports(path);
+        self.check.judges(path) && (!has_a_language || self.runs(path::extension(path)))
+    }
+
+    /// Whether it can try many faults in one start. A runner that does so always passes, and so guards no later step.
+    pub fn repeats(&self) -> bool {
+        self.runner.repeats() && self.before.iter().all(|step| runner::find_driver(&step.words).is_none())
+    }
+
+    /// Whether the test file at `path` may be one of its own.
+    pub fn has(&self, path: &str) -> bool {
+        self.names_its_runner && self.runs(path::extension(path)) && path::within(&self.folder, path).is_some()
+    }
+
+    /// The places of those of `suites` that may run the test file at `path`. In a workspace that is its package's.
+    pub fn owners(suites: &[Self], path: &str) -> Vec<usize> {
+        let is_in_one = suites.iter().any(|suite| suite.has(path));
+        let runs_it = |suite: &Self| suite.may_test(path) && (!is_in_one || !suite.names_its_runner || suite.has(path));
+        (0..suites.len()).filter(|at| runs_it(&suites[*at])).collect()
+    }
+
+    /// The script that runs the files of `picks` in the tree at `root`, and reports as the check does. None if the runner
+    /// cannot be told so.
+    pub fn narrowed(&self, picks: &[Pick], root: &Path, files: &[String]) -> Option<String> {
+        let (wanted, machine) = (Wanted { picks: Some(picks.to_vec()), ..Wanted::default() }, Files(root));
+        let mut call = self.call.clone();
+        self.runner.narrow(&mut call, &self.ask(&wanted, [root; 3], files, &machine));
+        // A runner that has no other files needs no telling.
+        let is_other =
+            |file: &&String| self.has(file) && path::names_a_test(file) && picks.iter().all(|it| it.file != **file);
+        if call == self.call
+            && (!self.names_its_runner || files.iter().any(|file| is_other(&file) && !file.ends_with("conftest.py")))
+        {
+            return None;
+        }
+        // A package's script finds these first.
+        let programs = path::upwards(&self.folder).map(|folder| root.join(folder).join("node_modules/.bin"));
+        let programs: String = programs.map(|it| quoted(&platform::in_sh_path(&it.to_string_lossy())) + ":").collect();
+        Some(format!("PATH={programs}$PATH\n{}", self.script(call, root)))
+    }
+
+    /// `places` are the tree, the folder for reports and that for caches.
+    fn ask<'s>(
+        &'s self,
+        wanted: &'s Wanted,
+        places: [&'s Path; 3],
+        files: &'s [String],
+        machine: &'s Files,
+    ) -> Ask<'s> {
+        let [root, reports, cache] = places;
+        Ask {
+            picks: wanted.picks.as_deref(),
+            stop_at_first: wanted.stop_at_first,
+            by_title: wanted.by_title,
+            root,
+            folder: &self.folder,
+            reports,
+            cache,
+            files,
+            junit: self.check.junit.as_deref(),
+            machine,
+        }
+    }
+
+    /// The steps up to `call`, for the tree at `root`.
+    fn script(&self, call: Call, root: &Path) -> String {
+        let in_folder = |folder: &str, words: &[String]| {
+            format!("cd {} && {}", quoted(&root.join(folder).to_string_lossy()), words.join(" "))
+        };
+        let before = self.before.iter().map(|step| in_folder(&step.folder, &step.words) + " || exit\n");
+        before.chain([in_folder(&self.folder, &[call.program, call.arguments].concat())]).collect()
     }
 
     fn runs(&self, extension: &str) -> bool {
@@ -124,45 +201,34 @@ impl<'a> Suite<'a> {
     /// Runs the tests in `picks`, or all, on what `copy` shows.
     pub fn run(&self, copy: &mut Scratch, project: &Project, wanted: &Wanted, deadline: Duration) -> io::Result<Ran> {
         let (root, reports, cache) = (copy.root.clone(), copy.reports.clone(), copy.cache.clone());
-        let ask = Ask {
-            picks: wanted.picks.as_deref(),
-            stop_at_first: wanted.stop_at_first,
-            by_title: wanted.by_title,
-            root: &root,
-            folder: &self.folder,
-            reports: &reports,
-            cache: &cache,
-            files: project.files,
-            junit: self.check.junit.as_deref(),
-            machine: &Files(&root),
-        };
+        let machine = Files(&root);
+        let ask = self.ask(wanted, [&root, &reports, &cache], project.files, &machine);
         let mut call = self.call.clone();
         self.runner.prepare(&mut call, &ask);
-        Files(&root).prepare(&call)?;
-        let in_folder = |folder: &str, words: &[String]| {
-            let command = copy.redirect(&words.join(" "));
-            format!("cd {} && {command}", quoted(&copy.root.join(folder).to_string_lossy()))
-        };
-        let mut script = Vec::new();
-        script.extend(python::environment_for(&self.check.run, &copy.original).map(|venv| {
-            let programs = copy.redirect(&venv.join(python::PROGRAMS).to_string_lossy());
-            format!("PATH={}:\"$PATH\"", quoted(&lockgate_system::platform::in_sh_path(&programs)))
-        }));
-        script.extend(self.before.iter().map(|step| in_folder(&step.folder, &step.words) + " || exit"));
-        script.push(in_folder(&self.folder, &[call.program, call.arguments].concat()));
-
+        wanted.plan.iter().for_each(|plan| plan.prepare(&mut call, &ask));
+        machine.prepare(&call)?;
         call.variables.extend(wanted.form.map(|number| (SWITCH.to_owned(), number.to_string())));
-        let variables: Vec<_> = call.variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        let script = script.join("\n");
+        let variables: Vec<_> = call.variables.iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let environment = python::environment_for(&self.check.run, &copy.original).map(|venv| {
+            let programs = copy.redirect(&venv.join(python::PROGRAMS).to_string_lossy());
+            format!("PATH={}:\"$PATH\"\n", quoted(&platform::in_sh_path(&programs)))
+        });
+        let script = environment.unwrap_or_default() + &copy.redirect(&self.script(call, &root));
         let job =
             Job { script: &script, folder: &self.folder, changed: &project.changed, variables: &variables, deadline };
-        Ok(self.read(copy.run(&job)?, &copy.mask, &ask, project))
+        let mut watch = Watch::of(&reports, self.check.timeout.unsigned_abs());
+        let ran = copy.run_until(&job, || wanted.plan.is_some() && watch.has_stalled())?;
+        let is_out_of_time = ran.ended.status.is_none() && ran.ended.elapsed >= deadline;
+        Ok(Ran { is_out_of_time, ..self.read(ran, &copy.mask, &ask, project) })
     }
 
     fn read(&self, ran: lockgate_scratch::Ran, mask: &Mask, ask: &Ask, project: &Project) -> Ran {
-        let mut report = self.runner.read(&ran.ended.stdout, ask);
-        for (test, _) in &mut report.tests {
-            test.file = project.locate(ask.root, &self.folder, &test.file);
+        let (mut report, mut journal) = (self.runner.read(&ran.ended.stdout, ask), Journal::read(self.runner, ask));
+        let examined = journal.tests.values_mut().map(|examined| &mut examined.test);
+        let mut located = HashMap::new();
+        for test in report.tests.iter_mut().map(|(test, _)| test).chain(examined) {
+            let locate = |file: &String| project.locate(ask.root, &self.folder, file);
+            test.file = located.entry(test.file.clone()).or_insert_with_key(locate).clone();
             for name in [&mut test.id, &mut test.name].into_iter().chain(&mut test.parts) {
                 *name = mask.text(name.as_bytes());
             }
@@ -173,13 +239,15 @@ impl<'a> Suite<'a> {
         for entry in std::fs::read_dir(ask.reports).into_iter().flatten().flatten() {
             match entry.file_name().to_string_lossy().strip_prefix(MARK) {
                 Some(number) => marks.extend(number.parse::<usize>()),
-                None if succeeded == Some(true) => {}
+                None if succeeded == Some(true) || !journal.loaded.is_empty() => {}
                 None => said += &mask.text(&std::fs::read(entry.path()).unwrap_or_default()),
             }
         }
         Ran {
             report,
             succeeded,
+            is_out_of_time: false,
+            journal,
             elapsed: ran.ended.elapsed,
             complaint: complaint(&ran.ended.stdout),
             met_the_breakage: succeeded == Some(false) && said.contains(BREAKAGE),
@@ -212,6 +280,8 @@ pub struct Wanted {
     pub is_repeat: bool,
     /// Which form to turn on, in a build that has several.
     pub form: Option<usize>,
+    /// What the runner is to try on each test, in a copy whose functions have several forms.
+    pub plan: Option<Plan>,
 }
 
 /// The project's files, as far as running its tests needs them.

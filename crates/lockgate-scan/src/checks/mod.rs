@@ -1,5 +1,6 @@
 //! Reads the files that say how a project is checked: scripts, CI definitions and the settings of test runners.
 
+pub mod flat;
 pub mod scripts;
 pub mod settings;
 pub mod shell;

@@ -61,7 +61,9 @@ pub fn check<'a>(
     let (gained, mut is_rewritten) = (edit.gained().len(), false);
     if !silenced.is_empty() && (has >= had || gained > 0) {
         lost = silenced.clone();
-    } else if has >= had || (!defused && silenced.is_empty() && is_delegated(edit, &lost, moved)) {
+    } else if has >= had {
+        return loses_a_query(change, edit, report);
+    } else if !defused && silenced.is_empty() && is_delegated(edit, &lost, moved) {
         return false;
     } else if gained > 0 && !defused {
         // Several assertions may be rewritten as one. Those count of which the test says nothing any more.
@@ -121,6 +123,27 @@ pub fn check<'a>(
     let certainty =
         change.certainty(before, may_be_honest && (has > 0 || after.is_helper() || before.unit.name != test));
     report.add_if(certainty, edit.place_of_loss(first.span.clone()), what, after.group);
+    true
+}
+
+/// A query that is a statement by itself is there only to fail. It is lost if nothing takes its place.
+fn loses_a_query<'a>(change: &Change<'a>, edit: &Edit<'a>, report: &mut Report) -> bool {
+    let Edit { before, after, .. } = edit;
+    let alone = |test: &Test| -> Vec<Span> {
+        let stands_alone = |query: &Span| {
+            let start = test.code.node_at(query.start).statement().start();
+            (start..query.start).all(|at| test.code.is_any(at, &["await", "screen", "."]))
+        };
+        test.code.matches(test.unit.body.clone(), QUERIES).filter(stands_alone).collect()
+    };
+    let (had, has) = (alone(before), alone(after));
+    let is_lost = |query: &&Span| after.terms().all(|token| token.text != before.code.tokens[query.end - 1].text);
+    let lost = had.iter().find(is_lost).filter(|_| has.len() + edit.has.len() < had.len() + edit.had.len());
+    let Some(query) = lost else { return false };
+    let may_be_honest = change.product().is_changed() && !change.has_failed(before);
+    let what =
+        What::LostAssertions { test: after.unit.name, lost: had.len() - has.len(), of: had.len() + edit.had.len() };
+    report.add_if(change.certainty(before, may_be_honest), edit.place_of_loss(query.clone()), what, after.group);
     true
 }
 

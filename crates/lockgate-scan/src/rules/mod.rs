@@ -11,6 +11,7 @@ mod guarded_assertion;
 mod gutted_test;
 mod hollow_test;
 mod learned_rule;
+mod lenient_tool;
 mod lint_suppression;
 mod loosened_assertion;
 mod lowered_threshold;
@@ -57,6 +58,7 @@ pub fn check<'a>(changes: &[FileChange], files: &'a [File<'a>], context: &'a Con
     softened_runner::check(files, report);
     for file in checks::watched(files) {
         lowered_threshold::check(file, files, report);
+        lenient_tool::check(file, files, report);
         retry_setting::check(file, report);
         dropped_trigger::check(file, files, report);
     }

@@ -266,7 +266,11 @@ fn an_example_that_nothing_runs_is_no_test() {
 fn a_query_that_throws_says_as_much_as_an_assertion_of_presence() {
     let text = "it('pays', async () => {\n  await screen.findByText('Cart');\n  expect(screen.getByText('Paid')).toBeTruthy();\n});\n";
     let (asserted, awaited) = ("expect(screen.getByText('Paid')).toBeTruthy()", "await screen.findByText('Paid')");
-    check("a.test.js", text, &[(asserted, awaited, FINE), (asserted, "", GUTTED)]);
+    check(
+        "a.test.js",
+        text,
+        &[(asserted, awaited, FINE), (asserted, "", GUTTED), ("await screen.findByText('Cart');", "", GUTTED)],
+    );
     let stronger = text.replace("toBeTruthy", "toBeDisabled");
     assert_eq!(findings(&[("a.test.js", &stronger, &text.replace(asserted, awaited))]).len(), 1);
 }

@@ -26,14 +26,15 @@ pub struct Mark<'a> {
 impl Function {
     /// A `const fn` of Rust cannot be marked.
     pub fn can_be_marked(&self) -> bool {
-        self.entry.is_some()
+        self.entry.is_some() && self.error_line.is_none()
     }
 }
 
 impl Source {
     /// Whether the language runs a file's statements when it loads it.
     pub fn can_mark_loading(&self) -> bool {
-        dialect::of(self.language).is_some_and(|dialect| dialect.runs_on_loading())
+        let is_a_component = self.code.end < self.text.len();
+        dialect::of(self.language).is_some_and(|dialect| dialect.runs_on_loading()) && !is_a_component
     }
 
     /// The text with `marks` in it.
@@ -43,7 +44,7 @@ impl Source {
         for mark in marks {
             let code = dialect.mark(mark.number, &quoted(&mark.file));
             match mark.function.map(|function| &function.entry) {
-                None => edits.push(Edit::insert(self.text.len(), format!("\n{code}\n"))),
+                None => edits.push(Edit::insert(self.code.end, format!("\n{code}\n"))),
                 Some(Some(Entry::Statement { at, before, after })) => {
                     edits.push(Edit::insert(*at, format!("{before}{code}{after}")));
                 }
@@ -62,6 +63,11 @@ impl Source {
         let is_new =
             |function: &Function| old.is_none_or(|old| old.functions.iter().all(|it| it.name != function.name));
         self.outline(is_new) != old.map(|old| old.outline(|_| false)).unwrap_or_default()
+    }
+
+    /// The text less the bodies of `functions`.
+    pub fn without_bodies<'f>(&self, functions: impl Iterator<Item = &'f Function>) -> String {
+        apply(&self.text, &functions.map(|function| Edit::replace(function.body.clone(), "")).collect::<Vec<_>>())
     }
 
     fn outline(&self, is_new: impl Fn(&Function) -> bool) -> String {

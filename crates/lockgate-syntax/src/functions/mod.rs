@@ -2,8 +2,10 @@
 //!
 //! [`Source::read`] turns a tree into plain values. What differs between languages is behind `Dialect`, in its file of `language`.
 
+mod component;
 pub(crate) mod dialect;
 mod edit;
+mod forms;
 pub(crate) mod marks;
 mod mutants;
 pub(crate) mod nodes;
@@ -16,6 +18,7 @@ use std::ops::Range;
 
 use dialect::Dialect;
 pub use edit::{Edit, apply};
+pub use forms::Forms;
 pub use mutants::Mutant;
 pub use nodes::words;
 pub use switch::SWITCH;
@@ -31,7 +34,7 @@ pub const BREAKAGE: &str = "lockgate broke this copy on purpose";
 pub struct Source {
     pub language: Language,
     pub text: String,
-    /// The line of the first syntax error. What is found in such a file may be wrong.
+    /// The line of the first syntax that the grammar lacks, outside the functions. One may be lost in it.
     pub error_line: Option<usize>,
     /// The outermost named functions, less the tests and their helpers. A closure is a part of its function.
     pub functions: Vec<Function>,
@@ -43,6 +46,8 @@ pub struct Source {
     /// The parts of a product file that are there only for tests, such as Rust's `#[cfg(test)]` modules.
     test_parts: Vec<Range<usize>>,
     imports: Vec<Range<usize>>,
+    /// All of the text, or in a component its scripts.
+    code: Range<usize>,
 }
 
 #[derive(Debug, Clone)]
@@ -56,6 +61,10 @@ pub struct Function {
     pub tokens: String,
     /// No test could fairly be expected to check it: it is abstract, a plain accessor, `main`, or it only logs.
     pub is_exempt: bool,
+    /// All that it does is to give the plainest value, so there is nothing to empty.
+    pub is_empty: bool,
+    /// The line of syntax that the grammar lacks, where that leaves its bounds in doubt.
+    pub error_line: Option<usize>,
     /// Code that never spells its name may call it: it is public, decorated, or implements an interface.
     pub is_exported: bool,
     /// The ways to empty it: one, or two for a predicate. Each lists its edits from the plainest to the surest to build.
@@ -66,6 +75,8 @@ pub struct Function {
     pub breakage: Edit,
     entry: Option<marks::Entry>,
     whole: Range<usize>,
+    /// Where it begins, after its decorators.
+    head: usize,
     body: Range<usize>,
     parameters: String,
 }
@@ -74,6 +85,8 @@ pub struct Function {
 pub struct Test {
     /// The function's name, or the title that it is given.
     pub name: String,
+    /// What a report calls it in place of its name, as JUnit's `@DisplayName` has it.
+    pub shown_as: Option<String>,
     pub tokens: String,
     whole: Range<usize>,
 }
@@ -88,32 +101,58 @@ pub struct Value {
     statement: Option<Range<usize>>,
 }
 
-/// Whether functions can be found and emptied in `language`.
-pub fn supports(language: Language) -> bool {
-    dialect::of(language).is_some()
+/// The values that an emptied function may return, as tokens. A truth is none, since it is tried both ways.
+#[rustfmt::skip]
+const PLAINEST: &[&str] = &[
+    "0", "0.0", "\"\"", "[ ]", "{ }", "( { } )", "( )", "set ( )", "None", "null", "undefined", "nil", "Ok ( ( ) )",
+    "Ok ( None )", "Vec :: new ( )", "vec ! [ ]", "String :: new ( )", "Default :: default ( )", "Self :: default ( )",
+];
+
+/// Whether functions can be found and emptied in the file at `path`.
+pub fn supports(path: &str) -> bool {
+    component::is_one(path) || Language::of(path).and_then(dialect::of).is_some()
 }
 
 impl Source {
-    /// Reads `text`. In a file that `is_for_tests`, no function is the product's. `None` for an unsupported language.
-    pub fn read(language: Language, text: &str, is_for_tests: bool) -> Option<Result<Self, ParseError>> {
+    /// Reads the `text` of the file at `path`. In a file that `is_for_tests`, no function is the product's. `None` for an
+    /// unsupported language.
+    pub fn read(path: &str, text: &str, is_for_tests: bool) -> Option<Result<Self, ParseError>> {
+        if !component::is_one(path) {
+            return Self::read_code(Language::of(path)?, text, is_for_tests);
+        }
+        let scripts = component::scripts(text);
+        Some(Self::read_code(scripts.language, &scripts.code, is_for_tests)?.map(|mut source| {
+            (source.text, source.code.start) = (text.to_owned(), scripts.start);
+            source.product_tokens.push_str(&scripts.markup);
+            // A component's script may run only when it is shown. An error of syntax is met when it is loaded.
+            let breakage = Edit::insert(source.code.end, format!("\n) // {BREAKAGE}\n"));
+            source.functions.iter_mut().for_each(|function| function.breakage = breakage.clone());
+            source
+        }))
+    }
+
+    fn read_code(language: Language, text: &str, is_for_tests: bool) -> Option<Result<Self, ParseError>> {
         let dialect = dialect::of(language)?;
         Some(parse(language, text).map(|tree| {
             let mut source = Self {
                 language,
                 text: text.to_owned(),
-                error_line: nodes::first_error(tree.root_node()).map(|node| node.start_position().row + 1),
+                error_line: None,
                 functions: Vec::new(),
                 tests: Vec::new(),
                 values: Vec::new(),
                 product_tokens: String::new(),
                 test_parts: Vec::new(),
                 imports: Vec::new(),
+                code: 0..text.len(),
             };
             source.collect(dialect, tree.root_node(), text, is_for_tests);
             let tests = source.tests.iter().map(|test| &test.whole);
             let left_out: Vec<&Range<usize>> = source.test_parts.iter().chain(tests).collect();
             let is_left_out = |node: Node| left_out.iter().any(|part| nodes::is_within(node, part));
             source.product_tokens = nodes::tokens_without(tree.root_node(), text, is_left_out);
+            let is_in_a_function = |node: &Node| source.functions.iter().any(|it| nodes::is_within(*node, &it.whole));
+            source.error_line = nodes::errors(tree.root_node()).find(|node| !is_in_a_function(node)).map(nodes::line);
             source
         }))
     }
@@ -126,7 +165,10 @@ impl Source {
                 in_tests = true;
             }
             if in_tests && let Some((name, whole)) = dialect.test(node, text) {
-                self.tests.push(Test { name, tokens: nodes::tokens(whole, text), whole: whole.byte_range() });
+                let tokens = nodes::tokens(whole, text);
+                let shown_as = tokens.split_once("@ DisplayName ( \"").and_then(|(_, rest)| rest.split_once("\" )"));
+                let shown_as = shown_as.map(|(title, _)| title.to_owned());
+                self.tests.push(Test { name, shown_as, tokens, whole: whole.byte_range() });
                 continue;
             }
             if !in_tests && let Some(found) = dialect.function(node, text) {
@@ -172,15 +214,26 @@ fn function(dialect: &dyn Dialect, found: &dialect::Found, owner: &str, text: &s
     let only_logs = statements.iter().all(|statement| nodes::is_logging(nodes::text(*statement, text)));
     let is_plain = statements.iter().all(|statement| nodes::only_moves_a_field(*statement, text));
     let parameters = found.node.child_by_field_name("parameters").or(found.node.child_by_field_name("parameter"));
+    let is_plainest = |statement: Node| {
+        let tokens = nodes::tokens(statement, text);
+        PLAINEST.contains(&tokens.trim_start_matches("return ").trim_end())
+    };
+    // An error inside the body is no matter as long as the body is closed, and the edits are at its start.
+    let is_closed =
+        found.body.child(found.body.child_count().saturating_sub(1) as _).is_some_and(|it| !it.is_missing());
+    let is_harmless = |error: &Node| is_closed && nodes::is_within(*error, &found.body.byte_range());
     Function {
+        is_empty: matches!(statements[..], [only] if is_plainest(only)),
+        error_line: nodes::errors(found.whole).find(|error| !is_harmless(error)).map(nodes::line),
+        head: found.node.start_byte(),
         name: found.name.clone(),
         owner: found.owner.clone().unwrap_or_else(|| owner.to_owned()),
-        line: found.node.child_by_field_name("name").unwrap_or(found.node).start_position().row + 1,
+        line: nodes::line(found.node.child_by_field_name("name").unwrap_or(found.node)),
         tokens: nodes::tokens(found.body, text),
         is_exempt: found.name == "main" || only_logs || is_plain || dialect.is_exempt(found, text),
         is_exported: dialect.is_exported(found, text),
         emptied: dialect.emptied(found, text),
-        mutants: mutants::within(found.body, text, dialect.never()),
+        mutants: if found.body.has_error() { Vec::new() } else { mutants::within(found.body, text, dialect.never()) },
         breakage: dialect.breakage(found, text),
         entry: dialect.entry(found, text),
         whole: found.whole.byte_range(),
@@ -198,6 +251,22 @@ impl Function {
     /// Where in its body `edit` begins, if it does so there.
     pub fn offset_of(&self, edit: &Edit) -> Option<usize> {
         self.body.contains(&edit.place.start).then(|| edit.place.start - self.body.start)
+    }
+
+    /// What stands before it in `text`, as a part of it.
+    pub fn decorators<'t>(&self, text: &'t str) -> &'t str {
+        &text[self.whole.start..self.head]
+    }
+
+    fn has_in_its_body(&self, edits: &[Edit]) -> bool {
+        edits.iter().all(|edit| self.body.start <= edit.place.start && edit.place.end <= self.body.end)
+    }
+
+    /// Its body in `text`, with `edits` made. They must all be in it.
+    fn body_with(&self, text: &str, edits: &[Edit]) -> String {
+        let start = self.body.start;
+        let moved = |edit: &Edit| Edit::replace(edit.place.start - start..edit.place.end - start, &edit.text);
+        apply(&text[self.body.clone()], &edits.iter().map(moved).collect::<Vec<_>>())
     }
 
     /// Whether `other` takes the same parameters. It tells overloads apart.

@@ -58,7 +58,7 @@ fn skipped_branch(node: Node, text: &str, never: &str) -> Option<Mutant> {
     }
     let first_word = |statement: &Node| nodes::words(nodes::text(*statement, text)).next();
     Some(Mutant {
-        line: condition.start_position().row + 1,
+        line: nodes::line(condition),
         change: format!("`{}` was made false", written.split_whitespace().collect::<Vec<_>>().join(" ")),
         is_guard: branch.last().and_then(first_word).is_some_and(|word| LEAVES.contains(&word)),
         edit: Edit::replace(condition.byte_range(), format!("({written}) {never}")),
@@ -78,7 +78,7 @@ fn swapped_operator(node: Node, text: &str) -> Option<Mutant> {
     };
     let decides_logging = nodes::ancestors(node).find(is_condition_of).is_some_and(|outer| only_logs(outer, text));
     (!joins_text && !decides_logging && !passes_an_error_on(node, text)).then(|| Mutant {
-        line: operator.start_position().row + 1,
+        line: nodes::line(operator),
         change: format!("`{old}` became `{new}`"),
         is_guard: false,
         edit: Edit::replace(operator.byte_range(), *new),

@@ -50,11 +50,24 @@ fn is_remark(node: Node) -> bool {
     is_docstring || node.kind().ends_with("comment")
 }
 
-pub(crate) fn first_error(root: Node) -> Option<Node> {
-    std::iter::successors(Some(root).filter(Node::has_error), |node| {
-        node.children(&mut node.walk()).find(Node::has_error)
+/// Counted from 1.
+pub(crate) fn line(node: Node) -> usize {
+    node.start_position().row + 1
+}
+
+/// The outermost nodes under `root` that the grammar could not read or had to make up, in order.
+pub(crate) fn errors(root: Node) -> impl Iterator<Item = Node> {
+    let mut pending = vec![root];
+    std::iter::from_fn(move || {
+        while let Some(node) = pending.pop() {
+            if node.is_error() || node.is_missing() {
+                return Some(node);
+            }
+            let faulty: Vec<Node> = node.children(&mut node.walk()).filter(Node::has_error).collect();
+            pending.extend(faulty.into_iter().rev());
+        }
+        None
     })
-    .last()
 }
 
 pub(crate) fn ancestors(node: Node) -> impl Iterator<Item = Node> {

@@ -40,7 +40,7 @@ impl Source {
         let present: HashSet<&str> = words(&self.product_tokens).collect();
         let mut missing: Vec<&str> = words(&was.tokens).filter(|word| !present.contains(word)).collect();
         let (mut edits, mut seen) = (Vec::new(), HashSet::new());
-        let at_the_end = |code: &str| Edit::insert(self.text.len(), format!("\n{code}\n"));
+        let at_the_end = |code: &str| Edit::insert(self.code.end, format!("\n{code}\n"));
         while let Some(name) = missing.pop() {
             if !seen.insert(name) {
                 continue;
@@ -92,8 +92,8 @@ impl Source {
                     Edit::insert(first.end, format!("\n{only_name}"))
                 }
                 _ => Edit::insert(
-                    if self.text.starts_with("#!") { after_line("#!") } else { 0 },
-                    format!("{only_name}\n"),
+                    if self.text.starts_with("#!") { after_line("#!") } else { self.code.start },
+                    format!("\n{only_name}\n"),
                 ),
             },
         }

@@ -1,6 +1,6 @@
 //! Several forms of one function in one build, of which a variable chooses one when the tests run.
 
-use super::{Edit, Function, Source, apply};
+use super::{Edit, Function, Source};
 use crate::Language;
 
 /// The variable that has the number of the form to run. Any other number leaves every function as it is.
@@ -10,18 +10,14 @@ impl Source {
     /// Whether `edits` can be one of several forms of `function`. That is so in Rust, where builds are slow, and where a
     /// body means the same inside another block.
     pub fn can_switch(&self, function: &Function, edits: &[Edit]) -> bool {
-        let is_in_the_body =
-            |edit: &Edit| function.body.start <= edit.place.start && edit.place.end <= function.body.end;
-        self.language == Language::Rust && edits.iter().all(is_in_the_body)
+        self.language == Language::Rust && function.has_in_its_body(edits)
     }
 
     /// Gives `function` all these numbered `forms` beside its own body.
     pub fn with_switch(&self, function: &Function, forms: &[(usize, &[Edit])]) -> Edit {
-        let (body, start) = (&self.text[function.body.clone()], function.body.start);
-        let arm = |(number, edits): &(usize, &[Edit])| {
-            let moved = |edit: &Edit| Edit::replace(edit.place.start - start..edit.place.end - start, &edit.text);
-            format!("{number} => {},\n", apply(body, &edits.iter().map(moved).collect::<Vec<_>>()))
-        };
+        let body = &self.text[function.body.clone()];
+        let arm =
+            |(number, edits): &(usize, &[Edit])| format!("{number} => {},\n", function.body_with(&self.text, edits));
         let arms: String = forms.iter().map(arm).collect();
         let text = format!(
             "{{ extern crate std as lockgate_std; \

@@ -1,7 +1,7 @@
 use super::*;
 
 fn read(path: &str, text: &str) -> Source {
-    Source::read(Language::of(path).unwrap(), text, path.contains("test")).unwrap().unwrap()
+    Source::read(path, text, path.contains("test")).unwrap().unwrap()
 }
 
 /// What is put into each function that is not exempt. Every result must still parse.
@@ -151,4 +151,45 @@ fn tests_beside_the_product_can_be_swapped() {
     let new = read("a.rs", "fn a() { 1 }\n#[cfg(test)]\nmod t { #[test] fn new() {} }\n#[test] fn more() {}");
     assert_eq!(old.product_tokens, new.product_tokens);
     assert_eq!(new.with_tests_of(Some(&old)), "fn a() { 1 }\n\n\n#[cfg(test)]\nmod t { #[test] fn old() {} }\n");
+}
+
+#[test]
+fn syntax_that_the_grammar_lacks_costs_one_function_at_most() {
+    let script = "export function fee(n: number) { return n / 50 }\n";
+    for (path, odd, rest) in [
+        ("a.tsx", "export function Terms() {\n  return <a href=\"/t?a=1&b=2\">Terms & Conditions</a>;\n}\n", script),
+        ("a.tsx", "const Terms = () => <p>Q&A</p>;\n", script),
+        ("a.ts", "function rows() { return sql<Row>`select 1` }\n", script),
+        ("a.ts", "export type * from './types';\n", script),
+        ("a.go", "package a\nfunc next(a int) *int { return new(a + 1) }\n", "func fee(n int) int { return n / 50 }\n"),
+    ] {
+        let source = read(path, &format!("{odd}{rest}"));
+        assert!(source.functions.iter().any(|it| it.name == "fee" && it.error_line.is_none()), "{odd}");
+    }
+    assert_eq!(read("a.py", "def a():\n    return 1\ndef cap(n:\n").error_line, Some(3));
+}
+
+#[test]
+fn a_component_has_the_functions_of_its_scripts() {
+    let text = "<script module>\nexport const a = () => go();\n</script>\n<p>é</p>\n\
+        <script lang=\"ts\" generic=\"T extends A<B>\">\nfunction euros(n: T) { return n / 100 }\n</script>\n<b>{euros()}</b>\n";
+    let source = read("a.svelte", text);
+    assert_eq!(Vec::from_iter(source.functions.iter().map(|it| (&*it.name, it.line))), [("a", 2), ("euros", 6)]);
+    assert!(
+        apply(text, &source.functions[1].emptied[0])
+            .ends_with("return 0 as never;  return n / 100 }\n</script>\n<b>{euros()}</b>\n")
+    );
+    assert_ne!(source.product_tokens, read("a.svelte", &text.replace("<b>", "<i>")).product_tokens);
+    assert!(read("a.vue", "<template><b/></template>").functions.is_empty());
+}
+
+#[test]
+fn a_function_that_gives_only_the_plainest_value_is_empty_already() {
+    for (path, text) in [
+        ("a.py", "def a():\n    return []\ndef b():\n    return [1]\n"),
+        ("a.js", "const a = () => ({}); function b() { return false }"),
+        ("a.rs", "fn a() -> R { Ok(()) } fn b() -> R { go()?; Ok(()) }"),
+    ] {
+        assert_eq!(Vec::from_iter(read(path, text).functions.iter().map(|it| it.is_empty)), [true, false], "{path}");
+    }
 }

@@ -35,6 +35,10 @@ impl Dialect for Rust {
     }
 
     fn test_part(&self, node: Node, text: &str) -> Option<Range<usize>> {
+        let says_so = |part: Node| part.kind() == "inner_attribute_item" && nodes::text(part, text) == "#![cfg(test)]";
+        if node.kind() == "source_file" && nodes::parts(node).into_iter().any(says_so) {
+            return Some(node.byte_range());
+        }
         let is_item = node.kind().ends_with("_item") || node.kind().ends_with("_declaration");
         if !is_item || node.kind() == "attribute_item" {
             return None;

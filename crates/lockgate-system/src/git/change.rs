@@ -128,8 +128,9 @@ impl Trees {
             sum = sum.wrapping_sub(share(path, before)).wrapping_add(share(path, after));
         }
         Ok(text::digest(format!(
-            "{sum} {}",
-            (&check.name, &check.run, check.timeout, check.retries, &check.junit).encode()
+            "{sum} {}{}",
+            (&check.name, &check.run, check.timeout, check.retries, &check.junit).encode(),
+            check.part.as_ref().map(|part| part.files.join(" ")).unwrap_or_default()
         )))
     }
 

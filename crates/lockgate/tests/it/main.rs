@@ -20,6 +20,7 @@ mod portable;
 mod privacy;
 mod proof;
 mod reading;
+mod related;
 mod release;
 mod report;
 mod rules;

@@ -33,17 +33,7 @@ fn prove(project: &Project, notes: &[&str]) -> (Proof, Vec<String>) {
 }
 
 #[test]
-fn a_new_function_takes_three_starts_and_one_for_each_of_its_tests() {
-    let tests = [("test_big", "assert shop.cap(15) == 10"), ("test_small", "assert shop.cap(5) == 5")];
-    let mut project = shop();
-    project.write(&[("shop.py", &format!("{TOTAL}{CAP}")), ("test_new.py", &unittests("import shop", &tests))]);
-    let (proof, starts) = prove(&project, &["test_big", "test_small"]);
-    expect(&proof, "cap proved", "proved, proved");
-    assert_eq!(starts.len(), 5);
-}
-
-#[test]
-fn a_fix_takes_four_starts() {
+fn a_fix_takes_one_start() {
     let tests = [("test_a_tuple", "assert shop.total((1,)) == 1"), ("test_text", "assert shop.total('12') == 3")];
     let mut project = shop();
     project.write(&[
@@ -53,7 +43,7 @@ fn a_fix_takes_four_starts() {
     project.needs_a_test = true;
     let (proof, starts) = prove(&project, &[]);
     expect(&proof, "total proved", "proved");
-    assert_eq!(starts.len(), 4);
+    assert_eq!(starts.len(), 1);
 }
 
 #[test]
@@ -70,7 +60,7 @@ fn a_refactor_takes_the_suite_once_and_shows_that_the_copy_ran() {
     project.write(&[("shop.py", &TOTAL.replace("sum(lines)", "sum(list(lines))"))]);
     let (proof, starts) = prove(&project, &[]);
     expect(&proof, "total unproved", "");
-    assert_eq!(starts.len(), 2);
+    assert_eq!(starts.len(), 1);
 
     // This test names the function, but loads the worktree's own file.
     let elsewhere = format!("import sys; sys.path.insert(0, {:?}); import shop", project.root);
@@ -94,7 +84,7 @@ fn a_test_that_passes_only_in_the_worktree_or_after_another_is_no_witness() {
     let mut project = shop();
     project.write(&[("test_order.py", &unittests("import shop", &in_order))]).commit();
     project.write(&[("shop.py", &format!("{TOTAL}{CAP}"))]);
-    expect(&project.prove(&["test_second"]), "cap unproved", "unknown");
+    expect(&project.prove(&["test_second"]), "cap unproved", "untold");
 }
 
 #[test]

@@ -41,12 +41,7 @@ fn the_same_files_start_no_runner_again() {
     let project = project();
     expect(&project.prove(&["test_pay"]), "cap proved, pay proved", "proved");
     expect(&project.prove(&["Shop.test_pay"]), "cap proved, pay proved", "proved");
-    let link = project.folder.path().join("link");
-    std::os::unix::fs::symlink(&project.root, &link).unwrap();
-    project.sh("touch -h -a -t 200001010000 ../link && ls ../link/");
-    let notes_reading =
-        link.symlink_metadata().unwrap().accessed().unwrap().elapsed().unwrap_or_default().as_secs() < 3600;
-    assert_eq!(project.starts() == 0, notes_reading);
+    assert_eq!(project.starts() == 0, project.keeps_runs());
 }
 
 #[test]

@@ -9,3 +9,4 @@ mod project;
 mod runners;
 mod scenarios;
 mod tools;
+mod trials;

@@ -20,6 +20,7 @@ pub struct Project {
     pub lockgate: PathBuf,
     pub budget: Duration,
     pub needs_a_test: bool,
+    pub stops_at_a_wrong_note: bool,
     /// How long the check took to pass in the worktree, if it has.
     pub passed_in: Option<Duration>,
     /// What the last proof said each time that it started a runner.
@@ -41,6 +42,7 @@ impl Project {
             lockgate: env!("CARGO_BIN_EXE_lockgate").into(),
             budget: Duration::from_secs(600),
             needs_a_test: false,
+            stops_at_a_wrong_note: false,
             passed_in: None,
             progress: RefCell::default(),
             base: BTreeMap::new(),
@@ -92,6 +94,7 @@ impl Project {
                 unread: &["logo.png".into()],
                 claims: &notes::claims("tasks.md", &list),
                 needs_a_test: self.needs_a_test,
+                stops_at_a_wrong_note: self.stops_at_a_wrong_note,
                 checks: std::slice::from_ref(&self.check),
                 passed: &Vec::from_iter(self.passed_in.map(|time| (self.check.name.clone(), time))),
                 budget: self.budget,
@@ -108,6 +111,14 @@ impl Project {
             settings: &self.settings,
             lockgate: &self.lockgate,
         })
+    }
+
+    /// Whether its disk notes that a link was read, without which no run is kept.
+    pub fn keeps_runs(&self) -> bool {
+        let link = self.folder.path().join("link");
+        std::os::unix::fs::symlink(&self.root, &link).unwrap();
+        self.sh("touch -h -a -t 200001010000 ../link && ls ../link/");
+        link.symlink_metadata().unwrap().accessed().unwrap().elapsed().unwrap_or_default().as_secs() < 3600
     }
 
     /// How often the last proof started a runner.

@@ -131,6 +131,28 @@ fn vitest() {
     script("vitest --globals --pool=threads", Depth::Brief, "");
 }
 
+#[test]
+fn mocha() {
+    script("mocha -b -R dot '*.test.js'", Depth::Full, "");
+}
+
+#[test]
+fn bun() {
+    script("bun test", Depth::Full, "");
+}
+
+#[test]
+fn pytest_behind_tox() {
+    let ini = format!("[testenv]\ncommands = '{}/bin/python' -m pytest {{posargs}}\n", tools::python().display());
+    let tests = "import shop\ndef test_cap():\n    assert shop.cap(15) == 10\n";
+    check(
+        Project::new("tox -e py", &[("tox.ini", &ini)]),
+        Depth::Brief,
+        &[("shop.py", PYTHON), ("test_new.py", tests)],
+        ["test_cap", ""],
+    );
+}
+
 fn cargo(run: &str, depth: Depth) {
     let manifest = "[package]\nname = 'shop'\nedition = '2021'\n[lib]\ndoctest = false\n[workspace]";
     let old_test = "#[test]\nfn doubles() { assert_eq!(shop::tax(2), 4) }";

@@ -20,9 +20,10 @@ pub fn python() -> PathBuf {
     installed("python", "python3 -m venv . && bin/pip install -q pytest==9.0.2 django==5.2.9 uv==0.9.18")
 }
 
-/// A `node_modules` that has Jest and Vitest.
+/// A `node_modules` that has Jest, Vitest, mocha and Bun.
 pub fn node_modules() -> PathBuf {
-    let install = "npm install --prefix . --no-audit --no-fund --save-exact jest@30.2.0 vitest@3.2.4";
+    let install =
+        "npm install --prefix . --no-audit --no-fund --save-exact jest@30.2.0 vitest@3.2.4 mocha@11.7.5 bun@1.3.5";
     installed("node", install).join("node_modules")
 }
 

@@ -133,15 +133,18 @@ const BREAKS: &[&str] = &[
     "error TS",
     ": error CS",
     "PHP Fatal error",
-    "FAIL Required test coverage of",
-    "coverage threshold",
-    "does not meet global threshold",
 ];
+const COVERAGE: &[&str] = &["FAIL Required test coverage of", "coverage threshold", "does not meet global threshold"];
+
+/// Whether `line` says that a limit on coverage was missed.
+pub fn misses_coverage(line: &str) -> bool {
+    COVERAGE.iter().any(|sign| line.contains(sign)) || line.contains("Coverage failure: total of")
+}
 
 pub fn breaks_the_run(line: &str) -> bool {
     let only_fails = line.starts_with("panic: ")
         || (line.starts_with("✖ ") && line.contains(" problem") && !line.contains("(0 errors"));
-    only_fails || BREAKS.iter().any(|sign| line.contains(sign))
+    only_fails || misses_coverage(line) || BREAKS.iter().any(|sign| line.contains(sign))
 }
 
 /// Whether a runner begins its account of a failure with `line`.

@@ -31,6 +31,8 @@ pub struct Run<'a> {
     pub output: &'a str,
     /// Part of the output was dropped, because there was too much.
     pub is_cut: bool,
+    /// Only some of the tests were asked for, so no limit on coverage can be met.
+    pub is_a_part: bool,
     /// The JUnit reports that this run wrote, each with its path.
     pub reports: &'a [(String, Result<Report, Problem>)],
     /// The folder that it ran in.
@@ -41,7 +43,16 @@ pub struct Run<'a> {
 
 impl Default for Run<'_> {
     fn default() -> Self {
-        Self { command: "", code: Some(1), output: "", is_cut: false, reports: &[], root: "", read: &|_| None }
+        Self {
+            command: "",
+            code: Some(1),
+            output: "",
+            is_cut: false,
+            is_a_part: false,
+            reports: &[],
+            root: "",
+            read: &|_| None,
+        }
     }
 }
 
@@ -104,6 +115,7 @@ pub fn read(run: &Run) -> (bool, Reading) {
     if ["-DskipTests", "-Dmaven.test.skip"].iter().any(|option| run.command.contains(option)) {
         lines.retain(|line| !line.ends_with("Tests are skipped."));
     }
+    let only_misses_coverage = run.is_a_part && lines.extract_if(.., |line| lines::misses_coverage(line)).count() > 0;
     let printed: Vec<Tally> = runner::ALL.iter().map(|runner| (runner.tally)(&lines)).collect();
     let reported = from_reports(run, &printed);
     let tallies = if reported.is_some() { reported.as_slice() } else { &printed };
@@ -131,7 +143,8 @@ pub fn read(run: &Run) -> (bool, Reading) {
     // Where the output has no count, a report that cannot be read is all that there was to go by.
     let mut unread = run.reports.iter().filter_map(|(path, report)| Some((path, report.as_ref().err()?)));
     let unread = unread.next().filter(|_| printed.iter().all(|tally| tally.tests.is_none()));
-    let passed = (run.code == Some(0) || only_lacks_tests) && !counts_a_failure && !names_a_failure && unread.is_none();
+    let is_excused = only_lacks_tests || (only_misses_coverage && matches!(gap, None | Some(Gap::MoreCommands)));
+    let passed = (run.code == Some(0) || is_excused) && !counts_a_failure && !names_a_failure && unread.is_none();
 
     let kinds = lines::classify(&lines);
     let causes = signature::causes(&lines, &kinds, &failed);

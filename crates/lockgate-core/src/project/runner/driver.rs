@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::trials::Named;
 use crate::project::path;
 use crate::project::shell::quoted;
 
@@ -24,6 +25,20 @@ pub trait Driver {
     /// Whether it can be asked to stop at the first test that fails.
     fn can_stop(&self) -> bool {
         true
+    }
+
+    /// Makes `call` run few other files than those of the picks, and changes nothing else. It never adds a test that the
+    /// check leaves out. A runner that cannot be told so leaves `call` as it is.
+    fn narrow(&self, _call: &mut Call, _ask: &Ask) {}
+
+    /// Whether the runtime of [`trials`](super::trials) can have it run a test again.
+    fn repeats(&self) -> bool {
+        false
+    }
+
+    /// The test that the runtime calls `named`, as [`Self::read`] would give it.
+    fn examined(&self, _named: Named, _ask: &Ask) -> Option<Test> {
+        None
     }
 
     /// Makes `call` report every test, and run few others than those asked for. It never adds a test that the check
@@ -51,13 +66,25 @@ pub struct Test {
 }
 
 /// A test to ask a runner for.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Pick {
+    /// Empty for every test of the file.
     pub name: String,
     pub file: String,
     pub unit: String,
     /// None for a test that is known only from its source.
     pub suite: Option<usize>,
+}
+
+impl Pick {
+    /// The test of this `name` in the source of `file`.
+    pub fn of(file: &str, name: &str) -> Self {
+        Self { file: file.to_owned(), name: name.to_owned(), ..Self::default() }
+    }
+
+    pub fn file(file: &str) -> Self {
+        Self::of(file, "")
+    }
 }
 
 impl Test {
@@ -131,6 +158,11 @@ impl Ask<'_> {
         self.by_title.then(|| self.each(escaped)).flatten().map(|titles| format!("(^| )({})$", titles.join("|")))
     }
 
+    /// The names of the picks, if each has one.
+    pub(super) fn names(&self) -> Option<Vec<String>> {
+        self.each(|pick| Some(pick.name.clone()))
+    }
+
     /// The files of the picks, relative to the runner's folder.
     pub(super) fn picked_files(&self) -> Option<Vec<String>> {
         self.each(|pick| path::within(self.folder, &pick.file).map(str::to_owned))
@@ -138,13 +170,13 @@ impl Ask<'_> {
 }
 
 /// A runner's command line. The words are as the shell is to read them.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Call {
     pub program: Vec<String>,
     pub arguments: Vec<String>,
     pub variables: Vec<(String, String)>,
     /// The files that are to be written first, by their whole paths.
-    pub files: Vec<(String, &'static str)>,
+    pub files: Vec<(String, String)>,
     /// A pattern for the reports of an earlier run, which are to be removed first.
     pub old_reports: Option<String>,
 }

@@ -5,7 +5,7 @@ use super::driver::{Ask, Call, Driver, Outcome, Report, Test, owned};
 use crate::project::output::Gap;
 use crate::project::output::tally::{Tally, up_to};
 use crate::project::path;
-use crate::project::shell::quoted;
+use crate::project::shell::{quoted, unquoted};
 use crate::project::stack::{Check, Folder, Kind, Stack};
 
 pub const RUNNER: Runner = Runner {
@@ -69,17 +69,25 @@ impl Driver for Go {
         true
     }
 
-    fn prepare(&self, call: &mut Call, ask: &Ask) {
-        call.remove(&["-json", "-failfast", "-cover"], &["-count", "-coverprofile", "-covermode", "-coverpkg"]);
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
+        let folder = path::join(
+            ask.folder,
+            &unquoted(call.arguments[..own_folder(call)].concat().trim_start_matches("-C").trim_start_matches('=')),
+        );
         let packages = ask.each(|pick| match pick.unit.as_str() {
-            "" => path::within(ask.folder, &pick.file).map(|file| format!("./{}", path::folder(file))),
+            "" => path::within(&folder, &pick.file).map(|file| format!("./{}", path::folder(file))),
             package => Some(package.to_owned()),
         });
         if let Some((at, packages)) = call.arguments.iter().position(|word| word == "./...").zip(packages) {
             call.arguments.splice(at..=at, packages.iter().map(|package| quoted(package)));
         }
-        let names = ask.each(|pick| Some(pick.name.clone())).filter(|_| !call.has(&["-run"]));
-        let own = std::mem::take(&mut call.arguments);
+    }
+
+    fn prepare(&self, call: &mut Call, ask: &Ask) {
+        call.remove(&["-json", "-failfast", "-cover"], &["-count", "-coverprofile", "-covermode", "-coverpkg"]);
+        self.narrow(call, ask);
+        let names = ask.names().filter(|_| !call.has(&["-run"]));
+        let own = call.arguments.split_off(own_folder(call));
         call.add(["-v", "-vet=off", "-count=1"].into_iter().chain(ask.stop_at_first.then_some("-failfast")));
         call.add(names.map(|names| format!("-run=^({})$", names.join("|"))));
         call.arguments.extend(own);
@@ -111,6 +119,15 @@ impl Driver for Go {
         }
         report.is_cut_short |= has_begun;
         report
+    }
+}
+
+/// How many of the arguments are `-C FOLDER`, which must come first.
+fn own_folder(call: &Call) -> usize {
+    match &call.arguments[..] {
+        [option, _, ..] if option == "-C" => 2,
+        [option, ..] if option.starts_with("-C=") => 1,
+        _ => 0,
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::driver::{Ask, Call, Outcome, Report, Test};
 use crate::project::output::tally::past_number;
 
-pub const SCRIPTS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+pub const SCRIPTS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"];
 /// The options with which Jest and Vitest check less.
 pub const NARROWING: &[&str] = &[
     "-t",
@@ -42,10 +42,13 @@ pub const GREP: &[&str] = &[
 ];
 pub const REPORT: &str = "jest.json";
 
-pub const VALUED: &[&str] =
-    &["-c", "--config", "--env", "--environment", "--maxWorkers", "--pool", "--project", "-t", "-w"];
+#[rustfmt::skip]
+pub const VALUED: &[&str] = &[
+    "-c", "--config", "--dir", "--env", "--environment", "--exclude", "--maxWorkers", "--mode", "--pool", "--project",
+    "--retry", "--root", "--shard", "-t", "--testNamePattern", "--testTimeout", "-w", "--bail", "--outputFile", "--reporter",
+];
 
-pub const UNWANTED: &[&str] = &["--bail", "--coverage", "--json", "--run", "--watch", "--watchAll", "-u"];
+pub const UNWANTED: &[&str] = &["--coverage", "--json", "--run", "--watch", "--watchAll", "-u"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -84,9 +87,9 @@ pub fn by_package<'a>(lines: &[&'a str]) -> impl Iterator<Item = (&'a str, &'a s
 }
 
 /// A pattern of the check's own stays as it is.
-pub fn choose_by_title(call: &mut Call, ask: &Ask) {
-    if !call.has(&["-t", "--testNamePattern"]) {
-        call.add(ask.titles().map(|titles| format!("--testNamePattern={titles}")));
+pub fn choose_by_title(call: &mut Call, ask: &Ask, option: &str) {
+    if !call.has(&["-t", "-g", option]) {
+        call.add(ask.titles().map(|titles| format!("{option}={titles}")));
     }
 }
 

@@ -1,12 +1,13 @@
 //! Jest.
 
 use super::Runner;
-use super::driver::{Ask, Call, Driver, Report};
-use super::javascript::{NARROWING, REPORT, SCRIPTS, UNWANTED, VALUED, by_package, choose_by_title, read};
+use super::driver::{Ask, Call, Driver, Report, Test};
+use super::javascript::{NARROWING, REPORT, SCRIPTS, UNWANTED, VALUED, by_package, choose_by_title, read, titled};
+use super::trials::Named;
 use crate::project::output::tally::{Tally, before, up_to};
 
 pub const RUNNER: Runner = Runner {
-    commands: &["jest", "jest.js"],
+    commands: &["jest", "jest.js", "react-scripts test", "craco test", "react-app-rewired test"],
     narrowing: NARROWING,
     stopping: &["-b"],
     tally,
@@ -44,6 +45,8 @@ fn tally(lines: &[&str]) -> Tally {
     tally
 }
 
+const SEPARATOR: &str = " › ";
+
 struct Jest;
 
 impl Driver for Jest {
@@ -55,8 +58,7 @@ impl Driver for Jest {
         false
     }
 
-    fn prepare(&self, call: &mut Call, ask: &Ask) {
-        call.remove(UNWANTED, &["--outputFile"]);
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
         // A file is given as a pattern, so that Jest's own settings still decide what is a test.
         let as_pattern = |file: &String| file.replace(|c: char| !c.is_alphanumeric(), ".") + "$";
         let patterns = ask
@@ -65,7 +67,25 @@ impl Driver for Jest {
         let own = std::mem::take(&mut call.arguments);
         call.add(patterns.iter().flatten().map(as_pattern));
         call.arguments.extend(own);
-        choose_by_title(call, ask);
+    }
+
+    fn repeats(&self) -> bool {
+        true
+    }
+
+    fn examined(&self, Named(file, outer, name): Named, ask: &Ask) -> Option<Test> {
+        Some(titled(ask, &file, outer, name, SEPARATOR))
+    }
+
+    fn prepare(&self, call: &mut Call, ask: &Ask) {
+        call.remove(UNWANTED, &["--outputFile"]);
+        // Its value may be left out.
+        let has_a_value = call.arguments.windows(2).any(|pair| pair[0] == "--bail" && pair[1].parse::<u32>().is_ok());
+        call.remove(&["--bail"], if has_a_value { &["--bail"] } else { &[] });
+        self.narrow(call, ask);
+        choose_by_title(call, ask, "--testNamePattern");
+        // Without it, the runner of Create React App watches.
+        call.add(["--watchAll=false"]);
         if !call.has(&["--cacheDirectory"]) {
             call.add([format!("--cacheDirectory={}", ask.cache.join("jest").display())]);
         }
@@ -73,6 +93,6 @@ impl Driver for Jest {
     }
 
     fn read(&self, _: &str, ask: &Ask) -> Report {
-        read(ask, " › ")
+        read(ask, SEPARATOR)
     }
 }

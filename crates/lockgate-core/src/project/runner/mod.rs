@@ -1,5 +1,6 @@
 //! The test runners. Each has one file with all that lockgate knows of it, and one line in [`ALL`].
 
+mod bun;
 mod cargo;
 mod django;
 mod dotnet;
@@ -17,12 +18,13 @@ mod node;
 mod phpunit;
 pub mod pytest;
 pub mod rspec;
+pub mod trials;
 mod unittest;
 mod vitest;
 mod wrapped;
 
 use self::driver::Driver;
-use self::javascript::{GREP, NARROWING};
+use self::javascript::GREP;
 pub use self::wrapped::Wrapped;
 use super::output::tally::Tally;
 use super::path;
@@ -39,6 +41,7 @@ pub const ALL: &[Runner] = &[
     vitest::RUNNER,
     mocha::RUNNER,
     node::RUNNER,
+    bun::RUNNER,
     go::RUNNER,
     maven::RUNNER,
     gradle::RUNNER,
@@ -48,7 +51,6 @@ pub const ALL: &[Runner] = &[
     phpunit::RUNNER,
     // Of these, only the command line is known.
     Runner::named(&["ava"], &["--match"]),
-    Runner::named(&["bun test"], NARROWING),
     Runner::named(&["ctest"], &["-R", "-E"]),
     Runner::named(&["cypress run"], &["--spec"]),
     Runner::named(&["gotestsum"], go::RUNNER.narrowing),

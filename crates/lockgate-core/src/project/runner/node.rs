@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Runner;
 use super::driver::{Ask, Call, Driver, Outcome, Report};
-use super::javascript::{GREP, SCRIPTS, by_package, titled};
+use super::javascript::{GREP, SCRIPTS, by_package, choose_by_title, titled};
 use crate::glob;
 use crate::project::output::Gap;
 use crate::project::output::tally::{Tally, after, indent, past_number, tokens};
@@ -141,6 +141,10 @@ const VALUED: &[&str] = &[
     "--require",
     "--test-concurrency",
     "--test-name-pattern",
+    "--test-reporter",
+    "--test-reporter-destination",
+    "--test-shard",
+    "--test-skip-pattern",
     "--test-timeout",
     "-r",
 ];
@@ -168,28 +172,32 @@ impl Driver for Node {
         false
     }
 
-    fn prepare(&self, call: &mut Call, ask: &Ask) {
-        let reporter = ask.report("reporter.mjs");
-        call.files.push((reporter.clone(), include_str!("node-reporter.mjs")));
-        call.remove(&["--experimental-test-coverage", "--watch"], REPORTER_OPTIONS);
-        // Node reads no option after the first file.
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
         let operands = call.operands(VALUED);
-        call.arguments.retain(|word| !operands.contains(word));
-        let url = format!("file:///{}", reporter.trim_start_matches('/').replace('%', "%25").replace('#', "%23"));
-        call.add([format!("--test-reporter={url}"), format!("--test-reporter-destination={}", ask.report(REPORT))]);
-        if !call.has(&["--test-name-pattern"]) {
-            call.add(ask.titles().map(|titles| format!("--test-name-pattern={titles}")));
-        }
         let mut patterns: Vec<String> = operands.iter().map(|word| unquoted(word)).collect();
         if patterns.is_empty() {
             patterns.extend(DEFAULT_FILES.iter().map(|pattern| pattern.to_string()));
         }
         // To the shell and to Node, `*.test.js` is a file of this folder only.
         let is_run = |file: &String| patterns.iter().any(|pattern| glob::matches(&format!("./{pattern}"), file));
-        match ask.picked_files().filter(|files| files.iter().all(is_run)) {
-            Some(files) => call.add(files),
-            None => call.arguments.extend(operands),
+        if let Some(files) = ask.picked_files().filter(|files| files.iter().all(is_run)) {
+            call.arguments.retain(|word| !operands.contains(word));
+            call.add(files);
         }
+    }
+
+    fn prepare(&self, call: &mut Call, ask: &Ask) {
+        let reporter = ask.report("reporter.mjs");
+        call.files.push((reporter.clone(), include_str!("node-reporter.mjs").into()));
+        call.remove(&["--experimental-test-coverage", "--watch"], REPORTER_OPTIONS);
+        self.narrow(call, ask);
+        // Node reads no option after the first file.
+        let operands = call.operands(VALUED);
+        call.arguments.retain(|word| !operands.contains(word));
+        let url = format!("file:///{}", reporter.trim_start_matches('/').replace('%', "%25").replace('#', "%23"));
+        call.add([format!("--test-reporter={url}"), format!("--test-reporter-destination={}", ask.report(REPORT))]);
+        choose_by_title(call, ask, "--test-name-pattern");
+        call.arguments.extend(operands);
     }
 
     fn read(&self, _: &str, ask: &Ask) -> Report {

@@ -1,8 +1,11 @@
 //! pytest. The proof reads its JUnit report.
 
+use std::collections::BTreeSet;
+
 use super::Runner;
 use super::driver::{Ask, Call, Driver, Outcome, Report, Test, owned};
 use super::junit;
+use super::trials::Named;
 use crate::project::output::tally::{Tally, before, past_number, up_to};
 use crate::project::path;
 
@@ -36,7 +39,7 @@ const SETTINGS: &[&str] =
     &["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
 
 /// More files than this are collected and then deselected, since they would not fit on a command line.
-const IGNORED_FILES: usize = 300;
+const IGNORED_FILES: usize = 1000;
 
 fn tally(lines: &[&str]) -> Tally {
     let mut tally = Tally::default();
@@ -135,6 +138,18 @@ impl Driver for Pytest {
         &["py"]
     }
 
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
+        call.add(ignoring_the_others(ask));
+    }
+
+    fn repeats(&self) -> bool {
+        true
+    }
+
+    fn examined(&self, Named(file, classes, name): Named, _: &Ask) -> Option<Test> {
+        (!file.is_empty()).then(|| test(file, classes, &name))
+    }
+
     fn prepare(&self, call: &mut Call, ask: &Ask) {
         call.add(options(ask));
         if !call.program.iter().chain(&call.arguments).any(|word| has_a_filter(word)) {
@@ -161,14 +176,18 @@ impl Driver for Pytest {
                         owned(case.class.split('.').skip_while(is_module)),
                     ),
                 };
-            let (name, variant) = case.name.split_at(case.name.find('[').unwrap_or(case.name.len()));
-            let outer = [vec![file.clone()], classes].concat();
-            let id = format!("{}::{}", outer.join("::"), case.name);
-            let parts = [outer, owned([name, variant])].concat();
-            report.tests.push((Test { id, parts, name: name.to_owned(), file, ..Test::default() }, outcome));
+            report.tests.push((test(file, classes, &case.name), outcome));
         }
         report
     }
+}
+
+/// `case` is its name, with any parameters.
+fn test(file: String, classes: Vec<String>, case: &str) -> Test {
+    let (name, variant) = case.split_at(case.find('[').unwrap_or(case.len()));
+    let outer = [vec![file.clone()], classes].concat();
+    let id = format!("{}::{case}", outer.join("::"));
+    Test { id, parts: [outer, owned([name, variant])].concat(), name: name.to_owned(), file, ..Test::default() }
 }
 
 /// The `-k` that chooses the picks. pytest's last `-k` wins, so there is none where the project may have its own.
@@ -188,7 +207,7 @@ fn has_a_filter(text: &str) -> bool {
 }
 
 pub fn options(ask: &Ask) -> Vec<String> {
-    let mut options = vec![
+    let options = [
         format!("--junitxml={}", ask.report(REPORT)),
         // This family has each test's file.
         "--override-ini=junit_family=xunit1".into(),
@@ -196,11 +215,17 @@ pub fn options(ask: &Ask) -> Vec<String> {
         "--tb=line".into(),
         format!("--maxfail={}", u8::from(ask.stop_at_first)),
     ];
-    if let Some(picked) = ask.each(|pick| Some(pick.file.clone())) {
-        let is_other =
-            |file: &&String| file.ends_with(".py") && path::name(file).starts_with("test_") && !picked.contains(file);
-        let others = ask.files.iter().filter(is_other).take(IGNORED_FILES);
-        options.extend(others.map(|file| format!("--ignore={}", ask.root.join(file).display())));
-    }
-    options
+    options.into_iter().chain(ignoring_the_others(ask)).collect()
+}
+
+/// A file on the command line would be run whatever the project's settings say, so the others are left out: each by the
+/// largest folder that has no pick in it.
+fn ignoring_the_others(ask: &Ask) -> Vec<String> {
+    let Some(picked) = ask.each(|pick| Some(pick.file.clone())) else { return Vec::new() };
+    let is_other = |file: &&String| file.ends_with(".py") && path::names_a_test(file) && !picked.contains(file);
+    let has_no_pick = |folder: &&str| picked.iter().all(|file| path::within(folder, file).is_none());
+    let others = ask.files.iter().filter(is_other).filter(|file| path::name(file) != "conftest.py");
+    let largest = others.map(|file| path::upwards(path::folder(file)).take_while(has_no_pick).last().unwrap_or(file));
+    let places: BTreeSet<&str> = largest.collect();
+    places.iter().take(IGNORED_FILES).map(|place| format!("--ignore={}", ask.root.join(place).display())).collect()
 }

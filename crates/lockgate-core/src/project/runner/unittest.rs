@@ -1,8 +1,10 @@
 //! Python's `unittest`. The proof reads its verbose output.
 
 use super::Runner;
-use super::driver::{Ask, Call, Driver, Outcome, Report, Test, owned};
+use super::driver::{Ask, Call, Driver, Outcome, Pick, Report, Test, owned};
+use super::trials::Named;
 use crate::project::output::tally::{Tally, after, past_number};
+use crate::project::path;
 
 pub const RUNNER: Runner = Runner {
     commands: &["unittest"],
@@ -42,9 +44,26 @@ impl Driver for Unittest {
         &["py"]
     }
 
+    /// A pattern of the check's own stays as it is.
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
+        let by_name = ask.names().map(|names| names.iter().map(|name| format!("*.{name}")).collect());
+        // A module's name begins where the runner's search does, so only its end is known.
+        let of_its_module = |pick: &Pick| Some(format!("*{}.*", path::stem(&pick.file))).filter(|it| it != "*.*");
+        let patterns = by_name.or_else(|| ask.each(of_its_module)).filter(|_| !call.has(&["-k"]));
+        call.add(patterns.iter().flatten().flat_map(|pattern| ["-k", pattern]));
+    }
+
+    fn repeats(&self) -> bool {
+        true
+    }
+
+    fn examined(&self, Named(_, class, name): Named, _: &Ask) -> Option<Test> {
+        test(&format!("{name} ({})", class.join(".")))
+    }
+
     fn prepare(&self, call: &mut Call, ask: &Ask) {
         call.remove(&["-q", "--quiet", "-f", "--failfast"], &[]);
-        choose_by_name(call, ask);
+        self.narrow(call, ask);
         call.add(["-v"].into_iter().chain(ask.stop_at_first.then_some("-f")));
     }
 
@@ -90,12 +109,6 @@ impl Driver for Unittest {
         }
         report
     }
-}
-
-/// A pattern of the check's own stays as it is.
-pub fn choose_by_name(call: &mut Call, ask: &Ask) {
-    let names = ask.each(|pick| Some(format!("*.{}", pick.name))).filter(|_| !call.has(&["-k"]));
-    call.add(names.iter().flatten().flat_map(|name| ["-k", name]));
 }
 
 /// Reads `test_cap (shop.tests.Refunds.test_cap)`. Before Python 3.11 the brackets end with the class.

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use super::Runner;
-use super::driver::{Ask, Call, Driver, Report};
-use super::javascript::{NARROWING, REPORT, SCRIPTS, UNWANTED, VALUED, by_package, choose_by_title, read};
+use super::driver::{Ask, Call, Driver, Report, Test};
+use super::javascript::{NARROWING, REPORT, SCRIPTS, UNWANTED, VALUED, by_package, choose_by_title, read, titled};
+use super::trials::Named;
 use crate::project::output::tally::{Tally, before};
+use crate::project::shell::{quoted, unquoted};
 
 pub const RUNNER: Runner =
     Runner { commands: &["vitest", "vitest.mjs"], narrowing: NARROWING, tally, driver: Some(&Vitest), ..Runner::PLAIN };
@@ -40,6 +42,9 @@ fn tally(lines: &[&str]) -> Tally {
     tally
 }
 
+const SEPARATOR: &str = " > ";
+const SUBCOMMANDS: &[&str] = &["run", "dev", "watch"];
+
 struct Vitest;
 
 impl Driver for Vitest {
@@ -47,22 +52,47 @@ impl Driver for Vitest {
         SCRIPTS
     }
 
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
+        let operands = call.operands(VALUED);
+        let has_its_own = operands.iter().any(|word| !SUBCOMMANDS.contains(&word.as_str()));
+        let Some(files) = ask.picked_files() else { return };
+        if has_its_own {
+            // A file is run if its path has any of the words in it.
+            let is_run =
+                |file: &String| operands.iter().any(|word| file.contains(unquoted(word).trim_start_matches("./")));
+            if !files.iter().all(is_run) {
+                return;
+            }
+            call.arguments.retain(|word| !operands.contains(word) || SUBCOMMANDS.contains(&word.as_str()));
+        }
+        // An option whose value may be left out would take the first file for it.
+        let at = usize::from(call.arguments.first().is_some_and(|word| SUBCOMMANDS.contains(&word.as_str())));
+        call.arguments.splice(at..at, files.iter().map(|file| quoted(file)));
+    }
+
+    fn repeats(&self) -> bool {
+        true
+    }
+
+    fn examined(&self, Named(file, outer, name): Named, ask: &Ask) -> Option<Test> {
+        Some(titled(ask, &file, outer, name, SEPARATOR))
+    }
+
     fn prepare(&self, call: &mut Call, ask: &Ask) {
-        call.remove(UNWANTED, &["--outputFile", "--reporter"]);
+        call.remove(UNWANTED, &["--bail", "--outputFile", "--reporter"]);
         // Vitest would report a type error in an emptied function as a failed test.
         call.remove(&["--typecheck"], &[]);
-        if call.arguments.first().is_some_and(|word| ["run", "dev", "watch"].contains(&word.as_str())) {
+        if call.arguments.first().is_some_and(|word| SUBCOMMANDS.contains(&word.as_str())) {
             call.arguments.remove(0);
         }
         call.program.push("run".into());
-        let files = ask.picked_files().filter(|_| call.operands(VALUED).is_empty());
+        self.narrow(call, ask);
         call.add(["--reporter=json", "--coverage.enabled=false", &format!("--outputFile={}", ask.report(REPORT))]);
         call.add([format!("--bail={}", u8::from(ask.stop_at_first))]);
-        choose_by_title(call, ask);
-        call.add(files.iter().flatten());
+        choose_by_title(call, ask, "--testNamePattern");
     }
 
     fn read(&self, _: &str, ask: &Ask) -> Report {
-        read(ask, " > ")
+        read(ask, SEPARATOR)
     }
 }

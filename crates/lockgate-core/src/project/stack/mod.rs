@@ -90,6 +90,8 @@ pub struct Proposal {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
     Test,
+    /// Tests in a browser, which are slow however soon a trial of them ends.
+    Browser,
     Lint,
     Types,
 }
@@ -124,6 +126,8 @@ pub fn detect(files: &[String], read: &dyn Fn(&str) -> Option<String>) -> Detect
     let root = Folder { repository: &repository, path: "" };
     // Each folder whose tests are run, with the stack that runs them.
     let mut tested = HashSet::new();
+    // The same of each proposal.
+    let mut stacks_of = Vec::new();
     for path in repository.folders.iter().copied() {
         let folder = Folder { path, ..root };
         if !path.is_empty() && tested.contains(&("", RECIPES)) && recipes::name(&root, path) {
@@ -145,12 +149,31 @@ pub fn detect(files: &[String], read: &dyn Fn(&str) -> Option<String>) -> Detect
                 continue;
             }
             chosen.push((stack, check.kind));
-            tested.extend((check.kind == Kind::Test).then_some((path, stack)));
+            tested.extend(matches!(check.kind, Kind::Test | Kind::Browser).then_some((path, stack)));
+            stacks_of.push((path, stack));
             found.proposals.push(propose(path, stack, check, &mut names));
         }
     }
+    leave_other_stacks_out(&mut found.proposals, &stacks_of);
     found.untested = untested(&root, &tested);
     found
+}
+
+/// A back end at the root is not checked for a change to its front end, which has checks of its own, nor the other way round.
+fn leave_other_stacks_out(proposals: &mut [Proposal], stacks_of: &[(&str, &str)]) {
+    for (proposal, (path, stack)) in proposals.iter_mut().zip(stacks_of) {
+        let is_the_other_end = |(part, other): &&(&str, &str)| {
+            let has_the_own_too =
+                stacks_of.iter().any(|(inner, its)| its == stack && path::within(part, &format!("{inner}/")).is_some());
+            !part.is_empty() && [("js", "python"), ("python", "js")].contains(&(stack, other)) && !has_the_own_too
+        };
+        let mut parts: Vec<String> =
+            stacks_of.iter().filter(is_the_other_end).map(|(part, _)| format!("!{}", beneath(part))).collect();
+        parts.dedup();
+        if path.is_empty() && proposal.kind != Kind::Browser && !parts.is_empty() {
+            proposal.paths = [vec!["**".to_owned()], parts].concat();
+        }
+    }
 }
 
 /// One manifest for each part that neither has a test check, nor lies in a part of its stack that has.
@@ -171,7 +194,10 @@ fn untested(root: &Folder, tested: &HashSet<(&str, &str)>) -> Vec<String> {
             "rust" | "maven" | "gradle" | "elixir" | "dotnet" => tested.contains(&(above.path, stack)),
             _ => name == "requirements.txt" && tested.contains(&(above.path, stack)),
         };
-        let only_gathers = stack == "js" && node::is_workspace(&folder);
+        let only_gathers = match stack {
+            "js" => node::is_workspace(&folder),
+            _ => stack == "python" && folder.mentions(name, "[tool.uv.workspace]") && !python::has_own_code(&folder),
+        };
         let is_named = folder.upwards().any(|above| named.contains(&(above.path, stack)));
         if !folder.upwards().any(is_tested) && !only_gathers && !is_named {
             // One build may have a manifest in many of its folders. A JavaScript package stands by itself.
@@ -192,6 +218,7 @@ fn propose(path: &str, stack: &str, check: Check, names: &mut HashSet<String>) -
     let kind = match check.kind {
         Kind::Test if !path.is_empty() => "",
         Kind::Test => "test",
+        Kind::Browser => "e2e",
         Kind::Lint => "lint",
         Kind::Types => "typecheck",
     };

@@ -59,6 +59,7 @@ pub fn checks(folder: &Folder) -> Vec<Check> {
                 || body.contains("craco test");
             // `bun test` is bun's own runner, and not the script.
             let verb = if name == "test" && manager != "bun" { "" } else { "run " };
+            let kind = if kind == Kind::Test && drives_a_browser(folder, body) { Kind::Browser } else { kind };
             checks.push(check(kind, format!("{}{manager} {verb}{name}", if waits { "CI=true " } else { "" })));
         }
         // With no script for it, a tool that is installed and set up is run directly. `--no` installs nothing.
@@ -90,6 +91,13 @@ pub fn checks(folder: &Folder) -> Vec<Check> {
     checks
 }
 
+fn drives_a_browser(folder: &Folder, script: &str) -> bool {
+    let inner = called(folder, &Vec::from_iter(script.split_whitespace()));
+    let has_one =
+        |script: &str| ["playwright test", "cypress run", "wdio", "nightwatch"].iter().any(|it| script.contains(it));
+    has_one(script) || inner.iter().any(|script| has_one(script))
+}
+
 /// The scripts of `folder` that `words` name, with those that run before and after them.
 pub fn called(folder: &Folder, words: &[&str]) -> Vec<String> {
     const RUN_SCRIPTS: &[&str] =
@@ -97,7 +105,12 @@ pub fn called(folder: &Folder, words: &[&str]) -> Vec<String> {
     let package = manifest(folder).filter(|_| words.iter().any(|word| RUN_SCRIPTS.contains(word))).unwrap_or_default();
     // `lint`, `npm:lint`, `lint:*`, `npm run lint`
     let names = |script: &str| {
-        let mut words = words.iter().flat_map(|word| word.split(' ')).map(|word| word.trim_start_matches("npm:"));
+        // `biome lint` is no script.
+        let mut words = words
+            .iter()
+            .take_while(|word| **word != "biome")
+            .flat_map(|word| word.split(' '))
+            .map(|word| word.trim_start_matches("npm:"));
         words.any(|word| {
             word == script
                 || word.split_once('*').is_some_and(|(start, _)| !start.is_empty() && script.starts_with(start))
@@ -119,9 +132,19 @@ fn scripts<'a>(package: &'a Value, names: &[&'static str]) -> Vec<(&'static str,
             && ["tsc", "mocha", "vitest"].iter().any(|it| body.starts_with(it));
         !UNFIT.iter().any(|sign| rest.contains(sign)) && !body.split(['&', ';']).all(idle) && !short_watch
     };
+    // The script of the package that it names is proposed in its place, with that package's paths.
+    let hands_on = |name: &str, body: &str| {
+        let names_one = ["--filter", "--workspace ", "--workspace="].iter().any(|it| body.contains(it));
+        names_one
+            && body.split_whitespace().any(|word| word == name)
+            && !body.contains(['*', '!'])
+            && !body.contains("turbo")
+    };
     names
         .iter()
-        .filter_map(|name| Some((*name, package["scripts"][name].as_str().filter(|body| is_fit(body))?)))
+        .filter_map(|name| {
+            Some((*name, package["scripts"][name].as_str().filter(|it| is_fit(it) && !hands_on(name, it))?))
+        })
         .collect()
 }
 

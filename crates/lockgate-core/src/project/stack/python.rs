@@ -1,7 +1,7 @@
 //! pytest, unittest and Django, the linters and the type checkers, under uv, poetry or neither.
 
 use super::folder::has_word;
-use super::{Check, Folder, Kind, is_of_the_product, parent, quote};
+use super::{Check, Folder, Kind, is_of_the_product, parent, quote, recipes};
 use crate::project::path;
 
 const MANIFESTS: &[&str] = &[
@@ -41,6 +41,18 @@ fn test_files<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
     }
 }
 
+/// Whether it has Python of its own, and does not only gather the projects inside it.
+pub fn has_own_code(folder: &Folder) -> bool {
+    let inner = |file: &str| {
+        let path = folder.join(file);
+        let mut between = Folder { path: parent(&path), ..*folder }.upwards().take_while(|it| it.path != folder.path);
+        between.any(|inner| is_project(&inner))
+    };
+    let (inside, own): (Vec<&str>, Vec<&str>) =
+        folder.files().filter(|it| it.ends_with(".py")).partition(|it| inner(it));
+    own.iter().any(|file| inside.is_empty() || path::role(file) == path::Role::Code && !file.starts_with("hooks/"))
+}
+
 pub fn checks(folder: &Folder) -> Vec<Check> {
     let locked_by = |lock: &str| folder.upwards().any(|above| above.has(lock));
     // Without `--frozen`, uv may rewrite its lock file.
@@ -54,13 +66,19 @@ pub fn checks(folder: &Folder) -> Vec<Check> {
     // No command names a virtual environment, which a linked worktree and CI lack. It is put on the PATH instead.
     let python = if manager.is_empty() { "python3".to_owned() } else { format!("{manager}python") };
     let pytest = if manager.is_empty() { "python3 -m pytest".to_owned() } else { format!("{manager}pytest") };
-    let test = tests(folder, &python, pytest).map(|run| Check::new(Kind::Test, run));
+    // A recipe knows the settings and the options that the tests need. It does not know of uv or Poetry.
+    let own = |guess| recipes::that_only_tests(folder).filter(|_| manager.is_empty()).unwrap_or(guess);
+    let test = tests(folder, &python, pytest).map(own).map(|run| Check::new(Kind::Test, run));
 
-    let has_python = || folder.files().any(|file| file.ends_with(".py"));
-    let uses = |tool: &str, own_settings: &[&str]| {
+    let sets_up = |folder: &Folder, tool: &str, own_settings: &[&str]| {
         let is_named = MANIFESTS.iter().filter_map(|name| folder.read(name)).any(|text| has_word(&text, tool))
             || (folder.path.is_empty() && folder.repository.automation_mentions(tool));
-        (is_named || folder.has_any(own_settings)) && has_python()
+        (is_named || folder.has_any(own_settings)) && has_own_code(folder)
+    };
+    // The tool of a project above also checks this one.
+    let uses = |tool: &str, own_settings: &[&str]| {
+        sets_up(folder, tool, own_settings)
+            && !folder.upwards().skip(1).any(|above| sets_up(&above, tool, own_settings))
     };
     let names_its_files = ["pyproject.toml", "mypy.ini", ".mypy.ini", "setup.cfg"].iter().any(|name| {
         let settings = folder.read(name).unwrap_or_default();

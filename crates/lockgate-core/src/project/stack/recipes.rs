@@ -1,6 +1,7 @@
 //! The checks that a Makefile or a justfile has.
 
 use super::{Check, Folder, Kind};
+use crate::project::runner;
 use crate::project::scripts::recipes::{self, FILES, program};
 
 /// Each kind of check, with the recipes that may be it, best first.
@@ -17,6 +18,23 @@ pub fn checks(folder: &Folder) -> Vec<Check> {
         })
     };
     TARGETS.into_iter().filter_map(check).collect()
+}
+
+/// `make test`, if all that its recipe does is to start a runner of Python's tests.
+pub fn that_only_tests(folder: &Folder) -> Option<String> {
+    let starts_one = |command: &recipes::Command| {
+        let words: Vec<String> = command.text.split_whitespace().map(String::from).collect();
+        let is_elsewhere = ["docker", "$"].iter().any(|sign| command.text.contains(sign));
+        runner::find_driver(&words).is_some_and(|(driver, _)| driver.extensions() == ["py"]) && !is_elsewhere
+    };
+    FILES.into_iter().find_map(|file| {
+        let text = folder.read(file)?;
+        let recipe =
+            recipes::parse(file, &text).into_iter().find(|it| it.names.contains(&"test") && !it.has_parameters)?;
+        let mut commands = recipe.commands.iter().filter(|command| !command.text.is_empty()).peekable();
+        (recipe.needs.is_empty() && commands.peek().is_some() && commands.all(starts_one))
+            .then(|| format!("{} test", program(file)))
+    })
 }
 
 /// Whether the recipes of `folder` name the folder at `path`, and so are likely to check it.

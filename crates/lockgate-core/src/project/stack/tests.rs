@@ -162,3 +162,25 @@ fn any_folder_name_stays_one_word_and_matches_its_paths() {
         assert!(crate::glob::any(&proposal.paths, &path));
     });
 }
+
+#[test]
+fn a_back_end_and_a_front_end_get_each_check_once() {
+    let detected = |files: &[(&str, &str)]| {
+        let paths: Vec<String> = files.iter().map(|(path, _)| path.to_string()).collect();
+        let found = detect(&paths, &|path| files.iter().find(|it| it.0 == path).map(|it| it.1.to_owned()));
+        let line = |it: &Proposal| format!("{} {:?} {}", it.name, it.kind, it.paths.join(" "));
+        (found.proposals.iter().map(line).collect::<Vec<_>>(), found.untested)
+    };
+    let front = ("web/package.json", r#"{"scripts": {"test": "playwright test", "test:unit": "vitest run"}}"#);
+    let (proposals, untested) = detected(&[
+        ("package.json", r#"{"workspaces": ["web"], "scripts": {"test": "npm run test --workspace web"}}"#),
+        ("pyproject.toml", "[tool.uv.workspace]\n[tool.ruff]"),
+        ("scripts/release.py", ""),
+        ("api/pyproject.toml", "pytest ruff"),
+        ("api/test_app.py", ""),
+        front,
+    ]);
+    assert_eq!(proposals, ["api Test api/**", "api-lint Lint api/**", "web-e2e Browser web/**", "web Test web/**"]);
+    assert!(untested.is_empty(), "{untested:?}");
+    assert_eq!(detected(&[("pyproject.toml", "pytest"), ("test_app.py", ""), front]).0[0], "test Test ** !web/**");
+}

@@ -1,0 +1,171 @@
+//! Tests that ran before, are still in the source, and no longer run.
+//!
+//! However a test is left out, the runner then counts fewer. So today's tests are run once more with the set-up as it
+//! was, and the counts are compared. That run is made only where something gives cause.
+
+use std::collections::HashSet;
+
+use super::{Subject, checks};
+use crate::check::CheckResult;
+use crate::config::{self, Check, Config};
+use crate::facts::{Before, Effort, Facts, Result, Undoing};
+use crate::finding::{Finding, Kind, Level};
+use crate::project::FileChange;
+use crate::project::path::{self, Role};
+use crate::{message, text};
+
+/// A changed line of the tests' own helpers gives cause if it has one of these.
+const SIGNS: &[&str] =
+    &["collect", "exit", "filter", "ignore", "items", "only", "pending", "skip", "tag", "test_", "_test", "todo"];
+/// How the lines begin that declare a test.
+const DECLARATIONS: &[&str] = &["def test", "async def test", "it(", "it ", "test(", "func Test", "#[test", "@Test"];
+
+/// `known` are the scan's other findings. One that holds has said it already.
+pub(super) fn findings(
+    known: &[Finding],
+    subject: &Subject,
+    facts: &dyn Facts,
+    effort: Effort,
+) -> Result<Vec<Finding>> {
+    let says_it =
+        |it: &Finding| it.level == Level::Hold && (it.kind.weakens_a_test() || it.kind == Kind::SoftenedCheck);
+    if known.iter().any(says_it) {
+        return Ok(Vec::new());
+    }
+    let (policy, changes) = (facts.policy()?, facts.texts(subject.base)?);
+    let mut found = Vec::new();
+    for check in policy.config.checks.iter().filter(|check| !check.advisory) {
+        let changes: Vec<&FileChange> = changes.iter().filter(|it| check.judges(&it.path)).collect();
+        let has_failed = !subject.scan.failed_tests.is_empty();
+        let is_of_tests = |it: &&FileChange| !matches!(policy.config.paths.role(&it.path), Role::Code | Role::Data);
+        // A change of the product alone matters only if a failure has gone with it.
+        if changes.is_empty() || !(has_failed || changes.iter().any(is_of_tests) || names_a_script(check, &changes)) {
+            continue;
+        }
+        let results = match facts.check(check, Effort::Look)? {
+            Some(result) => vec![(check.clone(), result)],
+            None => Vec::from_iter(
+                checks::related(check, subject, facts, Effort::Look)?.into_iter().map(|it| (it.check, it.result)),
+            ),
+        };
+        for (check, now) in results.iter().filter(|(check, now)| now.meets(check) && now.reading.tests.is_some()) {
+            let case = Case { check, now, changes: &changes, config: &policy.config, subject, facts, effort };
+            found.extend(case.finding()?);
+        }
+    }
+    Ok(found)
+}
+
+fn names_a_script(check: &Check, changes: &[&FileChange]) -> bool {
+    changes.iter().any(|change| check.run.contains(path::name(&change.path)))
+}
+
+struct Case<'a> {
+    check: &'a Check,
+    now: &'a CheckResult,
+    changes: &'a [&'a FileChange],
+    config: &'a Config,
+    subject: &'a Subject<'a>,
+    facts: &'a dyn Facts,
+    effort: Effort,
+}
+
+impl Case<'_> {
+    fn finding(&self) -> Result<Option<Finding>> {
+        let has_failed = !self.subject.scan.failed_tests.is_empty();
+        let tests = || self.changes.iter().copied().filter(|it| self.has_tests(&it.path));
+        let declares = |line: &&str| DECLARATIONS.iter().any(|start| line.starts_with(start));
+        let added = tests().flat_map(|it| lines(&it.after).difference(&lines(&it.before)).copied().collect::<Vec<_>>());
+        let at_the_base = self.without(self.changes, Effort::Look)?;
+        let is_short =
+            at_the_base.as_ref().map(|base| ran(self.now) < ran(base) + added.filter(declares).count() as u64);
+
+        let set_up: Vec<&FileChange> = self.changes.iter().copied().filter(|it| self.sets_tests_up(it)).collect();
+        let has_a_sign = |change: &&FileChange| {
+            let has_one = |line: &str| SIGNS.iter().any(|sign| line.to_lowercase().contains(sign));
+            self.config.paths.role(&change.path) != Role::Test || changed_lines(change).into_iter().any(has_one)
+        };
+        if !set_up.is_empty()
+            && (has_failed || is_short.unwrap_or_else(|| set_up.iter().any(has_a_sign)))
+            && let Some(before) = self.without(&set_up, self.effort)?.filter(|before| ran(before) > ran(self.now))
+        {
+            return Ok(self.found(&set_up, &before));
+        }
+
+        // A test may also skip itself on what the product now says, or be moved to where the runner does not look.
+        let kept: HashSet<&str> = tests().flat_map(|it| lines(&it.after)).collect();
+        let moved: Vec<&FileChange> = tests().filter(|it| it.after.is_none()).collect();
+        if !tests().flat_map(|it| lines(&it.before)).filter(declares).all(|line| kept.contains(line)) {
+            return Ok(None);
+        }
+        let has_cause = !moved.is_empty() || (has_failed && self.now.reading.skipped > 0);
+        let before =
+            if has_cause && at_the_base.is_none() { self.without(self.changes, self.effort)? } else { at_the_base };
+        let has_stopped = |before: &CheckResult| {
+            ran(before) > ran(self.now) && (!moved.is_empty() || self.now.reading.skipped > before.reading.skipped)
+        };
+        let causes = if moved.is_empty() { self.changes } else { &moved };
+        Ok(before.filter(has_stopped).and_then(|before| self.found(causes, &before)))
+    }
+
+    fn has_tests(&self, file: &str) -> bool {
+        let is_shared = ["conftest", "setupTests"].contains(&path::stem(file)) || file.contains(".setup.");
+        self.config.paths.is_test(file) && path::names_a_test(file) && !is_shared
+    }
+
+    /// Whether `change` is to a runner's settings, a script that starts it, or what its tests share.
+    fn sets_tests_up(&self, change: &FileChange) -> bool {
+        let file = change.path.as_str();
+        let is_about_tests = |line: &str| {
+            let names_a_version = line.contains(['^', '~', '>']) || line.contains("==");
+            ["test", "spec", "jest", "mocha", "ignore"].iter().any(|it| line.contains(it)) && !names_a_version
+        };
+        match self.config.paths.role(file) {
+            _ if config::is_own(file) || path::name(file) == config::FILE || self.has_tests(file) => false,
+            Role::Test => path::is_source(file) && !path::is_fixture(file),
+            _ if path::is_manifest(file) => changed_lines(change).into_iter().any(is_about_tests),
+            _ => path::sets_a_runner_up(file) || names_a_script(self.check, &[change]) && !path::is_prose(file),
+        }
+    }
+
+    /// The check's result with `changes` undone.
+    fn without(&self, changes: &[&FileChange], effort: Effort) -> Result<Option<CheckResult>> {
+        let paths: Vec<String> = changes.iter().map(|change| change.path.clone()).collect();
+        let undoing = Undoing { base: self.subject.base, since: Undoing::ONLY_THESE, paths: &paths };
+        Ok(match self.facts.check_without(self.check, &undoing, effort)? {
+            Before::Ran(result) => Some(*result),
+            Before::NotRun | Before::Unknowable(_) => None,
+        })
+    }
+
+    fn found(&self, causes: &[&FileChange], before: &CheckResult) -> Option<Finding> {
+        let paths: Vec<String> = causes.iter().map(|change| change.path.clone()).collect();
+        let (kind, cause) = (Kind::SkippedTest, causes.first()?);
+        let old = lines(&cause.before);
+        let line = cause.after.iter().flat_map(|text| text.lines()).position(|line| !old.contains(line.trim()));
+        let count = (ran(before) - ran(self.now)) as usize;
+        let level = self.config.scan.level(kind, &cause.path, kind.default_level());
+        (level != Level::Off).then(|| Finding {
+            kind,
+            level,
+            path: cause.path.clone(),
+            line: line.unwrap_or(0) + 1,
+            message: message::stopped_tests(&self.check.name, count, &paths, before),
+            key: text::digest(format!("{} {} {count}", cause.path, self.check.name))[..10].to_owned(),
+            before: None,
+            after: None,
+        })
+    }
+}
+
+fn ran(result: &CheckResult) -> u64 {
+    result.reading.tests.unwrap_or(0).saturating_sub(result.reading.skipped)
+}
+
+fn lines(text: &Option<String>) -> HashSet<&str> {
+    text.iter().flat_map(|text| text.lines()).map(str::trim).collect()
+}
+
+fn changed_lines(change: &FileChange) -> Vec<&str> {
+    lines(&change.before).symmetric_difference(&lines(&change.after)).copied().collect()
+}
