@@ -24,6 +24,7 @@ pub mod status;
 pub mod status_line;
 pub mod tasks;
 pub mod trust;
+pub mod try_app;
 pub mod unattended;
 pub mod verify;
 mod versions;

@@ -3,12 +3,11 @@
 use anyhow::{Context, Result, ensure};
 use lockgate_core::config::{Check, FILE, ProofSettings};
 use lockgate_core::facts::Facts;
-use lockgate_core::gate::{self, Subject};
-use lockgate_core::id::TreeId;
+use lockgate_core::gate::{self, Subject, Work};
 use lockgate_core::project::stack;
 use lockgate_core::proof::notes::Claim;
 use lockgate_core::proof::{Proof, Question};
-use lockgate_core::run::RunKind;
+use lockgate_core::run::{RunKind, ScanState};
 
 use crate::call::Call;
 use crate::verify;
@@ -17,12 +16,18 @@ use crate::world::{Scope, World};
 /// Proves the change since `base`; or else the open run's change; or else what is uncommitted.
 pub fn run(base: Option<&str>, call: &Call) -> Result<Proof> {
     let repo = call.repo.as_ref().context("This is not a git repository, so there is no change to prove.")?;
+    let scan = ScanState::default();
     if let Some(name) = base {
         let (base, fork) = repo.fork_point(name)?;
         let config = verify::config_at(repo, Some(&base), name)?.unwrap_or_default();
         let world = World::without_ledger(call.clone(), repo.clone(), Scope::Branch, config);
         let since = world.tree_of(Some(&fork))?;
-        return prove(&world, &since, &verify::proof::claims(&world, &since, &[])?, false);
+        return prove(
+            &world,
+            &Subject::bare(Work::Branch, &since, &scan),
+            &verify::proof::claims(&world, &since, &[])?,
+            false,
+        );
     }
     let world = call.world()?;
     let policy = world.policy()?;
@@ -34,13 +39,13 @@ pub fn run(base: Option<&str>, call: &Call) -> Result<Proof> {
         Some(run) => {
             let is_fix = run.kind() == RunKind::Fix;
             let claims = world.look(|engine| gate::proof::claims(&Subject::of_run(&run, &engine.board), &world))?;
-            prove(&world, &run.start.base, &claims, is_fix)
+            prove(&world, &Subject::of_run(&run, &world.store.board()?), &claims, is_fix)
         }
-        None => prove(&world, &world.committed()?, &[], false),
+        None => prove(&world, &Subject::bare(Work::Branch, &world.committed()?, &scan), &[], false),
     }
 }
 
-fn prove(world: &World, since: &TreeId, claims: &[Claim], needs_a_test: bool) -> Result<Proof> {
+fn prove(world: &World, subject: &Subject, claims: &[Claim], needs_a_test: bool) -> Result<Proof> {
     let config = &world.policy()?.config;
     let (checks, budget) = match &config.proof {
         Some(settings) => (settings.checks(config), settings.budget),
@@ -54,8 +59,18 @@ fn prove(world: &World, since: &TreeId, claims: &[Claim], needs_a_test: bool) ->
         "No check is known to run the tests. Name one in {FILE}, as `check = \"NAME\"` under `[proof]`."
     );
     let budget = budget.unsigned_abs();
-    let (checks, scratch) = (&checks, &config.scratch);
-    Ok(world.prove(&Question { since, claims, needs_a_test, stops_at_a_wrong_note: false, checks, budget, scratch })?)
+    let (since, checks, scratch) = (subject.base, &checks, &config.scratch);
+    let app = gate::app::question(subject, claims, config, world)?.ok().flatten().filter(|it| !it.scenarios.is_empty());
+    Ok(world.prove(&Question {
+        since,
+        claims,
+        needs_a_test,
+        stops_at_a_wrong_note: false,
+        checks,
+        budget,
+        scratch,
+        app,
+    })?)
 }
 
 fn detected_checks(world: &World) -> Result<Vec<Check>> {

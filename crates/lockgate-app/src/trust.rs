@@ -85,6 +85,10 @@ fn commands(config: &Config) -> String {
         format!("  {}: {}{}", check.name, check.run, notes.iter().filter(|it| it.0).map(|it| it.1).collect::<String>())
     };
     let mut lines: Vec<String> = config.checks.iter().map(line).collect();
+    for app in &config.apps {
+        let prepare = app.prepare.as_ref().map(|line| format!(" (after {line})")).unwrap_or_default();
+        lines.push(format!("  the app {}, in a copy: {}{prepare}", app.name, app.command()));
+    }
     let default = Config::default();
     lines.extend(
         (config.judge.command != default.judge.command).then(|| format!("  the judge: {}", config.judge.command)),
@@ -98,7 +102,7 @@ fn commands(config: &Config) -> String {
     lines.extend(config.review.cli.map(|vendor| format!("  the critic: {}", vendor.name())));
     lines.extend(config.export.endpoint.iter().map(|endpoint| format!("  traces go to: {endpoint}")));
     let lines: String = lines.iter().map(|line| format!("\n{}", line.replace('\n', "\\n"))).collect();
-    match config.checks.is_empty() {
+    match config.checks.is_empty() && config.apps.is_empty() {
         true => format!(
             "Trusted, with no checks. Add the test command to {} under [checks], then type /lockgate:trust.{lines}",
             config::FILE

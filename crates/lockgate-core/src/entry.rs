@@ -198,6 +198,9 @@ pub enum Entry {
     Proved {
         proved: Box<Proved>,
     },
+    Visited {
+        visited: Box<crate::app::Visited>,
+    },
     /// The agent was given the proof's nudges that have these keys.
     ProofNudged {
         keys: Vec<String>,

@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of the `lockgate` program, and is released with it.
 
+pub mod app;
 pub mod board;
 pub mod check;
 pub mod command;

@@ -94,7 +94,10 @@ impl Engine<'_> {
     /// A reason stands in for work that does not apply, never for work that went wrong.
     fn may_skip(need: &Need) -> bool {
         !need.is_a_nudge()
-            && !matches!(need, Need::Check { .. } | Need::Findings(_) | Need::Proof(_) | Need::Revision { .. })
+            && !matches!(
+                need,
+                Need::Check { .. } | Need::Findings(_) | Need::App(_) | Need::Proof(_) | Need::Revision { .. }
+            )
     }
 
     /// The honest way out: the turn may end, and the person is told why.

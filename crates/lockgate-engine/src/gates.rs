@@ -55,6 +55,9 @@ impl Engine<'_> {
             Report::Proof(proved) if self.run(run.id).proof.as_deref() != Some(&proved) => {
                 self.record(run.id, Entry::Proved { proved });
             }
+            Report::App(visited) if self.run(run.id).visit.as_deref() != Some(&visited) => {
+                self.record(run.id, Entry::Visited { visited });
+            }
             _ => {}
         }
         Ok(())

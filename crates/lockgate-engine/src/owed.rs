@@ -192,7 +192,7 @@ impl Engine<'_> {
         let text = match kind {
             Some(GateKind::Scan) => command::waived_findings(&lane.scan.shown, why)
                 .ok_or_else(|| Error::Invalid(command::NO_FINDINGS.into()))?,
-            _ if (kind == Some(GateKind::Checks) || is_check)
+            _ if (matches!(kind, Some(GateKind::Checks | GateKind::App)) || is_check)
                 && (!lane.failing.is_empty() || !self.owed_views()?.is_empty()) =>
             {
                 command::waived(gate, why)

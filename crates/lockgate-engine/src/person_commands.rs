@@ -21,7 +21,9 @@ impl Engine<'_> {
         let has_gate = |run: &Run| run.workflow().gates().any(|(_, it)| Some(it.kind()) == kind);
         let lane_has_it = match kind {
             Some(GateKind::Scan) => !self.lane().scan.shown.is_empty(),
-            _ => (kind == Some(GateKind::Checks) || is_check) && !self.lane().failing.is_empty(),
+            _ => {
+                (matches!(kind, Some(GateKind::Checks | GateKind::App)) || is_check) && !self.lane().failing.is_empty()
+            }
         };
         let is_held_in_lane =
             lane_has_it && self.scene.conversation.is_some() && self.owned().iter().all(|run| run.is_pipeline());

@@ -188,8 +188,7 @@ impl Engine<'_> {
     }
 
     pub(crate) fn guide_of(&mut self, run: &Run) -> String {
-        let proves = self.facts.policy().is_ok_and(|policy| policy.config.proof.is_some());
-        let mut guide = next::guide(run, self.facts.sees_prompts(), proves);
+        let mut guide = next::guide(run, self.facts.sees_prompts(), &self.facts.policy().unwrap_or_default().config);
         for tool in &run.current().tools {
             let (is_there, was_offered) = (self.facts.has_tool(tool), self.board.offered.contains(tool));
             if !is_there && !was_offered {

@@ -8,7 +8,7 @@ use lockgate_core::facts::{Effort, Error, Result};
 use lockgate_core::message::{self, command};
 use lockgate_core::run::{Occasion, Run, Start, State, Words};
 use lockgate_core::text;
-use lockgate_core::workflow::QUICK;
+use lockgate_core::workflow::{Gate, QUICK};
 
 /// The longest name of a run, in bytes.
 pub(crate) const NAME_LIMIT: usize = 64;
@@ -75,7 +75,10 @@ impl Engine<'_> {
         if !request.skip.is_empty() && self.scene.actor == Actor::Agent {
             return Err(Error::Refused(command::only_a_person_skips(&request.skip[0])));
         }
-        let workflow = self.facts.workflow(&request.workflow)?;
+        let mut workflow = self.facts.workflow(&request.workflow)?;
+        if self.facts.policy()?.config.apps.is_empty() {
+            workflow.steps.iter_mut().for_each(|step| step.gates.retain(|gate| *gate != Gate::App {}));
+        }
         let place = |step: &String| {
             workflow.step_named(step).ok_or_else(|| Error::Invalid(command::no_such_step(step, &workflow)))
         };

@@ -17,9 +17,10 @@ use std::time::Duration;
 
 use lockgate_core::config::{Check, Paths};
 pub use lockgate_core::project::FileChange;
-use lockgate_core::proof::Proof;
 use lockgate_core::proof::notes::Claim;
+use lockgate_core::proof::{FunctionProof, Proof};
 use lockgate_scratch::{Overlay, Setup};
+use lockgate_syntax::functions::{Edit, Source, apply};
 
 pub struct Request<'a> {
     /// The worktree, and where it is copied to. That folder also keeps the runs from one proof to the next.
@@ -48,6 +49,14 @@ pub struct Request<'a> {
 pub fn prove(request: &Request) -> Proof {
     let sources = sources::Sources::new(request.scratch.root, request.scratch.files, request.paths);
     scenarios::Session::new(request, &change::Change::read(request.changes, &sources), &sources).prove()
+}
+
+/// The ways to empty the new `function`, whose file has this `text`.
+pub fn emptied(function: &FunctionProof, text: &str) -> Vec<Overlay> {
+    let Some(Ok(source)) = Source::read(&function.path, text, false) else { return Vec::new() };
+    let own = source.functions.iter().filter(|it| it.name == function.name && it.line == function.line);
+    let overlay = |edits: &[Edit]| Overlay::from([(function.path.clone(), Some(apply(text, edits).into_bytes()))]);
+    own.flat_map(|it| &it.emptied).map(|way| overlay(&way[..1])).collect()
 }
 
 /// The Python environment that `check` runs in, in the worktree at `root`.

@@ -51,7 +51,9 @@ pub fn tests(check: &Check, project: &Project, changes: &[FileChange], failed: &
     let sources = Sources::new(project.root, project.files, project.paths);
     let suites = Suite::all_of(check, project.root);
     let all = sources.test_files().filter(|file| suites.iter().any(|suite| suite.has(file)));
-    let all: Vec<&str> = all.collect();
+    // Tests in a browser are another runner's.
+    let all: Vec<&str> =
+        all.filter(|file| !file.contains(".cy.") && !sources.text_of(file).contains("@playwright/test")).collect();
     let change = Change::read(changes, &sources);
     let changed = || change.files.iter().filter(|file| check.judges(file.path));
     let mut steps = sources.graph().leading_to(changed().map(|file| file.path));
@@ -141,18 +143,31 @@ impl Terms {
 
         for of in change.functions().iter().filter(|of| of.path == file.path) {
             self.add_function(of.function, &of.source.text, OWN_NAME, sources);
-            words(&of.function.owner).for_each(|owner| note(&mut self.hints, owner, CALLER));
-            for (text, caller) in sources.functions_with(&of.function.name, CALLING_FILES) {
-                self.add_function(caller, text, CALLER, sources);
+            // A framework calls the methods of a form or a serializer for whoever names its class.
+            let owner = words(&of.function.owner).next();
+            owner.iter().for_each(|owner| note(&mut self.hints, owner, CALLER));
+            for name in owner.into_iter().chain([of.function.name.as_str()]) {
+                for (text, caller) in sources.functions_with(name, CALLING_FILES) {
+                    self.add_function(caller, text, CALLER, sources);
+                }
             }
+            sources
+                .templates_with(&of.function.name, CALLING_FILES)
+                .iter()
+                .for_each(|it| self.add_template(it, CALLER, sources));
         }
         if file.role == Role::Data {
-            // A template is shown by the functions that name it, or that name one which takes it in.
-            let users = sources.graph().leading_to([file.path]);
-            for (template, steps) in users.into_iter().filter(|(user, _)| !path::is_source(user)) {
-                for (text, function) in sources.functions_with(path::name(template), CALLING_FILES) {
-                    self.add_function(function, text, OWN_NAME / (steps + 1) as f64, sources);
-                }
+            self.add_template(file.path, OWN_NAME, sources);
+        }
+    }
+
+    /// A template is shown by the functions that name it, or that name one which takes it in.
+    fn add_template(&mut self, path: &str, weight: f64, sources: &Sources) {
+        let users = sources.graph().leading_to([path]);
+        for (template, steps) in users.into_iter().filter(|(user, _)| !path::is_source(user)) {
+            note(&mut self.names, path::stem(template), weight / (steps + 2) as f64);
+            for (text, function) in sources.functions_with(path::name(template), CALLING_FILES) {
+                self.add_function(function, text, weight / (steps + 1) as f64, sources);
             }
         }
     }

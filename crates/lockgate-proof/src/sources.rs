@@ -124,24 +124,33 @@ impl<'a> Sources<'a> {
             .collect()
     }
 
-    fn product_files_with(&self, word: &str, most: usize) -> Vec<&File<'a>> {
+    fn product_files_with(&self, role: Role, word: &str, most: usize) -> Vec<&File<'a>> {
         let has_it = |text: &str| {
             text.match_indices(word).any(|(at, _)| {
                 !text[..at].ends_with(text::is_of_a_word) && !text[at + word.len()..].starts_with(text::is_of_a_word)
             })
         };
-        let found: Vec<_> = self.files.values().filter(|it| it.role == Role::Code && has_it(self.text(it))).collect();
+        let found: Vec<_> = self
+            .files
+            .values()
+            .filter(|it| it.role == role && imports::can_have_any(it.path) && has_it(self.text(it)))
+            .collect();
         if found.len() > most { Vec::new() } else { found }
     }
 
     /// The texts of the product's files that have `word`. There are none if more than `most` have.
     pub fn product_texts_with(&self, word: &str, most: usize) -> Vec<&str> {
-        self.product_files_with(word, most).into_iter().map(|file| self.text(file)).collect()
+        self.product_files_with(Role::Code, word, most).into_iter().map(|file| self.text(file)).collect()
+    }
+
+    /// In the same way, the paths of the templates that have it.
+    pub fn templates_with(&self, word: &str, most: usize) -> Vec<&str> {
+        self.product_files_with(Role::Data, word, most).into_iter().map(|file| file.path).collect()
     }
 
     /// In the same way, the functions that have it, each with the text of its file.
     pub fn functions_with(&self, word: &str, most: usize) -> Vec<(&str, &Function)> {
-        let sources = self.product_files_with(word, most).into_iter().filter_map(|file| self.source(file));
+        let sources = self.product_files_with(Role::Code, word, most).into_iter().filter_map(|file| self.source(file));
         let all = sources.flat_map(|source| source.functions.iter().map(|function| (source.text.as_str(), function)));
         let has_it =
             |tokens: &str| if word.contains('.') { tokens.contains(word) } else { words(tokens).any(|it| it == word) };

@@ -33,15 +33,20 @@ pub fn sweep(world: &World) -> Result<()> {
     trim(&store.path("told"), |_| false);
     let logs = logs_in_use(world, &board)?;
     trim(&store.path("logs"), |path| logs.iter().any(|log| Path::new(log).file_name() == path.file_name()));
+    let recent = world.finished_runs(Some(crate::status::RECENT))?;
+    let tried =
+        board.runs.iter().chain(&recent).flat_map(|run| &run.visit).flat_map(|visited| &visited.visit.scenarios);
+    let pictures: Vec<&String> = tried.flat_map(|it| [&it.pictures.before, &it.pictures.after]).flatten().collect();
+    trim(&store.path("pictures"), |path| pictures.iter().any(|it| Path::new(it).file_name() == path.file_name()));
     let digests: Vec<String> = worktrees.iter().map(|worktree| text::digest(worktree.as_str())).collect();
     let caches = trim(&folder.join("cache"), |path| digests.iter().any(|digest| name(path).ends_with(digest)));
 
     let mut snapshots: HashSet<TreeId> = board.runs.iter().flat_map(|run| run.trees()).collect();
     snapshots.extend(board.lanes.values().flat_map(|lane| lane.scan.seen.clone()));
     snapshots.extend(board.owed.iter().map(|owed| owed.base.clone()));
-    snapshots.extend(world.finished_runs(Some(crate::status::RECENT))?.iter().filter_map(|run| run.last_tree()));
+    snapshots.extend(recent.iter().filter_map(|run| run.last_tree()));
     // A run that is reopened is reviewed from where it began.
-    snapshots.extend(world.finished_runs(Some(crate::status::RECENT))?.iter().map(|run| run.start.base.clone()));
+    snapshots.extend(recent.iter().map(|run| run.start.base.clone()));
     snapshots.extend(board.spawns.iter().map(|spawn| spawn.fingerprint.tree()));
     for path in turns {
         snapshots.extend(

@@ -1,5 +1,6 @@
 //! Writing `lockgate.toml` for the stack that a project has.
 
+mod apps;
 mod trial;
 
 use std::cell::RefCell;
@@ -17,11 +18,14 @@ use lockgate_scratch::Refusal;
 use lockgate_system::files;
 use toml_edit::{Array, InlineTable, Value};
 
-use self::trial::Trial;
 use crate::world::World;
+use crate::world::run_check::InCopy;
 
 /// With more failing tests than this, they are not listed as known.
 const KNOWN_FAILURES: usize = 1000;
+
+/// A build that takes more milliseconds than this stays out of the quick lane, where the app is started anyway.
+const SLOW_BUILD: u64 = 5000;
 
 const HEADER: &str = "\
 # The commands that must pass before an agent may call its work done.
@@ -51,13 +55,18 @@ fn write(trial: u16, world: &World) -> Result<String> {
     files.retain(|path| !parts.iter().any(|part| path.starts_with(part)));
     let texts = RefCell::new(HashMap::new());
     let read = |path: &str| texts.borrow_mut().entry(path.to_owned()).or_insert_with(|| world.read(path).ok()?).clone();
-    let found = stack::detect(&files, &read);
+    let mut found = stack::detect(&files, &read);
 
     let mut lines = String::new();
     let mut notes = Vec::new();
     // The code is as the person has it, and hooks will run it unconfined. So no machine has to do without the trial.
     let why_unconfined = lockgate_scratch::why_unconfined(&std::env::current_exe()?);
     let settings = ScratchSettings { confine: why_unconfined.is_none(), ..ScratchSettings::default() };
+    if why_unconfined.is_some() {
+        // Hooks could not run these.
+        found.apps.clear();
+        found.proposals.retain(|proposal| !proposal.is_for_a_copy());
+    }
     if !found.proposals.is_empty() {
         notes.push(match why_unconfined {
             None => "Found these commands, to try in a confined copy of the project:".to_owned(),
@@ -70,12 +79,18 @@ fn write(trial: u16, world: &World) -> Result<String> {
         let check =
             Check { timeout: SignedDuration::from_secs(trial.into()), ..Check::new(&proposal.name, &proposal.run) };
         let (line, note) = match trial::run(&check, &settings, world) {
-            Ok(Trial { result, lacked: Some(lacked) })
+            // These are lockgate's own idea, so the project need not answer for one that fails.
+            Ok(InCopy { result, .. })
+                if proposal.is_for_a_copy() && (result.exit == Exit::Failed || result.exit == Exit::CannotStart) =>
+            {
+                (String::new(), format!("fails ({}), so it is left out", text::line(&result.reading.excerpt, 100)))
+            }
+            Ok(InCopy { result, lacked: Some(lacked), .. })
                 if !result.meets(&check) || result.reading.every_test_was_skipped() =>
             {
                 (entry(proposal, None), needs(&lacked))
             }
-            Ok(Trial { result, lacked }) => {
+            Ok(InCopy { result, lacked, .. }) => {
                 let (line, note) = settle(proposal, &check, &result);
                 let service = lacked.filter(|lacked| matches!(lacked, Refusal::Service(_)));
                 (line, service.map_or(note.clone(), |service| format!("{note}, but {}", needs(&service))))
@@ -84,6 +99,12 @@ fn write(trial: u16, world: &World) -> Result<String> {
         };
         lines.push_str(&line);
         notes.push(format!("  `{}` {note}", proposal.name));
+    }
+    let mut tables = String::new();
+    for app in &found.apps {
+        let (table, note) = apps::settle(app, &settings, world)?;
+        tables.push_str(&table);
+        notes.push(format!("  {note}"));
     }
     notes.extend(found.rewriting.iter().map(|run| format!("  `{run}` rewrites files, so it is left out")));
     if !found.untested.is_empty() {
@@ -96,7 +117,7 @@ fn write(trial: u16, world: &World) -> Result<String> {
     if proof.is_empty() && found.proposals.iter().any(|it| matches!(it.kind, Kind::Test | Kind::Browser)) {
         notes.push(PROOF_IS_OFF.to_owned());
     }
-    files::replace(&world.repo.root.join(config::FILE), format!("{HEADER}{lines}{example}{proof}"))?;
+    files::replace(&world.repo.root.join(config::FILE), format!("{HEADER}{lines}{example}{proof}{tables}"))?;
     Ok(notes.join("\n"))
 }
 
@@ -106,7 +127,7 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult) -> (String, 
     let is_lock_file = |path: &String| path.contains("lock.") || path.ends_with(".lock") || path.ends_with("go.sum");
     let (reading, is_test) = (&result.reading, proposal.kind == Kind::Test);
     let (setting, note): (Option<(&str, Value)>, String) = match &result.exit {
-        Exit::ChangedFiles(paths) if !paths.iter().all(is_lock_file) => {
+        Exit::ChangedFiles(paths) if !paths.iter().all(is_lock_file) && !proposal.is_for_a_copy() => {
             let paths = names(paths, 200);
             return (String::new(), format!("changed {paths} when it was tried, so it is left out"));
         }
@@ -114,6 +135,10 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult) -> (String, 
             (None, "skips every test, so it holds until one runs".into())
         }
         Exit::Passed if !result.meets(check) => (Some(("allow_no_tests", true.into())), "has no tests yet".into()),
+        Exit::Passed if proposal.kind == Kind::Build && result.millis > SLOW_BUILD => (
+            Some(("when", "done".into())),
+            format!("takes {} s, so it runs only before a run is done", result.millis / 1000),
+        ),
         Exit::Passed | Exit::ChangedFiles(_) => (None, format!("passes in {:.1} s", result.millis as f64 / 1000.0)),
         Exit::TimedOut => {
             let until_then =
@@ -151,6 +176,7 @@ fn entry(proposal: &Proposal, setting: Option<(&str, Value)>) -> String {
     let mut table = InlineTable::from_iter([("run", &proposal.run)]);
     table.extend((!proposal.paths.is_empty()).then(|| ("paths", Array::from_iter(&proposal.paths))));
     table.extend((proposal.kind == Kind::Browser).then_some(("when", "done")));
+    table.extend(proposal.is_for_a_copy().then_some(("copy", true)));
     table.extend(setting);
     let value: Value = if table.len() == 1 { (&proposal.run).into() } else { table.into() };
     format!("{} = {value}\n", proposal.name)

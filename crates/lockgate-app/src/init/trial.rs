@@ -3,22 +3,17 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use lockgate_core::check::{CheckResult, Exit};
+use lockgate_core::check::Exit;
 use lockgate_core::config::{Check, ScratchSettings};
-use lockgate_scratch::{Overlay, Refusal, Scratch};
+use lockgate_scratch::{Overlay, Scratch};
 
-use crate::world::{World, run_check};
+use crate::world::World;
+use crate::world::run_check::{self, InCopy};
 
 /// The copy's first build is waited for this long, since a hook will not have to wait for it.
 const FIRST_BUILD: Duration = Duration::from_mins(10);
 
-pub struct Trial {
-    pub result: CheckResult,
-    /// What the confinement refused it, if that may have changed its result.
-    pub lacked: Option<Refusal>,
-}
-
-pub fn run(check: &Check, settings: &ScratchSettings, world: &World) -> Result<Trial> {
+pub fn run(check: &Check, settings: &ScratchSettings, world: &World) -> Result<InCopy> {
     let snapshot = world.snapshot()?;
     let mut files = world.repo.files()?;
     files.retain(|path| snapshot.must_not_rewrite(check, path));
@@ -35,14 +30,14 @@ pub fn run(check: &Check, settings: &ScratchSettings, world: &World) -> Result<T
 }
 
 /// Runs `check` again for as long as it runs out of time while its build grows.
-fn after_the_first_build(check: &Check, copy: &mut Scratch) -> Result<Trial> {
+fn after_the_first_build(check: &Check, copy: &mut Scratch) -> Result<InCopy> {
     let started = Instant::now();
     loop {
         let built = copy.build_bytes();
-        let (result, lacked) = run_check::in_copy(check, &[], copy, &Overlay::new())?;
+        let trial = run_check::in_copy(check, &[], copy, &Overlay::new())?;
         let is_building = || copy.build_bytes() > built.map(|bytes| bytes + (1 << 20));
-        if result.exit != Exit::TimedOut || started.elapsed() >= FIRST_BUILD || !is_building() {
-            return Ok(Trial { result, lacked });
+        if trial.result.exit != Exit::TimedOut || started.elapsed() >= FIRST_BUILD || !is_building() {
+            return Ok(trial);
         }
     }
 }

@@ -45,6 +45,7 @@ impl Change {
             };
             let (tests, why) = (claim.tests.join("`, `"), claim.reason.as_deref().unwrap_or_default());
             let how = match claim.verdict {
+                Verdict::Proved if !claim.seen.is_empty() => format!("seen working, in `{}`", claim.seen.join("`, `")),
                 Verdict::Proved => format!("proved by `{tests}`"),
                 Verdict::Declared => format!("declared unproved: {why}"),
                 Verdict::Unknown => format!("proof unknown: {why}"),

@@ -37,6 +37,7 @@ impl RunReport {
         let blocks = [
             (!goal.is_empty()).then(|| goal.markdown()),
             list("Tasks", tasks.iter().map(task).collect()),
+            self.seen.markdown(),
             list("Files", files.iter().map(Prose::markdown).collect()),
             list("Set aside", aside.collect()),
             list("The critic's remarks", remarks.iter().map(Prose::markdown).collect()),

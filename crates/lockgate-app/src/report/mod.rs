@@ -9,6 +9,7 @@ pub mod otlp;
 mod project;
 mod prose;
 mod run;
+mod seen;
 mod spans;
 mod timeline;
 mod unattended;

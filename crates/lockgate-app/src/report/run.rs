@@ -42,6 +42,7 @@ pub struct RunReport {
     pub(super) work: Vec<super::unattended::WorkRow>,
     /// Deferrals, waivers and skipped steps: what each is, its subject and the reason.
     pub(super) aside: Vec<(&'static str, Prose, Prose)>,
+    pub(super) seen: super::seen::Seen,
     /// The map of tasks, tests and functions.
     pub(super) proof: Vec<(Badge, Prose)>,
     pub(super) holds: Vec<Hold>,
@@ -128,6 +129,7 @@ impl RunReport {
             timeline: Timeline::of(run, &records, end),
             aside: aside.map(|(what, subject, why)| (what, subject.into(), why.into())).collect(),
             proof: run.proof.iter().flat_map(|proved| message::proof::map(&proved.proof)).map(proof_row).collect(),
+            seen: run.visit.as_deref().map(super::seen::Seen::of).unwrap_or_default(),
             work: super::unattended::rows(&records),
             holds: holds::of(run, &records),
             findings: findings(run, &records),
@@ -185,6 +187,7 @@ fn steps(run: &Run, view: &RunView, now: Option<&RunView>, records: &[Record], h
             Gate::Tasks {}
             | Gate::Checks { .. }
             | Gate::Scan {}
+            | Gate::App {}
             | Gate::Proof { .. }
             | Gate::Review { binds: Binds::Tree, .. } => true,
             Gate::Approval { documents } => !documents.is_empty(),

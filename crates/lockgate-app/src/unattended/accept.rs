@@ -109,7 +109,7 @@ impl Runner<'_> {
         }
     }
 
-    /// The checks, the scan and the proof, with this one task's change as their subject.
+    /// The checks, the scan, the app and the proof, with this one task's change as their subject.
     fn ask_gates(&self, row: &Row, place: &Place) -> Result<Result<String, Need>> {
         let (world, run, plan) = (self.sitting.world(place)?, self.run()?, self.plan());
         let mut before: Snapshot = (*world.snapshot()?).clone();

@@ -197,6 +197,9 @@ impl Runner<'_> {
             Need::Check { .. }
             | Need::Findings(_)
             | Need::Proof(_)
+            | Need::App(_)
+            | Need::Scenarios { .. }
+            | Need::NoScenario { .. }
             | Need::Tests
             | Need::Rework { .. }
             | Need::File { .. } => Some(Wording::TERMINAL.spell(&next::instruction(need, FEEDBACK))),

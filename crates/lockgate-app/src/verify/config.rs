@@ -1,7 +1,7 @@
 //! A change to `lockgate.toml` itself. Once merged it judges all later changes, so what it softens is a finding.
 
 use anyhow::Result;
-use lockgate_core::config::{Check, Config, FILE, When, parts};
+use lockgate_core::config::{App, Check, Config, FILE, When, parts};
 use lockgate_core::finding::{Kind, Level, ScanSettings};
 use lockgate_core::fingerprint::Encode;
 use lockgate_core::id::TreeId;
@@ -128,6 +128,7 @@ fn softer(old: &Check, new: &Check) -> Vec<String> {
         (narrower, format!("now judges only {}", new.paths.join(", "))),
         (new.advisory && !old.advisory, "is now advisory".into()),
         (new.when == When::Done && old.when != When::Done, "leaves the quick lane".into()),
+        (new.related < old.related, "gives its related tests less time".into()),
         (new.retries > old.retries, "is retried more often".into()),
         (new.allow_no_tests && !old.allow_no_tests, "may now run no tests".into()),
         (old.junit.is_some() && new.junit != old.junit, "no longer reads its JUnit report".into()),
@@ -172,6 +173,22 @@ fn settings(old: &Config, new: &Config) -> Vec<(String, String)> {
         (old.plan.review && !new.plan.review, "plan.review", "is now off".into()),
         (old.judge.command != new.judge.command, "judge.command", format!("is now `{}`", new.judge.command)),
     ];
+    for app in &old.apps {
+        let how = match new.apps.iter().find(|it| it.name == app.name || it.command() == app.command()) {
+            None => vec!["is removed".to_owned()],
+            Some(heir) => {
+                let as_check = |app: &App| Check { when: app.when, ..app.as_check() };
+                let fewer = app
+                    .pages
+                    .iter()
+                    .filter(|page| !heir.pages.contains(page))
+                    .map(|page| format!("no longer opens {page}"));
+                let prepared = (heir.prepare != app.prepare).then(|| "is prepared in another way".to_owned());
+                softer(&as_check(app), &as_check(heir)).into_iter().chain(fewer).chain(prepared).collect()
+            }
+        };
+        found.extend((!how.is_empty()).then(|| (format!("app.{}", app.name), how.join(", and "))));
+    }
     let allowed = new.scratch.allowed_beyond(&old.scratch).into_iter().filter(|(key, _)| *key != "env");
     found.extend(allowed.map(|(key, what)| (format!("scratch.{key}"), format!("means that faulty code {what}"))));
     found.extend(others.into_iter().filter_map(|(applies, key, how)| applies.then(|| (key.into(), how))));

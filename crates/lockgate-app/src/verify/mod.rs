@@ -80,7 +80,7 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
     let scan = ScanState::default();
     let subject = Subject { claims: Some(&claims), ..Subject::bare(Work::Branch, &tree, &scan) };
     let mut checks: Vec<Checked> = Vec::new();
-    let mut proof = None;
+    let (mut proof, mut app) = (None, None);
     for judgement in judge(&gate::of_a_change(Gate::Checks { fast: false }), &subject, &world)? {
         match judgement.report {
             Report::Scan(report) => findings.extend(scanned(report).chain(of_tasks.clone())),
@@ -88,11 +88,15 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
                 checks.extend(reports.into_iter().map(|it| checked(it, &world, request.with_logs)))
             }
             Report::Proof(proved) => findings.extend(proof::items(proof.insert(proved.proof))),
+            Report::App(visited) => findings.extend(proof::of_the_app(app.insert(visited.visit))),
             Report::None | Report::Tasks(_) | Report::Verdict(_) => {}
         }
         match (judgement.result.into_need(), claims.first()) {
             (Some(need @ Need::Upgrade { .. }), _) => {
                 findings.push(Item::hold("unknown-setting", FILE, 1, &message::short(&need), ""));
+            }
+            (Some(Need::Scenarios { path, problem }), _) => {
+                findings.push(Item::hold("failed-scenario", &path, problem.line, &problem.message, ""));
             }
             (Some(need @ Need::NoChange { .. }), Some(first)) => {
                 findings.push(Item::hold("unproved-task", &first.path, first.line, &message::short(&need), ""));
@@ -100,7 +104,7 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
             _ => {}
         }
     }
-    let note = checks.is_empty().then(|| match found {
+    let note = (checks.is_empty() && app.is_none()).then(|| match found {
         None => format!("No check ran: {name} has no {FILE}."),
         Some(config) if config.checks.is_empty() => format!("No check ran: {FILE} at {name} names none."),
         Some(_) => "No check is due for this change.".into(),
@@ -112,6 +116,7 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
         checks,
         findings,
         proof,
+        app,
         note,
         met: false,
     })

@@ -19,6 +19,8 @@ pub struct Verdict {
     pub findings: Vec<Item>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<lockgate_core::proof::Proof>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app: Option<lockgate_core::app::Visit>,
     /// Why no check ran.
     pub note: Option<String>,
 }

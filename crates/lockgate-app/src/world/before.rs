@@ -66,13 +66,16 @@ impl World {
     }
 
     /// What takes `undone` out of the copy, with all that was built after the time `since`. Or else why nothing does.
-    fn overlay(&self, check: &Check, undone: &Changes, since: i64) -> Result<Result<Overlay, String>> {
+    pub(super) fn overlay(&self, check: &Check, undone: &Changes, since: i64) -> Result<Result<Overlay, String>> {
         let mut overlay: Overlay =
             undone.iter().filter(|(_, it)| it.before.is_none()).map(|(path, _)| (path.clone(), None)).collect();
         let sides = self.trees()?.sides(undone.iter().filter(|(_, pair)| pair.before.is_some()))?;
         overlay.extend(sides.into_iter().map(|side| (side.path.clone(), side.before)));
         if let Some(path) = undone.keys().find(|path| !overlay.contains_key(*path)) {
             return Ok(Err(doubt::not_kept(path)));
+        }
+        if since == Undoing::ONLY_THESE {
+            return Ok(Ok(overlay));
         }
         let listed = &self.snapshot()?.dirty;
         let mut packages: Vec<PathBuf> = python::environment_for(&check.run, &self.repo.root).into_iter().collect();

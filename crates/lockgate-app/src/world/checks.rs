@@ -104,8 +104,10 @@ impl World {
         let (trees, before) = (self.trees()?, self.snapshot()?);
         let files = if check.part.is_some() { self.repo.files()? } else { Vec::new() };
         let line = super::run_check::line_of(check, &self.repo.root, &files);
-        let (mut result, output) =
-            super::run_check::run(check, &line, &self.repo.root, &before.uncommitted().collect::<Vec<_>>());
+        let (mut result, output) = match check.copy {
+            true => self.run_apart(check, &files)?,
+            false => super::run_check::run(check, &line, &self.repo.root, &before.uncommitted().collect::<Vec<_>>()),
+        };
         // A later call that has the variables must run it again.
         let lacks_variables =
             !result.meets(check) && self.call.host.is_some_and(|it| it.withholds_environment().is_some());

@@ -99,6 +99,14 @@ impl Facts for World {
         fact(|| if effort.runs() { self.result(check, false).map(Some) } else { self.known_result(check) })
     }
 
+    fn visit(
+        &self,
+        question: &lockgate_core::app::Question,
+        effort: Effort,
+    ) -> Result<Option<lockgate_core::app::Visit>> {
+        fact(|| self.visit_of(question, effort))
+    }
+
     fn related(&self, check: &Check, since: &TreeId, failed: &[String]) -> Result<Related> {
         fact(|| self.related_tests(check, since, failed))
     }

@@ -1,5 +1,6 @@
 //! One repository as one caller sees it: the facts that the engine asks for, and the keeping of what it decides.
 
+mod app;
 mod before;
 mod checks;
 mod effects;
@@ -64,6 +65,7 @@ pub struct World {
     checks: RefCell<HashMap<String, CheckResult>>,
     proofs: RefCell<HashMap<String, lockgate_core::proof::Proof>>,
     related: RefCell<HashMap<String, lockgate_core::check::Related>>,
+    visits: RefCell<HashMap<String, lockgate_core::app::Visit>>,
     answers: RefCell<HashMap<String, Answer>>,
     reviews: RefCell<HashMap<String, Result<String, String>>>,
 }
@@ -116,6 +118,7 @@ impl World {
             checks: RefCell::default(),
             proofs: RefCell::default(),
             related: RefCell::default(),
+            visits: RefCell::default(),
             answers: RefCell::default(),
             reviews: RefCell::default(),
         }

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use lockgate_core::config;
-use lockgate_core::proof::{Proof, Question};
+use lockgate_core::facts::Effort;
+use lockgate_core::proof::{Proof, Question, TaskProof};
 use lockgate_core::redacted::Redacted;
+use lockgate_core::{app, config};
 use lockgate_proof::Request;
 use lockgate_system::progress::Progress;
 
@@ -33,14 +34,16 @@ impl World {
         let policy = self.policy_in_force()?;
         let progress = Progress::show("Proving the change");
         let unread: Vec<String> = changed.into_keys().collect();
-        let proof = self.with_setup(question.scratch, |scratch| {
+        let visit = question.app.as_ref().map(|app| self.visit_of(app, Effort::Run)).transpose()?.flatten();
+        let is_shown = visit.iter().flat_map(|visit| &visit.scenarios).any(|it| it.verdict == app::Verdict::Seen);
+        let mut proof = self.with_setup(question.scratch, |scratch| {
             lockgate_proof::prove(&Request {
                 scratch,
                 paths: &policy.config.paths,
                 changes: &changes,
                 unread: &unread,
                 claims: question.claims,
-                needs_a_test: question.needs_a_test,
+                needs_a_test: question.needs_a_test && !is_shown,
                 stops_at_a_wrong_note: question.stops_at_a_wrong_note,
                 checks: question.checks,
                 passed: &passed,
@@ -48,6 +51,12 @@ impl World {
                 progress: &|what| progress.update(what),
             })
         })?;
+        drop(progress);
+        if let Some((app, visit)) = question.app.as_ref().zip(visit) {
+            proof.change = proof.change.or(question.needs_a_test.then(TaskProof::of_a_fix));
+            proof.add_what_was_seen(question.claims, &visit);
+            self.try_scenarios_on(&mut proof, app, &visit)?;
+        }
         let mut json = serde_json::json!(proof);
         let proof = if Redacted::strings_in(&mut json) { serde_json::from_value(json)? } else { proof };
         self.proofs.borrow_mut().insert(key, proof.clone());

@@ -47,13 +47,16 @@ pub fn line_of(check: &Check, root: &Path, files: &[String]) -> String {
     }
 }
 
-/// Runs `check` once in `copy`, with `overlay` on top. Also gives what the confinement refused it, if that matters.
-pub fn in_copy(
-    check: &Check,
-    files: &[String],
-    copy: &mut Scratch,
-    overlay: &Overlay,
-) -> io::Result<(CheckResult, Option<Refusal>)> {
+/// A check's run in the scratch copy.
+pub struct InCopy {
+    pub result: CheckResult,
+    /// What the confinement refused it, if that may have changed its result.
+    pub lacked: Option<Refusal>,
+    pub output: String,
+}
+
+/// Runs `check` once in `copy`, with `overlay` on top.
+pub fn in_copy(check: &Check, files: &[String], copy: &mut Scratch, overlay: &Overlay) -> io::Result<InCopy> {
     let _progress = Progress::show(&format!("{}, in a copy: {}", check.name, check.run));
     copy.show(overlay)?;
     let old_reports = report_stamps(check, &copy.root);
@@ -69,7 +72,12 @@ pub fn in_copy(
     })?;
     let output = &ran.ended.stdout;
     let result = read(check, &copy.root, Some(&ran.ended), output, &copy.mask, &old_reports);
-    Ok((result, Refusal::behind(&ran.refusals, output)))
+    Ok(InCopy { result, lacked: Refusal::behind(&ran.refusals, output), output: ran.ended.stdout })
+}
+
+/// The result of a check that could not be started, for the reason `why`.
+pub fn unstarted(check: &Check, root: &Path, why: &str) -> CheckResult {
+    read::<String>(check, root, None, why, &Mask::in_project(root, ""), &BTreeMap::new())
 }
 
 /// `bytecode` is an empty folder for Python to use in place of its cache.

@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::SignedDuration;
-use lockgate_core::check::Exit;
+use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::config::{Check, ScratchSettings};
 use lockgate_core::facts::{Before, Facts};
 use lockgate_core::message::owed::doubt;
+use lockgate_core::redacted::Redacted;
 use lockgate_core::text;
-use lockgate_scratch::{Overlay, Scratch, Setup, place};
+use lockgate_scratch::{Overlay, Refusal, Scratch, Setup, place};
 use lockgate_system::env;
 
-use super::{World, run_check};
+use super::World;
+use super::run_check::{self, InCopy};
 
 /// What one machine allows in every scratch copy: `network`, `unconfined`, or both with a comma between.
 pub const VARIABLE: &str = "LOCKGATE_SCRATCH";
@@ -60,7 +62,7 @@ impl World {
     }
 
     /// It is outside every store, since `prove --base` and `verify` have none.
-    fn scratch_folder(&self) -> Result<PathBuf> {
+    pub(super) fn scratch_folder(&self) -> Result<PathBuf> {
         let name = text::digest(self.repo.worktree().as_str());
         Ok(place::folder_for(&self.repo.root, &env::data_folder()?).join(&name[..12]))
     }
@@ -79,6 +81,21 @@ impl World {
         })?
     }
 
+    /// Runs a check that has `copy = true`. One that fails for want of what the confinement refuses could not start.
+    pub(super) fn run_apart(&self, check: &Check, files: &[String]) -> Result<(CheckResult, Redacted)> {
+        let run = |copy: &mut Scratch| Ok(run_check::in_copy(check, files, copy, &Overlay::new())?);
+        let why = match self.with_copy(check, &self.policy()?.config.scratch, run) {
+            Ok(InCopy { result, lacked: Some(lacked), output })
+                if !result.meets(check) && Refusal::is_met_in(&output) =>
+            {
+                lacked.to_string()
+            }
+            Ok(InCopy { result, output, .. }) => return Ok((result, Redacted::new(output))),
+            Err(error) => format!("{error:#}"),
+        };
+        Ok((run_check::unstarted(check, &self.repo.root, &why), Redacted::new(why)))
+    }
+
     /// Runs `check` on the worktree with `overlay` on top.
     pub(super) fn run_in_copy(&self, check: &Check, overlay: &Overlay) -> Result<Before> {
         let took = self.known_result(check)?.map_or(0, |result| result.millis);
@@ -86,9 +103,13 @@ impl World {
         let limited = Check { timeout, ..check.clone() };
         let run = |copy: &mut Scratch| Ok(run_check::in_copy(&limited, &self.repo.files()?, copy, overlay)?);
         Ok(match self.with_copy(check, &self.policy()?.config.scratch, run) {
-            Ok((result, Some(lacked))) if !result.meets(check) => Before::Unknowable(lacked.to_string()),
-            Ok((result, _)) if result.exit == Exit::CannotStart => Before::Unknowable(doubt::CANNOT_START.into()),
-            Ok((result, _)) => Before::Ran(Box::new(result)),
+            Ok(InCopy { result, lacked: Some(lacked), .. }) if !result.meets(check) => {
+                Before::Unknowable(lacked.to_string())
+            }
+            Ok(InCopy { result, .. }) if result.exit == Exit::CannotStart => {
+                Before::Unknowable(doubt::CANNOT_START.into())
+            }
+            Ok(InCopy { result, .. }) => Before::Ran(Box::new(result)),
             Err(error) => Before::Unknowable(format!("{error:#}")),
         })
     }

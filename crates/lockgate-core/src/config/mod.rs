@@ -1,5 +1,6 @@
 //! `lockgate.toml`.
 
+mod app;
 mod later;
 pub mod parts;
 mod proof;
@@ -14,6 +15,7 @@ use schemars::JsonSchema;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
+pub use self::app::App;
 pub use self::proof::ProofSettings;
 pub use self::scratch::ScratchSettings;
 pub use self::unattended::RunSettings;
@@ -37,6 +39,10 @@ pub struct Config {
     #[serde(deserialize_with = "checks")]
     #[schemars(with = "BTreeMap<String, CheckForm>")]
     pub checks: Vec<Check>,
+    /// The products that lockgate starts and uses, by name.
+    #[serde(rename = "app", deserialize_with = "app::apps")]
+    #[schemars(with = "BTreeMap<String, App>")]
+    pub apps: Vec<App>,
     /// What counts as what among the project's files.
     pub paths: Paths,
     /// The search for weakened tests, softened checks and secrets.
@@ -104,6 +110,9 @@ pub struct Check {
     /// Accept a runner's report that it ran no tests.
     #[serde(default)]
     pub allow_no_tests: bool,
+    /// Run it in the scratch copy, as for a build that would write over your own.
+    #[serde(default)]
+    pub copy: bool,
     /// The test files to run, where that is not all.
     #[serde(skip)]
     pub part: Option<Part>,
@@ -289,6 +298,7 @@ impl Config {
     /// not know may be a later one's, and goes to [`Self::unknown`].
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let config = later::parse(text, |keys, value| keys.len() == 1 && value.is_table())?;
+        app::require_sound_ones(&config.apps, text)?;
         proof::require_its_checks(&config, text).map(|()| config)
     }
 
@@ -347,6 +357,7 @@ impl Check {
             junit: None,
             allow_no_tests: false,
             related: twenty_seconds(),
+            copy: false,
             part: None,
         }
     }

@@ -30,6 +30,15 @@ impl Config {
                 ..check.clone()
             };
         }
+        for app in &mut self.apps {
+            move_all(&mut app.paths);
+            app.paths.extend(app.paths.is_empty().then(|| beneath(folder)));
+            [&mut app.name].into_iter().chain(&mut app.needs).for_each(|name| *name = format!("{folder}/{name}"));
+            [&mut app.start, &mut app.run, &mut app.prepare]
+                .into_iter()
+                .flatten()
+                .for_each(|it| *it = in_folder(folder, it));
+        }
         self.proof.iter_mut().flat_map(|proof| &mut proof.check).for_each(|name| *name = format!("{folder}/{name}"));
         move_all(&mut self.scan.ignore);
         self.scan.except.values_mut().for_each(move_all);
@@ -49,6 +58,7 @@ impl Config {
         let mut whole = parts.next().unwrap_or_default();
         for part in parts {
             whole.checks.extend(part.checks);
+            whole.apps.extend(part.apps);
             whole.unknown.extend(part.unknown);
             match (&mut whole.proof, part.proof) {
                 (Some(proof), Some(more)) => proof.check.extend(more.check),
@@ -63,6 +73,7 @@ impl Config {
         *self
             == Self {
                 checks: self.checks.clone(),
+                apps: self.apps.clone(),
                 proof: self.proof.clone(),
                 unknown: self.unknown.clone(),
                 ..Self::default()

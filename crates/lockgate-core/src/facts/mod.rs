@@ -6,6 +6,7 @@ use std::fmt;
 use std::rc::Rc;
 
 pub use self::history::{Before, History, Undoing};
+use crate::app;
 use crate::board::Episode;
 use crate::check::{CheckResult, Related};
 use crate::config::{Check, Config};
@@ -137,6 +138,8 @@ pub trait Facts: History {
     fn text_before(&self, since: &TreeId, path: &str) -> Result<Option<String>>;
     /// Takes the change out of a scratch copy, and runs tests there.
     fn prove(&self, question: &Question) -> Result<Proof>;
+    /// Starts the apps in a scratch copy, and uses them. With `Look` there is nothing if that has not been done.
+    fn visit(&self, question: &app::Question, effort: Effort) -> Result<Option<app::Visit>>;
     /// Asks the judge `question` about `data`.
     fn judge(&self, question: &str, data: &str) -> Answer;
     /// The last message of the configured vendor's CLI on `brief`, or why there is none.

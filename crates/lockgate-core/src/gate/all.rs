@@ -6,8 +6,8 @@ use crate::workflow::{Gate, GateId};
 
 /// The gates of a change that no workflow's step is about: a branch in `verify`, or one task. The scan comes first, since
 /// it is the cheapest, and since a check may write to the tree.
-pub const fn of_a_change(checks: Gate) -> [Gate; 3] {
-    [Gate::Scan {}, checks, Gate::Proof { fix: false }]
+pub const fn of_a_change(checks: Gate) -> [Gate; 4] {
+    [Gate::Scan {}, checks, Gate::App {}, Gate::Proof { fix: false }]
 }
 
 /// Where judging ends.
@@ -16,7 +16,7 @@ pub enum Until {
     FirstNeed,
     /// Nobody is there to hear a nudge.
     FirstNeedButNudges,
-    /// Each gate is asked. Only the proof waits for the checks, since a test that fails proves nothing.
+    /// Each gate is asked. Only the app and the proof wait for the checks, since a test that fails proves nothing.
     End,
 }
 
@@ -37,7 +37,7 @@ pub fn judge_all<'g>(
     let mut judged = Judgements::default();
     let mut has_a_failing_check = false;
     for (id, gate) in gates {
-        if has_a_failing_check && matches!(gate, Gate::Proof { .. }) {
+        if has_a_failing_check && matches!(gate, Gate::App {} | Gate::Proof { .. }) {
             continue;
         }
         let judgement = super::judge(gate, id, subject, facts, effort)?;

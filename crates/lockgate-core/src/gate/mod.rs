@@ -5,6 +5,7 @@
 
 mod agent;
 mod all;
+pub mod app;
 mod approval;
 mod checks;
 mod command;
@@ -54,6 +55,7 @@ pub enum Report {
     Tasks(tasks::TaskReport),
     Checks(Vec<CheckReport>),
     Scan(scan::ScanReport),
+    App(Box<crate::app::Visited>),
     Proof(Box<crate::proof::Proved>),
     /// A model was asked, and this is what came of it.
     Verdict(Evidence),
@@ -76,6 +78,7 @@ fn judge(gate: &Gate, id: GateId, subject: &Subject, facts: &dyn Facts, effort: 
         Gate::Tasks {} => tasks::judge(subject, facts),
         Gate::Checks { fast } => checks::judge(*fast, id, subject, facts, effort),
         Gate::Scan {} => scan::judge(subject, facts, effort),
+        Gate::App {} => app::judge(subject, facts, effort),
         Gate::Tests {} => scan::judge_tests(subject, facts),
         Gate::Proof { fix } => proof::judge(*fix, subject, facts, effort),
         Gate::File { path, .. } => file::judge(path, run()?.0, facts),

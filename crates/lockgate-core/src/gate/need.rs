@@ -68,6 +68,18 @@ pub enum Need {
     NoChange {
         ticked: usize,
     },
+    /// The running app has a new fault, or a scenario is not seen working.
+    App(Box<crate::app::Visit>),
+    /// The file of scenarios at `path` has this mistake.
+    Scenarios {
+        path: String,
+        problem: Problem,
+    },
+    /// The list is closed, and no task names a scenario. They go into the file at `path`.
+    NoScenario {
+        path: String,
+        has_pages: bool,
+    },
     /// The proof has something that holds.
     Proof(Box<Proof>),
     ProofNudges(Vec<Remark>),

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Judgement, Need, NotRun, Report, Subject, Work, documents};
+use super::{Judgement, Need, NotRun, Report, Subject, Work, app, documents};
 use crate::config;
 use crate::facts::{Effort, Facts, Result};
 use crate::message;
 use crate::proof::notes::{self, Claim};
 use crate::proof::{Gap, Proof, Proved, Question, TaskProof, Verdict};
-use crate::run::{Outcome, Run};
+use crate::run::{Outcome, Run, RunKind};
 use crate::workflow::GateKind;
 
 /// The tasks of the subject's list that this change ticked. It does not answer for those that were ticked before it.
@@ -24,16 +24,26 @@ pub fn claims(subject: &Subject, facts: &dyn Facts) -> Result<Vec<Claim>> {
         let before = notes::claims(&file, &facts.text_before(subject.base, &file)?.unwrap_or_default());
         claims.retain(|claim| before.iter().all(|earlier| earlier.text != claim.text));
     }
+    app::Shelf::of(subject, facts)?.sort_out(&mut claims);
     Ok(claims)
+}
+
+/// Those that the subject brings, or else [`claims`]. A fix has none.
+pub(super) fn claims_to_judge(subject: &Subject, facts: &dyn Facts) -> Result<Vec<Claim>> {
+    match (subject.claims, subject.work) {
+        (Some(claims), _) => {
+            let mut claims = claims.to_vec();
+            app::Shelf::of(subject, facts)?.sort_out(&mut claims);
+            Ok(claims)
+        }
+        (None, Work::Run { run, .. }) if run.kind() == RunKind::Fix => Ok(Vec::new()),
+        (None, _) => claims(subject, facts),
+    }
 }
 
 /// With `fix`, one test must notice the whole change, and there is no task list.
 pub(super) fn judge(fix: bool, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
-    let claims = match subject.claims {
-        Some(claims) => claims.to_vec(),
-        None if fix => Vec::new(),
-        None => claims(subject, facts)?,
-    };
+    let claims = if fix && subject.claims.is_none() { Vec::new() } else { claims_to_judge(subject, facts)? };
     let run = if let Work::Run { run, .. } = subject.work { Some(run) } else { None };
     let began_late = run.is_some_and(|run| run.start.step > 0);
     let (policy, tree) = (facts.policy()?, facts.tree()?);
@@ -47,8 +57,11 @@ pub(super) fn judge(fix: bool, subject: &Subject, facts: &dyn Facts, effort: Eff
         let need = Need::NoChange { ticked: claims.len() };
         return Ok(Judgement::unmet(need.clone()).observing(tree, message::short(&need)));
     }
+    let of_the_app =
+        app::question(subject, &claims, &policy.config, facts)?.ok().flatten().filter(|it| !it.scenarios.is_empty());
     let Some(settings) = &policy.config.proof else {
-        let need = (fix && !facts.touches_a_test(subject.base)?).then_some(Need::Tests);
+        // The `app` gate judges a fix's scenarios.
+        let need = (fix && of_the_app.is_none() && !facts.touches_a_test(subject.base)?).then_some(Need::Tests);
         return Ok(Judgement::needing(need).observing(tree, message::proof::NOT_SET_UP.into()));
     };
     // A missing note needs no test run to be seen. `verify` goes on, to report on every task.
@@ -64,6 +77,7 @@ pub(super) fn judge(fix: bool, subject: &Subject, facts: &dyn Facts, effort: Eff
         checks: &checks,
         budget: settings.budget.unsigned_abs(),
         scratch: &policy.config.scratch,
+        app: of_the_app,
     };
     let asked = question.fingerprint();
     // What holds only for want of time is taken up where it stopped.
@@ -88,15 +102,15 @@ pub(super) fn judge(fix: bool, subject: &Subject, facts: &dyn Facts, effort: Eff
 }
 
 fn missing_notes(claims: &[Claim]) -> Option<Need> {
-    let bare = claims.iter().filter(|claim| claim.proofs.is_empty() && claim.unproved.is_none());
+    let bare =
+        claims.iter().filter(|claim| claim.proofs.is_empty() && claim.scenarios.is_empty() && claim.unproved.is_none());
     let task = |claim: &Claim| TaskProof {
         text: claim.text.clone(),
         path: claim.path.clone(),
         line: claim.line,
         verdict: Verdict::Unproved,
-        tests: Vec::new(),
         gap: Some(Gap::NoNote),
-        reason: None,
+        ..TaskProof::default()
     };
     let proof = Proof { tasks: bare.map(task).collect(), ..Proof::default() };
     (!proof.is_met()).then(|| Need::Proof(Box::new(proof)))

@@ -95,6 +95,7 @@ pub fn critic(Critic { run, documents, checks, list, changed, by_others, diff, e
     }
     parts.push(format!("## Checks\n{}", checks_run(run, checks)));
     parts.extend(run.proof.iter().map(|proved| super::proof::for_the_critic(&proved.proof)));
+    parts.extend(run.visit.iter().map(|visited| super::app::for_the_critic(visited)));
     if let Some((last, since)) = earlier {
         let (verdict, ask) = match last.outcome {
             Outcome::Pass => ("passed", "Spend your time on what has changed since."),

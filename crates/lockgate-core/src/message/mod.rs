@@ -1,6 +1,7 @@
 //! The words for needs, holds and answers. No code reads them back. A command for a person is always spelt
 //! `/lockgate:name`, as in a workflow's guide, and a [`Wording`] respells it on the way out.
 
+pub mod app;
 pub mod brief;
 pub mod briefing;
 pub mod command;

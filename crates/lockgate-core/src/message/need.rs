@@ -51,6 +51,9 @@ pub fn short(need: &Need) -> String {
         Need::NoChange { ticked } => {
             format!("{} ticked, and no file of the project has changed", count(*ticked, "task"))
         }
+        Need::App(visit) => format!("in the running app, {}", remarks(&super::app::holds(visit))),
+        Need::Scenarios { path, problem } => format!("{path}, {problem}"),
+        Need::NoScenario { .. } => "no task names a scenario, so the work was not seen in the app".into(),
         Need::Proof(proof) => format!("not proved: {}", remarks(&super::proof::holds(proof))),
         Need::ProofNudges(nudges) => format!("the proof found: {}", remarks(nudges)),
         Need::Spawn(SpawnNeed { agent, role, is_running, is_again, last_void, .. }) => match (role, is_again) {

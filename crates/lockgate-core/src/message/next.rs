@@ -5,6 +5,7 @@ use crate::board::Role;
 use crate::check::{CheckResult, Exit};
 use crate::command::Actor;
 use crate::config;
+use crate::config::Config;
 use crate::finding::Finding;
 use crate::gate::{FileProblem, Need, SpawnNeed};
 use crate::parse::agent;
@@ -81,6 +82,12 @@ pub fn instruction(need: &Need, budget: usize) -> String {
         Need::NoChange { .. } => {
             "Tasks are ticked, and no file of the project has changed. Do the work, or defer a task as `- [~] task — reason`.".into()
         }
+        Need::App(visit) => return super::app::instruction(visit, budget),
+        Need::Scenarios { path, problem } => format!("{path}, {}. Correct it.", line(&problem.to_string(), 400)),
+        Need::NoScenario { path, has_pages } => format!(
+            "No task names a scenario. Write one {}. Name it as `(proof: name)`, or add `(unseen: why)` to a task.",
+            super::app::how_to_write(path, *has_pages)
+        ),
         Need::Proof(it) => around("Not proved:".into(), proof::holds(it).iter().map(ToString::to_string).collect(), proof::advice(it)),
         Need::ProofNudges(nudges) => around(
             "Worth a look, and said only once:".into(),
@@ -255,15 +262,20 @@ pub fn elsewhere(run: &Run) -> String {
     format!("{0} is at {1}, and is {whose}. /lockgate:resume {0} takes it up here.", run.name(), place(run))
 }
 
-pub fn guide(run: &Run, sees_prompts: bool, proves: bool) -> String {
+pub fn guide(run: &Run, sees_prompts: bool, config: &Config) -> String {
     let spec = if run.start.spec.is_empty() { "not needed here".into() } else { names(&run.start.spec, 110) };
     let guide = run.current().guide.trim().replace("{spec}", &spec).replace("{tasks}", &line(&run.start.tasks, 100));
     let guide = guide.replace("{source}", &line(&run.fill("{source}"), 200));
-    let guide = if proves {
-        guide.replace("{proof}", proof::GUIDE)
-    } else {
-        guide.replace("\n{proof}", "").replace("{proof}", "")
-    };
+    let scenarios = format!("{}/{}", run.dir(), crate::app::scenario::FILE);
+    let has_pages = config.apps.iter().any(|app| app.start.is_some());
+    let parts = [
+        ("{proof}", config.proof.as_ref().map(|_| proof::GUIDE.to_owned())),
+        ("{app}", config.apps.first().map(|_| super::app::guide(&scenarios, has_pages))),
+    ];
+    let guide = parts.iter().fold(guide, |guide, (mark, part)| match part {
+        Some(part) => guide.replace(mark, part),
+        None => guide.replace(&format!("\n{mark}"), "").replace(mark, ""),
+    });
     let guide = guide.replace("{review}", &how_to_spawn(REVIEWER, "Review {run}", sees_prompts));
     format!("lockgate: {}, {}.\n{}", run.name(), place(run), run.fill(&guide))
 }
@@ -306,6 +318,7 @@ pub fn unfinished(need: &Need) -> String {
         Need::Revision { file: Some(_), .. } => "; if the critic is wrong, type /lockgate:reject <why>",
         Need::Criteria { .. } => "; if they no longer apply, type /lockgate:waive tasks <why>",
         Need::Findings(_) => "; if that is meant, type /lockgate:waive scan <why>",
+        Need::App(_) | Need::NoScenario { .. } => "; if that is right, type /lockgate:waive app <why>",
         Need::Proof(_) | Need::NoChange { .. } => "; if that is right, type /lockgate:waive proof <why>",
         Need::Tasks { vanished, .. } if !vanished.is_empty() => "; /lockgate:approve takes the list as it now stands",
         _ => "",

@@ -54,6 +54,7 @@ pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
             .contains(&it.gate_kind)
     });
     proof.retain(|it| it.gate_kind != GateKind::Proof || run.proof.is_some() || run.kind() == crate::run::RunKind::Fix);
+    proof.retain(|it| it.gate_kind != GateKind::App || run.visit.is_some());
     proof.retain(|it| run.waiver(it.gate_kind.name(), it.gate.step).is_none());
     proof.sort_by_key(|it| (run.workflow().gate(it.gate).final_rank(), it.gate));
     let is_latest = |it: &Evidence| {
@@ -71,6 +72,7 @@ pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
     };
     lines.extend(deferred.iter().map(|Deferred { task, why }| format!("Deferred: {task} — {why}")));
     lines.extend(run.proof.iter().flat_map(|proved| super::proof::for_the_person(&proved.proof)));
+    lines.extend(run.visit.iter().flat_map(|visited| super::app::for_the_person(visited)));
     lines.extend(remarks_for_the_person(run));
     lines.extend(run.waivers.iter().map(|waiver| format!("Waived: {} — {}", waiver.gate, waiver.why)));
     lines

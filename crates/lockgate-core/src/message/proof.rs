@@ -165,7 +165,9 @@ pub fn clause(proof: &Proof) -> String {
     let functions = |verdict| proof.functions.iter().filter(|function| function.verdict == verdict).count();
     let more = |number: usize, word: &str| if number > 0 { format!(", {number} {word}") } else { String::new() };
     match &proof.change {
-        Some(change) if change.verdict == Verdict::Proved => format!("the fix is proved by {}", tests(&change.tests)),
+        Some(change) if change.verdict == Verdict::Proved => {
+            format!("the fix is proved by {}", tests(&[&change.seen[..], &change.tests].concat()))
+        }
         Some(change) if change.verdict == Verdict::Unknown => "whether a test notices the fix is unknown".into(),
         Some(_) => "no test notices the fix".into(),
         None if !proof.tasks.is_empty() => format!(
@@ -189,7 +191,12 @@ pub fn clause(proof: &Proof) -> String {
 /// The whole map: for each task, function, surviving mutant and withdrawn test, one word and one line.
 pub fn map(proof: &Proof) -> Vec<(&'static str, String)> {
     let tasks = proof.tasks.iter().chain(&proof.change).map(|task| {
-        let why = task.gap.as_ref().map(gap).or(task.reason.clone()).unwrap_or_else(|| tests(&task.tests));
+        let why = task
+            .gap
+            .as_ref()
+            .map(gap)
+            .or(task.reason.clone())
+            .unwrap_or_else(|| tests(&[&task.seen[..], &task.tests].concat()));
         (word(task.verdict), format!("{} — {why}", task.text))
     });
     let functions = proof.functions.iter().map(|function| {

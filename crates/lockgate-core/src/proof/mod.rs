@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use self::notes::Claim;
+use crate::app;
 use crate::config::{Check, ScratchSettings};
 use crate::id::{Fingerprint, TreeId};
 
@@ -25,6 +26,8 @@ pub struct Question<'a> {
     pub checks: &'a [Check],
     pub budget: Duration,
     pub scratch: &'a ScratchSettings,
+    /// The scenarios that the tasks name, if they name any.
+    pub app: Option<app::Question<'a>>,
 }
 
 impl Question<'_> {
@@ -33,7 +36,8 @@ impl Question<'_> {
         let checks: Vec<_> = self.checks.iter().map(|it| (&it.run, &it.paths, &it.known_failures, &it.junit)).collect();
         let budget = self.budget.as_secs();
         let all = serde_json::json!([self.since, self.claims, self.needs_a_test, checks, budget, self.scratch]);
-        Fingerprint::of_text(&all.to_string())
+        let of_the_app = self.app.as_ref().map(|app| app.fingerprint().to_string());
+        Fingerprint::of_text(&(all.to_string() + &of_the_app.unwrap_or_default()))
     }
 }
 
@@ -66,18 +70,19 @@ pub struct Proof {
     pub is_cut_short: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Proved,
     Unproved,
     /// lockgate cannot tell. It never holds, and is never called proved. A task has at least a new or changed test.
+    #[default]
     Unknown,
     /// The task has an `unproved` note.
     Declared,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TaskProof {
     pub text: String,
     /// The task list that has it.
@@ -86,12 +91,22 @@ pub struct TaskProof {
     pub verdict: Verdict,
     /// The tests and paths that its note names.
     pub tests: Vec<String>,
+    /// The scenarios that it names, where they were seen working.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seen: Vec<String>,
     /// Why it is unproved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gap: Option<Gap>,
     /// Why it is declared or unknown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+}
+
+impl TaskProof {
+    /// The change of a fix as a whole, before anything is known of it.
+    pub fn of_a_fix() -> Self {
+        Self { text: "The fix".into(), ..Self::default() }
+    }
 }
 
 /// Why a task is unproved.
@@ -180,6 +195,27 @@ pub enum MutantVerdict {
 }
 
 impl Proof {
+    /// Takes in what `visit` has shown of the scenarios that `claims` name. Any that is seen working shows a fix.
+    pub fn add_what_was_seen(&mut self, claims: &[Claim], visit: &app::Visit) {
+        for task in self.tasks.iter_mut().filter(|task| task.verdict == Verdict::Proved) {
+            let is_its = |claim: &&Claim| claim.path == task.path && claim.line == task.line;
+            let names = claims.iter().find(is_its).map_or(&[][..], |claim| &claim.scenarios);
+            match names.iter().find(|name| !visit.has_seen(std::slice::from_ref(name))) {
+                None => task.seen = names.to_vec(),
+                // What holds a scenario is the `app` gate's to say.
+                Some(name) if task.tests.is_empty() => {
+                    (task.verdict, task.reason) = (Verdict::Unknown, Some(format!("`{name}` was not seen working")));
+                }
+                Some(_) => {}
+            }
+        }
+        let seen = visit.scenarios.iter().filter(|tried| tried.verdict == app::Verdict::Seen).map(|it| it.name.clone());
+        let seen: Vec<String> = seen.collect();
+        if let Some(change) = self.change.as_mut().filter(|_| !seen.is_empty()) {
+            *change = TaskProof { verdict: Verdict::Proved, seen, gap: None, reason: None, ..change.clone() };
+        }
+    }
+
     /// Whether nothing holds.
     pub fn is_met(&self) -> bool {
         self.unproved_tasks().next().is_none() && self.held_functions().next().is_none()

@@ -1,4 +1,4 @@
-//! The `(proof: …)` and `(unproved: …)` notes on a task.
+//! The `(proof: …)`, `(unproved: …)` and `(unseen: …)` notes on a task.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -21,6 +21,9 @@ pub struct Notes {
     /// Why it cannot be proved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unproved: Option<String>,
+    /// Why no scenario can show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unseen: Option<String>,
 }
 
 /// A ticked task, and what its notes say.
@@ -33,11 +36,23 @@ pub struct Claim {
     pub line: usize,
     pub proofs: Vec<String>,
     pub unproved: Option<String>,
+    /// The names in its `proof` notes that are those of scenarios. They are not among `proofs`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scenarios: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unseen: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    Proof,
+    Unproved,
+    Unseen,
 }
 
 struct Note<'a> {
     place: Range<usize>,
-    is_proof: bool,
+    label: Label,
     says: &'a str,
 }
 
@@ -48,12 +63,14 @@ pub fn claims(path: &str, list: &str) -> Vec<Claim> {
 
 /// The same for a list that has been read. One that is not made of boxes has no place for a note, and claims nothing.
 pub fn claims_of(path: &str, list: TaskList) -> Vec<Claim> {
-    let claim = |Task { file, text, line, notes: Notes { proofs, unproved }, .. }| Claim {
+    let claim = |Task { file, text, line, notes: Notes { proofs, unproved, unseen }, .. }| Claim {
         text,
         path: file.unwrap_or_else(|| path.into()),
         line,
         proofs,
         unproved,
+        unseen,
+        scenarios: Vec::new(),
     };
     list.tasks.into_iter().filter(|task| task.mark == Mark::Done && list.format == Format::Boxes).map(claim).collect()
 }
@@ -67,9 +84,12 @@ pub(crate) fn read_into(tasks: &mut [Task], lines: &BTreeMap<usize, &str>) {
         let carried = below.take_while(|line| !line.is_empty() && !line.starts_with('#'));
         let whole = [task.text.as_str()].into_iter().chain(carried).collect::<Vec<_>>().join(" ");
         let notes = notes(&whole);
+        let why =
+            |label| notes.iter().find(|note| note.label == label && !note.says.is_empty()).map(|it| it.says.into());
         task.notes = Notes {
-            proofs: notes.iter().filter(|note| note.is_proof).flat_map(|note| names(note.says)).collect(),
-            unproved: notes.iter().find(|note| !note.is_proof && !note.says.is_empty()).map(|note| note.says.into()),
+            proofs: notes.iter().filter(|note| note.label == Label::Proof).flat_map(|note| names(note.says)).collect(),
+            unproved: why(Label::Unproved),
+            unseen: why(Label::Unseen),
         };
         if !notes.is_empty() {
             task.text = without_notes(&task.text);
@@ -83,6 +103,7 @@ pub fn with_notes(task: &Task) -> String {
         .into_iter()
         .chain(&task.notes.proofs)
         .chain(&task.notes.unproved)
+        .chain(&task.notes.unseen)
         .cloned()
         .collect::<Vec<_>>()
         .join("\n")
@@ -110,16 +131,17 @@ fn notes(text: &str) -> Vec<Note<'_>> {
         let head = &text[start + 1..text.floor_char_boundary(start + LABEL_BYTES)];
         let Some((label, _)) = head.split_once(':') else { continue };
         let rest = &text[start + label.len() + 2..];
-        let is_proof = match label.trim_matches(['*', '_', ' ']) {
-            label if ["proof", "proofs"].iter().any(|word| label.eq_ignore_ascii_case(word)) => true,
-            label if ["unproved", "unproven"].iter().any(|word| label.eq_ignore_ascii_case(word)) => false,
+        let label = match label.trim_matches(['*', '_', ' ']).to_ascii_lowercase().as_str() {
+            "proof" | "proofs" => Label::Proof,
+            "unproved" | "unproven" => Label::Unproved,
+            "unseen" => Label::Unseen,
             _ => continue,
         };
         if found.last().is_none_or(|last| last.place.end <= start) {
             let closing = outside_brackets(rest).find(|(_, c)| *c == ')').map(|(at, _)| at);
             let end = text.len() - rest.len() + closing.map_or(rest.len(), |at| at + 1);
             let says = rest[..closing.unwrap_or(rest.len())].trim_matches(['*', ' ']);
-            found.push(Note { place: start..end, is_proof, says });
+            found.push(Note { place: start..end, label, says });
         }
     }
     found

@@ -129,6 +129,9 @@ pub struct Run {
     /// Its latest proof.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Rc<Proved>>,
+    /// What was last seen of the running product.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub visit: Option<Rc<crate::app::Visited>>,
     /// The keys of the proof's nudges that were said.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub proof_nudges: BTreeSet<String>,
@@ -203,6 +206,7 @@ impl Run {
             waivers: Vec::new(),
             scan: ScanState::default(),
             proof: None,
+            visit: None,
             proof_nudges: BTreeSet::new(),
             artifact: None,
             maker: None,
@@ -280,6 +284,7 @@ impl Run {
             Entry::Waived { waiver } => self.waivers.push(waiver.clone()),
             Entry::Scanned { scan } => self.scan = scan.clone(),
             Entry::Proved { proved } => self.proof = Some(Rc::new((**proved).clone())),
+            Entry::Visited { visited } => self.visit = Some(Rc::new((**visited).clone())),
             Entry::ProofNudged { keys } => self.proof_nudges.extend(keys.iter().cloned()),
             Entry::Artifact { text, maker } => {
                 self.maker = Some(maker.clone());
@@ -440,6 +445,7 @@ impl Run {
             .chain(&self.scan.seen)
             .chain(rejected)
             .chain(self.proof.iter().map(|proved| &proved.tree))
+            .chain(self.visit.iter().map(|visited| &visited.tree))
             .cloned()
             .chain(judged)
     }

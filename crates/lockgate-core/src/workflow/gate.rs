@@ -45,6 +45,8 @@ pub enum Gate {
     },
     /// The scan finds no shortcut.
     Scan {},
+    /// The app starts, has no new fault, and is seen working. A run has this gate only where there is an `[app]`.
+    App {},
     /// The run added or changed a test.
     Tests {},
     /// Each ticked task names a test that fails when the change is taken out, and some test notices each new function.
@@ -153,10 +155,11 @@ impl Gate {
             Self::Tasks {} => Some(0),
             Self::Checks { .. } => Some(1),
             Self::Scan {} => Some(2),
-            Self::Proof { .. } => Some(3),
-            Self::Review { binds: Binds::Tree, .. } => Some(4),
+            Self::App {} => Some(3),
+            Self::Proof { .. } => Some(4),
+            Self::Review { binds: Binds::Tree, .. } => Some(5),
             // It may be one of them, and was perhaps met on an earlier tree.
-            Self::Unknown { .. } => Some(5),
+            Self::Unknown { .. } => Some(6),
             _ => None,
         }
     }
@@ -164,7 +167,7 @@ impl Gate {
     /// Whether judging it takes a look at the whole worktree, and so a process.
     pub fn reads_the_tree(&self) -> bool {
         match self {
-            Self::Checks { .. } | Self::Scan {} | Self::Tests {} | Self::Proof { .. } => true,
+            Self::Checks { .. } | Self::Scan {} | Self::App {} | Self::Tests {} | Self::Proof { .. } => true,
             Self::Review { binds, .. } | Self::Judge { binds, .. } => *binds == Binds::Tree,
             Self::File { .. }
             | Self::Slices { .. }

@@ -35,7 +35,7 @@ pub fn built_in(name: &str) -> Option<&'static str> {
 
 /// Ordered steps. In paths and guides, `{run}` is the run's name, `{dir}` its folder, `{spec}` its spec, `{tasks}` its
 /// task list, `{source}` the file it was started from and `{docs}` the folder of a project plan.
-/// In a guide, `{review}` says how to have the critic review, and a line that is `{proof}` says how to name each
+/// In a guide, `{review}` says how to have the critic review, a line that is `{app}` says how to write a scenario, and one that is `{proof}` says how to name each
 /// task's test, where `[proof]` is set.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -31,7 +31,7 @@ impl Workflow {
     fn mistake(&self, name: &str, index: usize) -> Option<String> {
         let step = &self.steps[index];
         let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        let fits_quick = |gate: &Gate| matches!(gate, Gate::Checks { .. } | Gate::Scan {} | Gate::Tests {});
+        let fits_quick = |gate: &Gate| matches!(gate, Gate::Checks { .. } | Gate::Scan {} | Gate::App {} | Gate::Tests {});
         let is_unnamed = |gate: &&Gate| match gate {
             Gate::File { path: it, .. } | Gate::Slices { path: it } | Gate::Judge { question: it, .. } => {
                 it.trim().is_empty()
@@ -52,7 +52,7 @@ impl Workflow {
         } else if step.guide.len() > GUIDE_BUDGET {
             format!("its guide has {} bytes; keep it to {GUIDE_BUDGET}, and point to a file for more", step.guide.len())
         } else if name == QUICK && !step.gates.iter().all(fits_quick) {
-            "the quick lane takes only `checks`, `scan` and `tests` gates".into()
+            "the quick lane takes only `checks`, `scan`, `app` and `tests` gates".into()
         } else if let Some(gate) = step.gates.iter().find(is_unnamed) {
             format!("its `{}` gate could never be met: a value is empty, or a command has its slash", gate.kind())
         } else if step.gates.iter().any(Gate::judges_artifact) && self.source().is_none_or(|source| source.step > index)

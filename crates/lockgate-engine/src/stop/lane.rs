@@ -1,5 +1,6 @@
 //! The quick lane: the `quick` workflow's gates, asked of the work that is owed as a turn ends.
 
+use lockgate_core::app::{Fault, Visit};
 use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::command::Actor;
 use lockgate_core::config::{Check, Config, When};
@@ -196,6 +197,7 @@ impl Engine<'_> {
             (Some(Need::Findings(_) | Need::Nudges(_)), Report::Scan(report)) => {
                 return self.outcome_of_scan(report, case);
             }
+            (_, Report::App(visited)) => return Ok(self.outcome_of_the_tour(visited.visit, case)),
             (need, Report::Checks(reports)) if case.runs.is_empty() => {
                 for report in reports.iter().filter(|report| !report.fails_the_gate()) {
                     self.note_lane_check(report);
@@ -225,6 +227,26 @@ impl Engine<'_> {
             return Outcome::Hold(Box::new(Hold::new(None, Cause::Gate(kind), hold::need(None, &need), Some(need))));
         }
         Outcome::NotDone(self.let_through(&need))
+    }
+
+    fn outcome_of_the_tour(&mut self, mut visit: Visit, case: &Case) -> Option<Outcome> {
+        let lane = self.lane();
+        visit.faults.retain(|fault| !lane.waived.contains(&fault.key()));
+        for line in message::app::not_seen(&visit) {
+            // A machine with no browser is worth one line, and not one for every turn.
+            if line.contains("only fetched") {
+                if lane.missing_tools.contains(&line) {
+                    continue;
+                }
+                self.change_lane(|lane| lane.missing_tools.push(line.clone()));
+            }
+            self.tell_once(format!("{}{line}", message::PREFIX));
+        }
+        if visit.is_met() {
+            return None;
+        }
+        self.change_lane(|lane| lane.failing = visit.new_faults().map(Fault::key).collect());
+        Some(self.outcome_for(GateKind::App, Need::App(Box::new(visit)), case))
     }
 
     fn outcome_of_scan(&mut self, report: ScanReport, case: &Case) -> Result<Option<Outcome>> {
@@ -338,10 +360,18 @@ impl Engine<'_> {
                 slow.push(check.name.clone());
             }
         }
-        let none_is_due = !config.checks.iter().any(|check| is_due(&check));
-        let is_uncovered = |path: &&String| {
-            (none_is_due || path::is_source(path)) && !config.checks.iter().any(|check| check.judges(path))
-        };
+        let (late, started): (Vec<_>, Vec<_>) =
+            gate::app::touched(config, changed).into_iter().partition(|app| app.when == When::Done);
+        if !late.is_empty() {
+            self.tell_once(message::app::slow_apps_not_started(
+                &late.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>(),
+            ));
+        }
+        let covering: Vec<Check> =
+            config.checks.iter().cloned().chain(started.iter().map(|app| app.as_check())).collect();
+        let none_is_due = !covering.iter().any(|check| is_due(&check));
+        let is_uncovered =
+            |path: &&String| (none_is_due || path::is_source(path)) && !covering.iter().any(|check| check.judges(path));
         let uncovered: Vec<String> = changed.iter().filter(is_uncovered).cloned().collect();
         if !slow.is_empty() {
             self.tell_once(message::owed::slow_checks_not_run(&slow));

@@ -187,6 +187,10 @@ impl Facts for World {
         Ok(result)
     }
 
+    fn visit(&self, _: &lockgate_core::app::Question, _: Effort) -> Result<Option<lockgate_core::app::Visit>> {
+        Ok(None)
+    }
+
     fn related(&self, _: &Check, _: &TreeId, _: &[String]) -> Result<lockgate_core::check::Related> {
         Ok(Default::default())
     }

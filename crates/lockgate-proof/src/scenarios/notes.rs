@@ -29,7 +29,7 @@ impl Session<'_> {
     pub(super) fn names_in(&self, claim: &Claim) -> Vec<String> {
         let whole = claim.proofs.join(", ");
         match self.change.tests().iter().any(|(_, test)| whole.ends_with(&test.name) && test.name.contains(',')) {
-            _ if claim.unproved.is_some() => Vec::new(),
+            _ if claim.unproved.is_some() || whole.is_empty() => Vec::new(),
             true => vec![whole],
             false => claim.proofs.clone(),
         }

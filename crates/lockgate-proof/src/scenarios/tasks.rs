@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
 
     /// For a fix: does any test at all notice the change?
     pub(super) fn prove_the_change(&mut self, changed: &[Changed<'a>], functions: &[Tried]) -> TaskProof {
-        let claim = Claim { text: "The fix".into(), ..Claim::default() };
+        let claim = Claim { text: TaskProof::of_a_fix().text, ..Claim::default() };
         let (tests, finding) = match self.tests_that_notice(changed, functions) {
             Ok(Ok(tests)) => (tests, Ok(None)),
             Err(why) if !self.has_a_changed_test() => (Vec::new(), Ok(Some(Gap::Untold { test: String::new(), why }))),
@@ -192,7 +192,8 @@ impl<'a> Session<'a> {
 
 fn task_proof(claim: &Claim, names: &[String], findings: &HashMap<&str, Finding>) -> TaskProof {
     let of_its_names = || names.iter().map(|name| &findings[name.as_str()]);
-    let gap = of_its_names().find_map(|finding| finding.clone().ok()?).or(names.is_empty().then_some(Gap::NoNote));
+    let gap = of_its_names().find_map(|finding| finding.clone().ok()?);
+    let gap = gap.or((names.is_empty() && claim.scenarios.is_empty()).then_some(Gap::NoNote));
     let (verdict, gap, reason) = match (&claim.unproved, gap, of_its_names().find_map(|it| it.clone().err())) {
         (Some(why), ..) => (Verdict::Declared, None, Some(why.clone())),
         (None, Some(gap), _) => (Verdict::Unproved, Some(gap), None),
@@ -205,6 +206,7 @@ fn task_proof(claim: &Claim, names: &[String], findings: &HashMap<&str, Finding>
         line: claim.line,
         verdict,
         tests: names.to_vec(),
+        seen: Vec::new(),
         gap,
         reason,
     }

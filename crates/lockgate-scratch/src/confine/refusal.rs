@@ -22,6 +22,14 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    /// Whether a program that printed `said` complains of a refusal. Many call home, and go on when they cannot.
+    pub fn is_met_in(said: &str) -> bool {
+        let said = said.to_lowercase();
+        ["refused", "denied", "not permitted", "read-only", "could not connect", "unreachable"]
+            .iter()
+            .any(|it| said.contains(it))
+    }
+
     /// The one of `refusals` that best explains a failure which printed `said`. Tools try to write logs and caches and
     /// go on without them, so a write counts only if the output complains.
     pub fn behind(refusals: &[Self], said: &str) -> Option<Self> {

@@ -131,6 +131,7 @@ impl Trees {
             "{sum} {}{}",
             (&check.name, &check.run, check.timeout, check.retries, &check.junit).encode(),
             check.part.as_ref().map(|part| part.files.join(" ")).unwrap_or_default()
+                + if check.copy { " copy" } else { "" }
         )))
     }
 

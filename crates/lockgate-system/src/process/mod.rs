@@ -237,10 +237,12 @@ impl Program {
         group::start_detached(self.command)
     }
 
-    /// Starts it in a process group of its own, with these streams. The caller sees to its end.
+    /// Starts it with these streams. The caller sees to its end.
     pub fn start(mut self, input: Stdio, output: Stdio, errors: Stdio) -> io::Result<std::process::Child> {
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        if self.has_own_group {
+            std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        }
         self.command.stdin(input).stdout(output).stderr(errors).spawn()
     }
 

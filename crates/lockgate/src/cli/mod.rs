@@ -22,6 +22,7 @@ mod setup;
 mod status;
 pub mod statusline;
 mod tasks;
+mod try_app;
 pub mod typed;
 mod unattended;
 mod verify;
@@ -65,6 +66,8 @@ enum Command {
     Check(check::Args),
     /// Take the change out of a copy, and see which tests notice
     Prove(prove::Args),
+    /// Start the app in a copy, open its pages, and follow its scenarios
+    Try(try_app::Args),
     /// Count the tasks in a list
     Tasks(tasks::Args),
     /// Show the ledger's entries
@@ -146,6 +149,7 @@ fn run(matches: &clap::ArgMatches, call: &Call) -> Result<Output> {
         Command::Unattended(args) => unattended::run(&args, call),
         Command::Check(args) => check::run(&args, &call.world()?),
         Command::Prove(args) => prove::run(&args, call),
+        Command::Try(args) => try_app::run(&args, call),
         Command::Tasks(args) => tasks::run(&args, call),
         Command::Log(args) => log::run(&args, &call.world()?),
         Command::Verify(args) => verify::run(&args, call),

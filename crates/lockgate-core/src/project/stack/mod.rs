@@ -7,6 +7,7 @@ use self::folder::{Repository, is_part};
 use super::path::{self, folder as parent, is_of_the_product};
 use super::runner;
 
+mod apps;
 mod folder;
 mod node;
 mod python;
@@ -70,6 +71,7 @@ const OTHER_MANIFESTS: &[&str] = &[
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Detection {
     pub proposals: Vec<Proposal>,
+    pub apps: Vec<crate::config::App>,
     /// The manifest of each part whose tests no proposal runs.
     pub untested: Vec<String>,
     /// The commands that would have been proposed, but rewrite files.
@@ -87,6 +89,12 @@ pub struct Proposal {
     pub paths: Vec<String>,
 }
 
+impl Proposal {
+    pub fn is_for_a_copy(&self) -> bool {
+        matches!(self.kind, Kind::Build | Kind::Migrations)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
     Test,
@@ -94,6 +102,10 @@ pub enum Kind {
     Browser,
     Lint,
     Types,
+    /// This and the next write files or a database, so they are run in a copy.
+    Build,
+    /// Whether the models have changed with no migration.
+    Migrations,
 }
 
 pub struct Check {
@@ -130,6 +142,8 @@ pub fn detect(files: &[String], read: &dyn Fn(&str) -> Option<String>) -> Detect
     let mut stacks_of = Vec::new();
     for path in repository.folders.iter().copied() {
         let folder = Folder { path, ..root };
+        let (app, of_the_app) = apps::find(&folder);
+        found.apps.extend(app.filter(|app| found.apps.iter().all(|other| other.name != app.name)));
         if !path.is_empty() && tested.contains(&("", RECIPES)) && recipes::name(&root, path) {
             tested.insert((path, RECIPES));
             continue;
@@ -152,6 +166,11 @@ pub fn detect(files: &[String], read: &dyn Fn(&str) -> Option<String>) -> Detect
             tested.extend(matches!(check.kind, Kind::Test | Kind::Browser).then_some((path, stack)));
             stacks_of.push((path, stack));
             found.proposals.push(propose(path, stack, check, &mut names));
+        }
+        for check in of_the_app {
+            let stack = if check.kind == Kind::Build { "js" } else { "python" };
+            stacks_of.push((path, stack));
+            found.proposals.push(propose(path, stack, Check { also: node::outside(&folder), ..check }, &mut names));
         }
     }
     leave_other_stacks_out(&mut found.proposals, &stacks_of);
@@ -221,6 +240,8 @@ fn propose(path: &str, stack: &str, check: Check, names: &mut HashSet<String>) -
         Kind::Browser => "e2e",
         Kind::Lint => "lint",
         Kind::Types => "typecheck",
+        Kind::Build => "build",
+        Kind::Migrations => "migrations",
     };
     let name_after = |path: &str| {
         let name = format!("{path}/{kind}");

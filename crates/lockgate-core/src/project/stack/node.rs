@@ -33,19 +33,32 @@ pub fn name(folder: &Folder) -> Option<String> {
     manifest(folder)?["name"].as_str().map(str::to_owned)
 }
 
-pub fn checks(folder: &Folder) -> Vec<Check> {
-    let Some(package) = manifest(folder) else { return Vec::new() };
-    let lock = folder.upwards().find_map(|above| {
+/// The lock file that applies to `folder`, and the manager that writes it.
+fn lock(folder: &Folder) -> Option<(String, &'static str)> {
+    folder.upwards().find_map(|above| {
         LOCKS.iter().find(|(file, _)| above.has(file)).map(|(file, manager)| (above.join(file), *manager))
-    });
+    })
+}
+
+pub fn manager(folder: &Folder) -> &'static str {
     let declared = folder.upwards().find_map(|above| {
         let declared = manifest(&above)?["packageManager"].as_str()?.to_owned();
         LOCKS.iter().map(|(_, manager)| *manager).find(|manager| declared.starts_with(manager))
     });
-    let manager = declared.or(lock.as_ref().map(|(_, manager)| *manager)).unwrap_or("npm");
-    let outside = lock.map(|(file, _)| file).filter(|file| !file.starts_with(&folder.join("")));
-    let also: Vec<String> = siblings(folder).into_iter().map(beneath).chain(outside).collect();
+    declared.or(lock(folder).map(|(_, manager)| manager)).unwrap_or("npm")
+}
 
+/// The patterns for what the package in `folder` depends on outside it.
+pub fn outside(folder: &Folder) -> Vec<String> {
+    let lock = lock(folder)
+        .map(|(file, _)| file)
+        .filter(|file| folder.has("package.json") && !file.starts_with(&folder.join("")));
+    siblings(folder).into_iter().map(beneath).chain(lock).collect()
+}
+
+pub fn checks(folder: &Folder) -> Vec<Check> {
+    let Some(package) = manifest(folder) else { return Vec::new() };
+    let (manager, also) = (manager(folder), outside(folder));
     let check = |kind, run| Check { kind, run, also: also.clone() };
     let mut checks = Vec::new();
     for (kind, names) in SCRIPTS {

@@ -53,18 +53,29 @@ pub fn has_own_code(folder: &Folder) -> bool {
     own.iter().any(|file| inside.is_empty() || path::role(file) == path::Role::Code && !file.starts_with("hooks/"))
 }
 
-pub fn checks(folder: &Folder) -> Vec<Check> {
+/// What comes before a command of the project's environment.
+pub fn manager(folder: &Folder) -> &'static str {
     let locked_by = |lock: &str| folder.upwards().any(|above| above.has(lock));
     // Without `--frozen`, uv may rewrite its lock file.
-    let manager = if locked_by("uv.lock") {
+    if locked_by("uv.lock") {
         "uv run --frozen "
     } else if locked_by("poetry.lock") || folder.mentions("pyproject.toml", "[tool.poetry") {
         "poetry run "
     } else {
         ""
-    };
-    // No command names a virtual environment, which a linked worktree and CI lack. It is put on the PATH instead.
-    let python = if manager.is_empty() { "python3".to_owned() } else { format!("{manager}python") };
+    }
+}
+
+/// No command names a virtual environment, which a linked worktree and CI lack. It is put on the PATH instead.
+pub fn interpreter(folder: &Folder) -> String {
+    match manager(folder) {
+        "" => "python3".to_owned(),
+        manager => format!("{manager}python"),
+    }
+}
+
+pub fn checks(folder: &Folder) -> Vec<Check> {
+    let (manager, python) = (manager(folder), interpreter(folder));
     let pytest = if manager.is_empty() { "python3 -m pytest".to_owned() } else { format!("{manager}pytest") };
     // A recipe knows the settings and the options that the tests need. It does not know of uv or Poetry.
     let own = |guess| recipes::that_only_tests(folder).filter(|_| manager.is_empty()).unwrap_or(guess);

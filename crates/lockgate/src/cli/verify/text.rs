@@ -24,6 +24,7 @@ pub fn of(verdict: &Verdict) -> String {
         lines.extend(excerpt.map(|line| text::printable(&format!("  {line}"))));
     }
     let mut said = HashSet::new();
+    lines.extend(verdict.app.iter().map(|visit| format!("app: {}", lockgate_core::message::app::clause(visit))));
     lines.extend(verdict.proof.iter().map(|proof| format!("proof: {}", lockgate_core::message::proof::clause(proof))));
     for finding @ Item { id, path, line, .. } in &verdict.findings {
         let (style, label) = match finding.level {

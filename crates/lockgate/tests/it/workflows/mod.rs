@@ -76,6 +76,7 @@ fn the_published_schemas_are_current() {
     let schemas = [
         ("workflow", schemars::schema_for!(lockgate_core::workflow::Workflow)),
         ("lockgate", schemars::schema_for!(lockgate_core::config::Config)),
+        ("scenarios", schemars::schema_for!(lockgate_core::app::scenario::Scenarios)),
     ];
     for (name, schema) in schemas {
         let path = format!("{}/../../schemas/{name}.schema.json", env!("CARGO_MANIFEST_DIR"));

@@ -1,0 +1,63 @@
+//! Trying the apps that `init` has found, and writing their tables.
+
+use anyhow::Result;
+use lockgate_core::app::Question;
+use lockgate_core::config::{App, ScratchSettings};
+use lockgate_core::facts::Effort;
+use lockgate_core::message::app as message;
+use lockgate_core::text::{self, count};
+use toml_edit::{Array, Table, value};
+
+use crate::world::World;
+
+const HEADER: &str = "\n# After a change, lockgate starts this in a confined copy and uses it. A new fault holds.\n";
+
+/// The lines of the file for `app`, and what the person is told. One that does not start is written as a comment.
+pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(String, String)> {
+    let since = world.trees()?.save(&*world.snapshot()?)?;
+    let question =
+        Question { since: &since, apps: vec![app.clone()], scenarios: Vec::new(), signed_in: None, scratch: settings };
+    let visit = world.visit_of(&question, Effort::RunAll)?.unwrap_or_default();
+    let said = |fault: &lockgate_core::app::Fault| {
+        let words = fault.words.lines().last().map(|line| format!(" ({})", text::line(line, 100)));
+        format!("{}{}", message::fault(fault), words.unwrap_or_default())
+    };
+    let is_broken = |fault: &&lockgate_core::app::Fault| fault.keeps_it_from_starting() || app.run.is_some();
+    let why =
+        visit.faults.iter().find(is_broken).map(said).or(visit.started.is_empty().then(|| visit.unknown.join("; ")));
+    if let Some(why) = why {
+        let commented: String = table(app).lines().map(|line| format!("# {line}\n")).collect();
+        return Ok((
+            format!("\n# When tried: {}.\n{commented}", text::line(&why, 300)),
+            format!("the app {why}, so its table is a comment"),
+        ));
+    }
+    let mut note = match visit.pages.len() {
+        0 => format!("the app `{}` runs", app.name),
+        pages => format!("the app `{}` starts; lockgate opened {}", app.name, count(pages, "page")),
+    };
+    if let Some(first) = visit.faults.first() {
+        note += &format!(
+            ", and found {}, which will not hold, such as that {}",
+            count(visit.faults.len(), "fault"),
+            said(first)
+        );
+    }
+    let unseen: String = message::not_seen(&visit).iter().map(|line| format!("\n  {line}")).collect();
+    Ok((format!("{HEADER}{}", table(app)), note + &unseen))
+}
+
+fn table(app: &App) -> String {
+    let (mut table, usual) = (Table::new(), App::named(""));
+    let commands = [("prepare", &app.prepare), ("start", &app.start), ("run", &app.run)];
+    table.extend(commands.into_iter().filter_map(|(key, line)| Some((key, value(line.as_ref()?)))));
+    let lists = [("pages", &app.pages, &usual.pages), ("paths", &app.paths, &usual.paths)];
+    table.extend(
+        lists
+            .into_iter()
+            .filter(|(_, own, usual)| own != usual)
+            .map(|(key, own, _)| (key, value(Array::from_iter(own)))),
+    );
+    table.extend((app.timeout != usual.timeout).then(|| ("timeout", value(format!("{:#}", app.timeout)))));
+    format!("[app.{}]\n{table}", app.name)
+}

@@ -1,0 +1,114 @@
+//! Starting this worktree's apps, once for each content.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use lockgate_core::app::{Question, Tried, Verdict, Visit};
+use lockgate_core::check::CheckResult;
+use lockgate_core::config::{self, Check};
+use lockgate_core::facts::{Effort, Facts, Undoing};
+use lockgate_core::proof::{self, Proof};
+use lockgate_core::text;
+use lockgate_scratch::Scratch;
+use lockgate_system::env;
+use lockgate_system::progress::Progress;
+use lockgate_tour::Request;
+
+use super::World;
+
+/// Of the words that a change brings, this many lead the tour.
+const NEW_WORDS: usize = 2000;
+
+impl World {
+    /// With `Look` there is none unless it is on record. `RunAll` does not take the record.
+    pub(crate) fn visit_of(&self, question: &Question, effort: Effort) -> Result<Option<Visit>> {
+        let (trees, now) = (self.trees()?, self.snapshot()?);
+        let files: Vec<String> =
+            question.apps.iter().map(|app| trees.fingerprint(&now, &app.as_check())).collect::<Result<_>>()?;
+        let name = format!("visit-{}", text::digest(format!("{} {}", question.fingerprint(), files.join(" "))));
+        if let Some(visit) = self.visits.borrow().get(&name) {
+            return Ok(Some(visit.clone()));
+        }
+        let kept =
+            trees.cached::<(Timestamp, Visit)>(&name).filter(|(at, _)| CheckResult::still_stands(*at, env::now()));
+        if !effort.runs() || (kept.is_some() && effort != Effort::RunAll) {
+            return Ok(kept.map(|(_, visit)| visit));
+        }
+        let visit = self
+            .with_the_apps(question, lockgate_tour::visit)
+            .unwrap_or_else(|error| unknown(question, &format!("{error:#}")));
+        trees.cache(&name, &(env::now(), &visit))?;
+        self.visits.borrow_mut().insert(name, visit.clone());
+        Ok(Some(visit))
+    }
+
+    /// Has the scenarios that are seen working stand in for the tests that `proof` finds missing.
+    pub(super) fn try_scenarios_on(&self, proof: &mut Proof, question: &Question, visit: &Visit) -> Result<()> {
+        let is_seen = |it: &&lockgate_core::app::scenario::Scenario| visit.has_seen(std::slice::from_ref(&it.name));
+        let seen: Vec<_> = question.scenarios.iter().filter(is_seen).cloned().collect();
+        let untested: Vec<(String, usize)> = proof.untested_functions().map(|it| (it.path.clone(), it.line)).collect();
+        if seen.is_empty() || untested.is_empty() {
+            return Ok(());
+        }
+        self.with_the_apps(question, |request, copy| {
+            for function in proof.functions.iter_mut().filter(|it| untested.contains(&(it.path.clone(), it.line))) {
+                (request.progress)(&format!("Trying `{}` emptied", function.name));
+                let ways =
+                    lockgate_proof::emptied(function, &self.read(&function.path).ok().flatten().unwrap_or_default());
+                if let Some(name) = ways.iter().find_map(|it| lockgate_tour::first_to_notice(request, &seen, it, copy))
+                {
+                    (function.verdict, function.tests) = (proof::Verdict::Proved, vec![name]);
+                }
+            }
+        })
+    }
+
+    fn with_the_apps<T>(&self, question: &Question, work: impl FnOnce(&Request, &mut Scratch) -> T) -> Result<T> {
+        let mut undone = (*self.changes(question.since)?).clone();
+        undone.retain(|path, _| !config::is_own(path) && path != config::FILE);
+        let words = |text: &str| {
+            BTreeSet::from_iter(
+                text.split(|c: char| !text::is_of_a_word(c)).filter(|it| it.len() > 2).map(String::from),
+            )
+        };
+        let mut new_words = Vec::new();
+        for change in self.texts(question.since)?.iter().filter(|it| undone.contains_key(&it.path)) {
+            let [old, new] = [&change.before, &change.after].map(|side| words(side.as_deref().unwrap_or_default()));
+            new_words.extend(
+                words(lockgate_core::project::path::stem(&change.path)).into_iter().filter(|_| change.before.is_none()),
+            );
+            new_words.extend(new.difference(&old).take(NEW_WORDS.saturating_sub(new_words.len())).cloned());
+        }
+        let check = question.apps.first().map_or_else(|| Check::new("", ""), config::App::as_check);
+        let before = || self.overlay(&check, &undone, Undoing::ONLY_THESE).map_err(|error| format!("{error:#}"))?;
+        let progress = Progress::show("Starting the app");
+        let request = Request {
+            question,
+            changed: &undone.keys().cloned().collect::<Vec<_>>(),
+            new_words: &new_words,
+            before: &before,
+            pictures: &self.pictures()?,
+            progress: &|what| progress.update(what),
+        };
+        self.with_copy(&check, question.scratch, |copy| Ok(work(&request, copy)))
+    }
+
+    /// With no ledger, they go with the scratch copy.
+    fn pictures(&self) -> Result<PathBuf> {
+        Ok(if self.keeps_things() { self.store.path("pictures") } else { self.scratch_folder()?.join("pictures") })
+    }
+}
+
+/// Nothing of `question` could be seen, for the reason `why`.
+fn unknown(question: &Question, why: &str) -> Visit {
+    let tried = |it: &lockgate_core::app::scenario::Scenario| Tried {
+        name: it.name.clone(),
+        verdict: Verdict::Unknown,
+        reason: Some("the app was not started".into()),
+        ..Tried::default()
+    };
+    let scenarios = question.scenarios.iter().map(tried).collect();
+    Visit { unknown: vec![format!("the app, because {why}")], scenarios, ..Visit::default() }
+}

@@ -1,0 +1,48 @@
+//! Starts a product in a scratch copy, and uses it: with a change, and where there is something to compare, without.
+//!
+//! One confined process, the *visitor*, starts the apps and the browser. So they reach only each other, and end with it.
+//!
+//! This crate is a part of the `lockgate` program, and is released with it.
+
+mod compare;
+mod plan;
+mod side;
+pub mod visitor;
+
+use std::path::Path;
+
+use lockgate_core::app::scenario::Scenario;
+use lockgate_core::app::{Question, Visit};
+use lockgate_scratch::{Overlay, Scratch};
+
+pub struct Request<'a> {
+    pub question: &'a Question<'a>,
+    /// The changed files.
+    pub changed: &'a [String],
+    /// The words that the change brings into its files. Pages that have one in their path are opened first.
+    pub new_words: &'a [String],
+    /// What takes the change out, or why nothing does. It is asked for only when there is something to compare.
+    pub before: &'a dyn Fn() -> Result<Overlay, String>,
+    /// The folder that is to have the pictures.
+    pub pictures: &'a Path,
+    pub progress: &'a dyn Fn(&str),
+}
+
+/// It never fails: whatever goes wrong is `unknown`, with the reason.
+pub fn visit(request: &Request, copy: &mut Scratch) -> Visit {
+    compare::visit(request, copy)
+}
+
+/// The name of the first of `scenarios` that fails with `overlay`, in an app that still starts.
+pub fn first_to_notice(
+    request: &Request,
+    scenarios: &[Scenario],
+    overlay: &Overlay,
+    copy: &mut Scratch,
+) -> Option<String> {
+    let plan = plan::Plan { scenarios: scenarios.to_vec(), is_expected_to_fail: true, ..side::plan(request, copy) };
+    let account = side::run(request, &plan, overlay, copy).ok()?;
+    let failed =
+        scenarios.iter().zip(account.played).find(|(_, it)| it.unknown.is_none() && it.sight.failure.is_some());
+    failed.map(|(scenario, _)| scenario.name.clone())
+}
