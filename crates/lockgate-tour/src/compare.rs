@@ -49,16 +49,24 @@ pub fn visit(request: &Request, copy: &mut Scratch) -> Visit {
         side::run(request, &plan, &(request.before)()?, copy)
     };
     let together: Vec<Scenario> = passing().filter(|it| !it.is_alone).map(|it| it.scenario.clone()).collect();
-    let tour = (!now.faults.is_empty()).then(|| Tour { sought: now.faults.clone(), ..tour });
+    let sought: Vec<Fault> = now.faults.iter().filter(|it| !request.old_faults.contains(&it.key())).cloned().collect();
+    let tour = (!sought.is_empty()).then(|| Tour { sought: sought.clone(), ..tour });
     // With no change, there is nothing that the base could lack.
     let is_compared = !request.changed.is_empty() && (tour.is_some() || !together.is_empty());
     let before = is_compared.then(|| without(together.clone(), tour, copy));
     match &before {
-        Some(Ok(before)) => now.faults.iter_mut().for_each(|it| it.new = is_new(it, before)),
+        Some(Ok(before)) => now.faults.iter_mut().for_each(|it| it.new = sought.contains(it) && is_new(it, before)),
         Some(Err(why)) => now
             .unknown
             .extend(now.faults.iter().map(|it| format!("whether it is new that {}, because {why}", fault(it)))),
         None => {}
+    }
+
+    // What fails for want of a service says nothing of the change.
+    for (key, why) in &now.lacked {
+        let hides_something = |it: &mut Fault| it.key() == *key && (it.new || it.keeps_it_from_starting());
+        let said = |it: Fault| format!("`{}` at {}, which cannot run in the copy: {why}", it.app, it.place);
+        now.unknown.extend(now.faults.extract_if(.., hides_something).map(said));
     }
 
     let mut scenarios = Vec::new();

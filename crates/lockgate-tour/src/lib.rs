@@ -21,6 +21,8 @@ pub struct Request<'a> {
     pub changed: &'a [String],
     /// The words that the change brings into its files. Pages that have one in their path are opened first.
     pub new_words: &'a [String],
+    /// The keys of the faults that the base is known to have.
+    pub old_faults: &'a [String],
     /// What takes the change out, or why nothing does. It is asked for only when there is something to compare.
     pub before: &'a dyn Fn() -> Result<Overlay, String>,
     /// The folder that is to have the pictures.

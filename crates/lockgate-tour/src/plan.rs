@@ -1,6 +1,6 @@
 //! What the visitor is told, and what it tells.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use lockgate_core::app::scenario::Scenario;
@@ -39,6 +39,9 @@ pub struct Account {
     /// An app was not listening, or `prepare` had not ended, at its deadline.
     pub was_late: bool,
     pub faults: Vec<Fault>,
+    /// By a fault's key, what the confinement refused the app there.
+    #[serde(skip)]
+    pub lacked: BTreeMap<String, String>,
     pub pages: Vec<String>,
     /// The patterns of the paths to which a page links or leads.
     pub linked: BTreeSet<String>,

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use lockgate_core::app::Fault;
 use lockgate_core::check::command;
 use lockgate_core::config::App;
 use lockgate_core::project::shell::quoted;
@@ -92,12 +91,7 @@ pub fn run(request: &Request, plan: &Plan, overlay: &Overlay, copy: &mut Scratch
     // The browser asks for the desktop's services, and goes on without.
     let refusals: Vec<Refusal> = ran.refusals.into_iter().filter(|it| !it.to_string().contains("dbus")).collect();
     let lacked = |words: &str| Refusal::is_met_in(words).then(|| Refusal::behind(&refusals, words)).flatten();
-    account.faults.retain(|fault: &Fault| {
-        let lacked =
-            lacked(&fault.words).map(|it| format!("`{}` at {} cannot run in the copy: {it}", fault.app, fault.place));
-        account.unknown.extend(lacked.clone());
-        lacked.is_none()
-    });
+    account.lacked = account.faults.iter().filter_map(|it| Some((it.key(), lacked(&it.words)?.to_string()))).collect();
     for played in &mut account.played {
         let lacked = played.sight.failure.as_ref().and_then(|_| lacked(&played.sight.errors));
         played.unknown = played.unknown.take().or(lacked.map(|it| it.to_string()));

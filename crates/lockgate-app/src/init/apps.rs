@@ -1,7 +1,7 @@
 //! Trying the apps that `init` has found, and writing their tables.
 
 use anyhow::Result;
-use lockgate_core::app::Question;
+use lockgate_core::app::{Fault, Question};
 use lockgate_core::config::{App, ScratchSettings};
 use lockgate_core::facts::Effort;
 use lockgate_core::message::app as message;
@@ -18,11 +18,11 @@ pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(S
     let question =
         Question { since: &since, apps: vec![app.clone()], scenarios: Vec::new(), signed_in: None, scratch: settings };
     let visit = world.visit_of(&question, Effort::RunAll)?.unwrap_or_default();
-    let said = |fault: &lockgate_core::app::Fault| {
+    let said = |fault: &Fault| {
         let words = fault.words.lines().last().map(|line| format!(" ({})", text::line(line, 100)));
         format!("{}{}", message::fault(fault), words.unwrap_or_default())
     };
-    let is_broken = |fault: &&lockgate_core::app::Fault| fault.keeps_it_from_starting() || app.run.is_some();
+    let is_broken = |fault: &&Fault| fault.keeps_it_from_starting() || app.run.is_some();
     let why =
         visit.faults.iter().find(is_broken).map(said).or(visit.started.is_empty().then(|| visit.unknown.join("; ")));
     if let Some(why) = why {

@@ -1,7 +1,7 @@
 //! What a report shows of the running product: each scenario, before and after.
 
 use base64::Engine;
-use lockgate_core::app::{Sight, Tried, Verdict, Visited};
+use lockgate_core::app::{Fault, Sight, Tried, Verdict, Visited};
 use lockgate_core::message::app as message;
 use lockgate_core::text;
 
@@ -37,15 +37,8 @@ pub struct Side {
 
 impl Seen {
     pub fn of(visited: &Visited) -> Self {
-        let fault = |it| {
-            (
-                if matches!(it, &lockgate_core::app::Fault { new: true, .. }) {
-                    Badge::bad("new fault")
-                } else {
-                    Badge::quiet("old fault")
-                },
-                message::fault(it).into(),
-            )
+        let fault = |it: &Fault| {
+            (if it.new { Badge::bad("new fault") } else { Badge::quiet("old fault") }, message::fault(it).into())
         };
         let unseen = message::for_the_person(visited)
             .into_iter()

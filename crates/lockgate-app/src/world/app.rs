@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use lockgate_core::app::{Question, Tried, Verdict, Visit};
+use lockgate_core::app::scenario::Scenario;
+use lockgate_core::app::{Fault, Question, Tried, Verdict, Visit};
 use lockgate_core::check::CheckResult;
 use lockgate_core::config::{self, Check};
 use lockgate_core::facts::{Effort, Facts, Undoing};
@@ -13,6 +14,7 @@ use lockgate_core::proof::{self, Proof};
 use lockgate_core::text;
 use lockgate_scratch::Scratch;
 use lockgate_system::env;
+use lockgate_system::git::Snapshot;
 use lockgate_system::progress::Progress;
 use lockgate_tour::Request;
 
@@ -25,9 +27,8 @@ impl World {
     /// With `Look` there is none unless it is on record. `RunAll` does not take the record.
     pub(crate) fn visit_of(&self, question: &Question, effort: Effort) -> Result<Option<Visit>> {
         let (trees, now) = (self.trees()?, self.snapshot()?);
-        let files: Vec<String> =
-            question.apps.iter().map(|app| trees.fingerprint(&now, &app.as_check())).collect::<Result<_>>()?;
-        let name = format!("visit-{}", text::digest(format!("{} {}", question.fingerprint(), files.join(" "))));
+        let name =
+            format!("visit-{}", text::digest(format!("{} {}", question.fingerprint(), self.content(question, &now)?)));
         if let Some(visit) = self.visits.borrow().get(&name) {
             return Ok(Some(visit.clone()));
         }
@@ -40,13 +41,38 @@ impl World {
             .with_the_apps(question, lockgate_tour::visit)
             .unwrap_or_else(|error| unknown(question, &format!("{error:#}")));
         trees.cache(&name, &(env::now(), &visit))?;
+        // Today's files are the next turn's base.
+        let keys = |faults: &mut dyn Iterator<Item = &Fault>| (env::now(), Vec::from_iter(faults.map(Fault::key)));
+        trees.cache(&self.name_of_faults(question, &now)?, &keys(&mut visit.faults.iter()))?;
+        if let (Ok(base), true) = (trees.load(question.since), visit.unknown.is_empty()) {
+            trees
+                .cache(&self.name_of_faults(question, &base)?, &keys(&mut visit.faults.iter().filter(|it| !it.new)))?;
+        }
         self.visits.borrow_mut().insert(name, visit.clone());
         Ok(Some(visit))
     }
 
+    /// Of the apps' files in `snapshot`.
+    fn content(&self, question: &Question, snapshot: &Snapshot) -> Result<String> {
+        let trees = self.trees()?;
+        question.apps.iter().map(|app| trees.fingerprint(snapshot, &app.as_check())).collect()
+    }
+
+    /// Under which the keys of the faults that `snapshot` has are kept.
+    fn name_of_faults(&self, question: &Question, snapshot: &Snapshot) -> Result<String> {
+        let all = serde_json::json!([question.apps, question.scratch, self.content(question, snapshot)?]);
+        Ok(format!("faults-{}", text::digest(all.to_string())))
+    }
+
+    fn old_faults(&self, question: &Question) -> Option<Vec<String>> {
+        let trees = self.trees().ok()?;
+        let (at, keys) = trees.cached(&self.name_of_faults(question, &trees.load(question.since).ok()?).ok()?)?;
+        CheckResult::still_stands(at, env::now()).then_some(keys)
+    }
+
     /// Has the scenarios that are seen working stand in for the tests that `proof` finds missing.
     pub(super) fn try_scenarios_on(&self, proof: &mut Proof, question: &Question, visit: &Visit) -> Result<()> {
-        let is_seen = |it: &&lockgate_core::app::scenario::Scenario| visit.has_seen(std::slice::from_ref(&it.name));
+        let is_seen = |it: &&Scenario| visit.has_seen(std::slice::from_ref(&it.name));
         let seen: Vec<_> = question.scenarios.iter().filter(is_seen).cloned().collect();
         let untested: Vec<(String, usize)> = proof.untested_functions().map(|it| (it.path.clone(), it.line)).collect();
         if seen.is_empty() || untested.is_empty() {
@@ -88,6 +114,7 @@ impl World {
             question,
             changed: &undone.keys().cloned().collect::<Vec<_>>(),
             new_words: &new_words,
+            old_faults: &self.old_faults(question).unwrap_or_default(),
             before: &before,
             pictures: &self.pictures()?,
             progress: &|what| progress.update(what),
@@ -103,7 +130,7 @@ impl World {
 
 /// Nothing of `question` could be seen, for the reason `why`.
 fn unknown(question: &Question, why: &str) -> Visit {
-    let tried = |it: &lockgate_core::app::scenario::Scenario| Tried {
+    let tried = |it: &Scenario| Tried {
         name: it.name.clone(),
         verdict: Verdict::Unknown,
         reason: Some("the app was not started".into()),

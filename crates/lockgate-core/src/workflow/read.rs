@@ -31,7 +31,8 @@ impl Workflow {
     fn mistake(&self, name: &str, index: usize) -> Option<String> {
         let step = &self.steps[index];
         let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        let fits_quick = |gate: &Gate| matches!(gate, Gate::Checks { .. } | Gate::Scan {} | Gate::App {} | Gate::Tests {});
+        let fits_quick =
+            |gate: &Gate| matches!(gate, Gate::Checks { .. } | Gate::Scan {} | Gate::App {} | Gate::Tests {});
         let is_unnamed = |gate: &&Gate| match gate {
             Gate::File { path: it, .. } | Gate::Slices { path: it } | Gate::Judge { question: it, .. } => {
                 it.trim().is_empty()

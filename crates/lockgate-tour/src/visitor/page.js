@@ -99,7 +99,8 @@
         url: location.href,
         text: text().page.replace(/\n\s*\n/g, "\n").trim().slice(0, 4000),
         isBlank: document.contentType.includes("html") && !plain(text().page) && !all(document).some((it) => it.matches("img, svg, canvas, video, iframe, embed, object, input, button, select, textarea") && isShown(it)),
-        links: [...document.querySelectorAll("a[href]:not([download])")].slice(0, 500).map((it) => [String(it.href), plain(it.textContent).slice(0, 60)]),
+        links: [...document.querySelectorAll("a[href]:not([download], [aria-disabled=true], .disabled, .disabled *)")]
+          .filter((it) => getComputedStyle(it).pointerEvents !== "none").slice(0, 500).map((it) => [String(it.href), plain(it.textContent).slice(0, 60)]),
         controls: [...new Set(reachable().filter((it) => it.matches(CONTROLS) && names(it).length).map(describe))].slice(0, 60),
       }),
       /** What a step has typed into a field does not count, so a value does only while it is the page's own. */

@@ -64,16 +64,19 @@ pub fn take(player: &mut Player, tour: &Tour, account: &mut Account) {
     waiting.extend(
         sought.iter().filter_map(|(it, page)| Some(stop(apps.servers().find(|app| app.name == it.app)?, page))),
     );
-    let rank = |stop: &Stop| {
+    // Of the rest, those come first whose part of the site has been seen least.
+    let rank = |stop: &Stop, seen: &HashSet<(&String, String)>| {
+        let part = |path: &str| path.split(['/', '?']).nth(1).map(str::to_owned);
+        let beside = seen.iter().filter(|(_, path)| part(path) == part(&stop.path)).count();
         let is_sought = tour.sought.iter().any(|it| pattern(&it.place) == pattern(&stop.path));
         let is_changed =
             || stop.path.split(|c: char| !text::is_of_a_word(c)).any(|it| tour.words.iter().any(|word| word == it));
-        (!stop.from.is_empty(), !is_sought, !is_changed())
+        (!stop.from.is_empty(), !is_sought, !is_changed(), beside)
     };
 
     let (mut seen, mut alike, mut started) = (HashSet::new(), HashMap::<String, usize>::new(), None::<Instant>);
     while let Some(at) =
-        (0..waiting.len()).min_by_key(|at| rank(&waiting[*at])).filter(|_| !has_found_all(tour, account))
+        (0..waiting.len()).min_by_key(|at| rank(&waiting[*at], &seen)).filter(|_| !has_found_all(tour, account))
     {
         let stop = waiting.remove(at);
         let others = alike.entry(format!("{} {}", stop.app.name, pattern(&stop.path))).or_default();

@@ -4,6 +4,7 @@
 mod support;
 
 mod agents;
+mod app;
 mod claude;
 mod continuity;
 mod fairness;

@@ -1,0 +1,200 @@
+//! The running product, with a server of Node's own and the machine's Chromium.
+
+use serde_json::Value;
+
+use crate::support::{Shop, assert_has};
+
+const CONFIG: &str = "[app.web]\nstart = 'node server.js'\ntimeout = '20s'\n";
+/// It serves `public/`, where a name with no ending is a page. A file whose first line is `throw` fails.
+const SERVER: &str = "const fs = require('fs'); let orders = 0;
+require('http').createServer((asked, answer) => {
+  const path = asked.url.split('?')[0], file = 'public' + (path == '/' ? '/index.html' : path.includes('.') ? path : path + '.html');
+  const send = (status, text, type) => answer.writeHead(status, {'content-type': type ?? 'text/html', 'set-cookie': 'seen=1'}).end(text);
+  if (path == '/api/orders') return send(201, JSON.stringify({order: {id: ++orders, cookie: asked.headers.cookie ?? ''}}));
+  if (path.startsWith('/next/')) return send(200, `<a href='/next/${path.slice(6)}x'>Next</a>`);
+  if (!fs.existsSync(file)) return send(404, 'Not found');
+  const text = fs.readFileSync(file, 'utf8');
+  if (text.startsWith('throw')) return console.log('Error: no table of ' + process.env.DB_PASSWORD), send(500, 'Sorry');
+  send(200, text, file.endsWith('.js') ? 'text/javascript' : undefined);
+}).listen(process.env.PORT);";
+const INDEX: &str = "<h1>Shop</h1><a href='/orders'>Orders</a>";
+const SCENARIOS: &str = ".lifecycle/refunds/scenarios.yaml";
+const REFUND: &str = "<label>Amount <input></label><label>Why <select><option>Late<option>Broken</select></label>
+<p>Tea <button>Refund</button></p><p>Milk <button onclick='setTimeout(() => done.innerText = `Refunded ${document.querySelector(`input`).value} as ${document.querySelector(`select`).value}`, 300)'>Refund</button></p><b id=done></b>";
+const BY_HAND: &str = "refund:\n  - open: /orders\n  - fill: {Amount: 15}\n  - select: {Why: Broken}\n  - click: Refund\n    in: Milk\n  - see: Refunded 15 as Broken\n";
+
+/// None, and a line that says so, where there is no Chromium.
+fn shop(config: &str) -> Option<Shop> {
+    let Some(browser) = ["chromium", "google-chrome"].iter().find_map(|name| which::which(name).ok()) else {
+        lockgate_testkit::skip_for_want_of("`chromium` on PATH");
+        return None;
+    };
+    let shop = Shop::new();
+    shop.add_node();
+    shop.set_env("LOCKGATE_BROWSER", browser.to_str().unwrap());
+    shop.set_env("DB_PASSWORD", "hunter2-Zq81xv");
+    for (path, text) in [
+        ("lockgate.toml", config),
+        ("server.js", SERVER),
+        ("public/index.html", INDEX),
+        ("public/orders.html", "<h1>Orders</h1>"),
+    ] {
+        shop.put(path, text);
+    }
+    shop.commit();
+    Some(shop)
+}
+
+fn tried(shop: &Shop) -> Value {
+    shop.json("try --base HEAD")
+}
+
+fn new_faults(visit: &Value) -> Vec<String> {
+    let all = visit["faults"].as_array().unwrap().iter().filter(|fault| fault["new"] == true);
+    let mut found: Vec<String> = all.map(|it| format!("{} {}", it["where"], it["what"]).replace('"', "")).collect();
+    found.sort();
+    found
+}
+
+#[test]
+fn each_kind_of_fault_is_found_and_what_another_origin_would_serve_is_none() {
+    let Some(shop) = shop(CONFIG) else { return };
+    let pages = [
+        ("fails", "throw"),
+        ("blank", "<div id=root></div>"),
+        ("script", "<p>a</p><script src='/gone.js'></script>"),
+        ("throws", "<p>a</p><script>documnt.title</script>"),
+        (
+            "charts",
+            "<script src='https://charts.invalid/chart.js'></script><script>new Chart(); fetch('https://a.invalid')</script>",
+        ),
+        ("late", "<script>setTimeout(() => document.body.append('Here'), 900)</script><body>"),
+        ("polls", "<p>a</p><script>setInterval(() => fetch('/'), 20)</script>"),
+    ];
+    pages.iter().for_each(|(name, text)| shop.put(&format!("public/{name}.html"), text));
+    let links: String = pages.iter().map(|(name, _)| format!("<a href='/{name}'>{name}</a>")).collect();
+    let idle = "<a href='/none' style='pointer-events: none'>Older</a><a href='/logout'>Log out</a>";
+    shop.put("public/index.html", &format!("{INDEX}{links}{idle}<a href='/gone'>Gone</a><a href='/next/a'>Next</a>"));
+    let visit = tried(&shop);
+    let expected = [
+        "/blank is blank",
+        "/fails 500",
+        "/gone 404",
+        "/gone.js 404",
+        "/throws Uncaught ReferenceError: documnt is not defined",
+    ];
+    assert_eq!(new_faults(&visit), expected, "{visit:#}");
+    let all = visit.to_string();
+    assert!(all.contains("no table of") && !all.contains("hunter2"), "{all}");
+    assert!(all.contains("/polls never came to rest") && all.contains("ended at its bound"), "{all}");
+}
+
+#[test]
+fn a_turn_is_held_for_a_new_fault_alone_until_it_is_mended_or_waived() {
+    let Some(shop) = shop(CONFIG) else { return };
+    shop.put("public/index.html", &format!("{INDEX}<a href='/gone'>Gone</a>"));
+    shop.commit();
+    let chat = shop.trusted();
+    chat.prompt("Tidy the orders");
+    chat.write("public/orders.html", "throw");
+    let hold = chat.held("/orders gives 500");
+    assert!(hold.contains("no table of") && !hold.contains("/gone"), "{hold}");
+    chat.write("public/orders.html", "<h1>Your orders</h1>");
+    assert_eq!(chat.released(), "");
+
+    chat.prompt("Take the orders down");
+    chat.write("public/orders.html", "throw again");
+    chat.held("/orders gives 500");
+    chat.typed("/lockgate:waive app the database is being moved");
+    chat.released();
+}
+
+#[test]
+fn with_no_browser_pages_are_fetched_and_the_person_is_told_once() {
+    let Some(shop) = shop(CONFIG) else { return };
+    shop.set_env("LOCKGATE_BROWSER", "none");
+    let chat = shop.trusted();
+    for (text, is_told) in [("<h1>One</h1>", true), ("<h1>Two</h1>", false)] {
+        chat.prompt("Tidy the orders");
+        chat.write("public/orders.html", text);
+        assert_eq!(chat.released().contains("no script ran"), is_told);
+    }
+    shop.put("public/orders.html", "throw");
+    shop.put(SCENARIOS, BY_HAND);
+    let visit = tried(&shop);
+    assert_eq!(
+        (new_faults(&visit), &visit["scenarios"][0]["verdict"]),
+        (vec!["/orders 500".into()], &"unknown".into())
+    );
+}
+
+#[test]
+fn a_run_is_done_once_its_scenario_is_seen_working_and_its_reports_show_it() {
+    let Some(shop) = shop(CONFIG) else { return };
+    let chat = shop.building();
+    chat.write("public/orders.html", &format!("{REFUND}<p>&lt;script>alert(1)&lt;/script></p>"));
+    chat.tick();
+    chat.held("No task names a scenario");
+    let list = shop.read(".lifecycle/refunds/tasks.md").replacen("endpoint", "endpoint (proof: refund)", 1);
+    chat.write(".lifecycle/refunds/tasks.md", &list);
+    chat.write(SCENARIOS, &BY_HAND.replace("    in: Milk\n", ""));
+    assert_has(&chat.held("fits 2 controls"), "\"Milk Refund\"");
+    chat.write(SCENARIOS, &BY_HAND.replace("click", "clik"));
+    assert_has(&chat.held("line 5"), "click");
+    chat.write(SCENARIOS, BY_HAND);
+    chat.held("review");
+    assert_has(&chat.agent("lockgate:reviewer", "Review", "VERDICT: PASS"), ".png");
+    assert_has(&chat.released(), "1 of 1 scenario seen working");
+    assert_has(&shop.sh("lockgate report --markdown").ok(), "Refunded 15 as Broken");
+    let page = shop.sh("lockgate report refunds -o -").ok();
+    assert!(page.matches("data:image/png").count() == 2 && !page.contains("<script>"));
+}
+
+#[test]
+fn scenarios_keep_answers_and_cookies_and_one_that_needs_a_fresh_app_gets_it() {
+    let Some(shop) = shop(CONFIG) else { return };
+    shop.put("public/1.html", "<p>First</p>");
+    let order = "  - request: POST /api/orders\n    status: 201\n    has: {id: 1}\n    keep: {id: order.id}\n";
+    shop.put(
+        SCENARIOS,
+        &format!(
+            "page:\n{order}  - open: /${{id}}\n  - see: First\nagain:\n{order}  - request: GET /${{id}}\n    has: First\n\
+             old:\n  - open: /\n  - request: GET /api/orders\n    has: seen=1\nidle:\n  - open: /1\n"
+        ),
+    );
+    let visit = tried(&shop);
+    let verdicts: Vec<&Value> = visit["scenarios"].as_array().unwrap().iter().map(|it| &it["verdict"]).collect();
+    assert_eq!(verdicts, ["seen", "seen", "unnoticed", "unnoticed"], "{visit:#}");
+    assert_eq!(visit["scenarios"][0]["unlinked"][0], "/1");
+}
+
+#[test]
+fn a_function_that_a_scenario_notices_needs_no_test() {
+    let config = "[checks]\ntest = 'node --test'\n[proof]\n[app.cli]\nrun = 'node cli.js'\n";
+    let Some(shop) = shop(config) else { return };
+    shop.put("cli.js", "require('./shop.js');");
+    shop.put("shop.js", "");
+    shop.put("shop.test.js", "require('./shop.js'); require('node:test')('loads', () => {});");
+    shop.commit();
+    shop.put("shop.js", "exports.cap = (n) => Math.min(n, 10);\nexports.fee = (n) => n / 50;\n");
+    shop.put("cli.js", "console.log('Refunded', require('./shop.js').cap(process.argv[3]));");
+    shop.put(SCENARIOS, "refund:\n  - run: refund 15\n    prints: Refunded 10\n");
+    shop.put(".lifecycle/refunds/tasks.md", "- [x] Refund (proof: refund)\n");
+    let proof = shop.json("prove --base HEAD");
+    let verdicts = [&proof["tasks"][0], &proof["functions"][0], &proof["functions"][1]].map(|it| &it["verdict"]);
+    assert_eq!(verdicts, ["proved", "proved", "unproved"], "{proof:#}");
+}
+
+#[test]
+fn a_server_that_never_listens_ends_at_its_bound_and_one_that_needs_another_finds_it() {
+    let web =
+        "[app.web]\nstart = 'node web.js'\nneeds = ['api']\ntimeout = '3s'\n[app.api]\nstart = 'node server.js'\n";
+    let Some(shop) = shop(web) else { return };
+    let listens = "fetch(process.env.LOCKGATE_URL_API).then(() => require('http').createServer((_, it) => it.end('Hi')).listen(process.env.PORT))";
+    shop.put("web.js", listens);
+    shop.commit();
+    shop.put("web.js", "setInterval(() => {}, 1000)");
+    assert_eq!(new_faults(&tried(&shop)), ["start does not listen on $PORT within 3 s"]);
+    shop.put("lockgate.toml", "");
+    assert_has(&shop.sh("lockgate verify --base HEAD").exits(10), "`app.web` is removed");
+}
