@@ -56,9 +56,7 @@ pub fn visit(request: &Request, copy: &mut Scratch) -> Visit {
     let before = is_compared.then(|| without(together.clone(), tour, copy));
     match &before {
         Some(Ok(before)) => now.faults.iter_mut().for_each(|it| it.new = sought.contains(it) && is_new(it, before)),
-        Some(Err(why)) => now
-            .unknown
-            .extend(now.faults.iter().map(|it| format!("whether it is new that {}, because {why}", fault(it)))),
+        Some(Err(why)) => now.unknown.extend(sought.iter().map(|it| format!("whether it is new that {}, because {why}", fault(it)))),
         None => {}
     }
 

@@ -244,8 +244,8 @@ impl Facts for World {
                 Some(test) => (Verdict::Unproved, Some(Gap::DoesNotNotice { test: test.clone() })),
                 None => (Verdict::Proved, None),
             };
-            let Claim { text, path, line, proofs: tests, unproved: reason } = claim.clone();
-            TaskProof { text, path, line, verdict, tests, gap, reason }
+            let Claim { text, path, line, proofs: tests, unproved: reason, .. } = claim.clone();
+            TaskProof { text, path, line, verdict, tests, gap, reason, seen: Vec::new() }
         };
         let mutant = |path: &String| MutantProof {
             path: path.clone(),

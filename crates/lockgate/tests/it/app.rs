@@ -105,7 +105,7 @@ fn a_turn_is_held_for_a_new_fault_alone_until_it_is_mended_or_waived() {
     chat.prompt("Take the orders down");
     chat.write("public/orders.html", "throw again");
     chat.held("/orders gives 500");
-    chat.typed("/lockgate:waive app the database is being moved");
+    chat.typed("waive app the database is being moved");
     chat.released();
 }
 
