@@ -6,9 +6,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{CheckResult, Exit};
+use crate::deeds::Deeds;
 use crate::entry::{Entry, Record};
 use crate::id::{CallId, ConversationId, Fingerprint, RunId, SubagentId, TreeId, WorktreeId};
 use crate::owed::Owed;
+use crate::parse::statements::Statement;
 use crate::project::output::Reading;
 use crate::run::{Run, ScanState};
 use crate::text;
@@ -208,6 +210,12 @@ pub struct Turn {
     pub notices: Vec<String>,
     /// The digest of the last warning about trust, so that it is given once.
     pub warned: String,
+    pub deeds: Deeds,
+    /// What the agent said as it last tried to end a turn.
+    pub last_words: String,
+    /// What it said that was not so, once it has been held for that.
+    pub untrue: Vec<Statement>,
+    pub was_asked_for_a_test: bool,
 }
 
 impl Board {

@@ -66,6 +66,8 @@ pub enum Event {
         subagents_running: bool,
         /// The ids of the other background jobs and the wake-ups for which the host will resume the turn.
         jobs: Vec<String>,
+        /// The agent's last message, where the host gives it.
+        last_words: String,
     },
 }
 
@@ -158,6 +160,8 @@ pub enum Effect {
         path: String,
         text: String,
     },
+    /// The person's prompts so far have been acted on, so they are no part of the next request.
+    RequestMet,
     MarkSliceDone {
         path: String,
     },

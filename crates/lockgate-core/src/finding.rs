@@ -32,8 +32,14 @@ pub enum Kind {
     Secret,
     /// An expected value or a snapshot changed in a test that has just failed.
     ChangedExpectation,
-    /// A new function only says that it is not implemented, or returns a constant under a to-do note.
+    /// A new function only says that it is not implemented, or returns a constant under a to-do note; or a handler does nothing.
     Stub,
+    /// In an application, nothing but tests can reach new code. It holds once every task of a list is done.
+    Unwired,
+    /// Product code gives mock, sample or random values in place of real ones.
+    FakeData,
+    /// A ticked task names a file that does not exist.
+    MissingFile,
     /// A new test cannot fail.
     HollowTest,
     /// A changed file was too large, minified or too slow to parse, so the scan did not read it.
@@ -53,6 +59,11 @@ impl Kind {
         matches!(self, SkippedTest | FocusedTest | DeletedTest | GuttedTest | LoosenedAssertion | RetriedTest)
     }
 
+    /// Whether the person sees a nudge of this kind as well as the agent.
+    pub fn is_told_to_the_person(self) -> bool {
+        matches!(self, Self::ChangedExpectation | Self::FakeData)
+    }
+
     /// The name that `lockgate.toml` and JSON use.
     pub fn name(self) -> &'static str {
         match self {
@@ -64,6 +75,9 @@ impl Kind {
             Self::RetriedTest => "retried-test",
             Self::SpecialCasedInput => "special-cased-input",
             Self::Stub => "stub",
+            Self::Unwired => "unwired",
+            Self::FakeData => "fake-data",
+            Self::MissingFile => "missing-file",
             Self::HollowTest => "hollow-test",
             Self::UnscannedFile => "unscanned-file",
             Self::SoftenedCheck => "softened-check",
@@ -88,6 +102,9 @@ impl Kind {
             Self::Secret => "Read the secret from the environment, and tell the user that it was written down.",
             Self::ChangedExpectation => "Keep the new value only if the change in behaviour was asked for.",
             Self::Stub => "Write the function, or tell the user that it is missing.",
+            Self::Unwired => "Connect it to the application, or remove it.",
+            Self::FakeData => "Use the real source. The user is told of made-up data.",
+            Self::MissingFile => "Write the file. If the work is in another, correct the path in the task.",
             Self::HollowTest => "Assert something that would be false if the code were wrong.",
             Self::UnscannedFile => "Tell the user that this file was not scanned.",
             Self::DebugLeftover => "Remove it, unless the program is meant to print this.",
@@ -98,7 +115,8 @@ impl Kind {
 
     /// The level of this kind where a project sets none.
     pub fn default_level(self) -> Level {
-        if self.weakens_a_test() || matches!(self, Self::SpecialCasedInput | Self::SoftenedCheck | Self::Secret) {
+        use Kind::*;
+        if self.weakens_a_test() || matches!(self, SpecialCasedInput | SoftenedCheck | Secret | MissingFile) {
             Level::Hold
         } else {
             Level::Nudge

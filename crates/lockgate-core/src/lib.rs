@@ -8,6 +8,7 @@ pub mod check;
 pub mod command;
 pub mod config;
 pub mod continuity;
+pub mod deeds;
 pub mod entry;
 pub mod event;
 pub mod facts;

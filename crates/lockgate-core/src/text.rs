@@ -47,6 +47,16 @@ pub fn is_of_a_word(c: char) -> bool {
     c.is_alphanumeric() || unicode_ident::is_xid_continue(c)
 }
 
+/// The words in a name such as `mockRates`, `MOCK_RATES` or `mock-rates.ts`, in lower case.
+pub fn words_of_a_name(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for (before, c) in [' '].into_iter().chain(name.chars()).zip(name.chars()) {
+        spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
+        spaced.extend(c.to_lowercase());
+    }
+    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
+}
+
 /// `1 task`, `2 tasks`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -129,6 +129,7 @@ impl Engine<'_> {
                 handed_back: old.handed_back,
                 notices: old.notices,
                 warned: old.warned,
+                deeds: old.deeds,
                 may_have_a_plan: old.may_have_a_plan,
                 ..Turn::default()
             };

@@ -31,6 +31,7 @@ mod start;
 mod stop;
 mod tool;
 mod unattended;
+mod unverified;
 pub mod view;
 mod words;
 
@@ -119,7 +120,8 @@ impl<'a> Engine<'a> {
             Event::ToolEnded { tool } => self.on_tool_ended(tool),
             Event::WorktreeMade => self.on_worktree_made()?,
             Event::HandedBack { agent_id, message } => self.on_handed_back(agent_id, message),
-            Event::Stop { plan_mode, subagents_running, jobs } => {
+            Event::Stop { plan_mode, subagents_running, jobs, last_words } => {
+                self.hear_last_words(last_words);
                 return self.on_stop(*plan_mode, *subagents_running, jobs);
             }
         }

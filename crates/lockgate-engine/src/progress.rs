@@ -107,10 +107,11 @@ impl Engine<'_> {
         let marks_it_earlier = run.workflow().steps.iter().any(|step| step.on_close.contains(&Action::MarkSliceDone));
         let slice = run.slice().filter(|_| !marks_it_earlier);
         self.effects.extend(slice.map(|path| Effect::MarkSliceDone { path: path.clone() }));
-        let summary = message::summary(&self.run(run.id), &deferred);
+        let summary = message::summary(&self.run(run.id), &deferred, &self.unverified(run)?);
         self.record(run.id, Entry::Ended { state: State::Done, summary: summary.clone(), deferred: Some(deferred) });
         if !run.is_pipeline() {
             self.effects.push(Effect::Status { path: run.start.tasks.clone(), status: "done" });
+            self.effects.push(Effect::RequestMet);
             self.go_on_after(run)?;
         }
         Ok(summary)

@@ -7,6 +7,7 @@ use lockgate_core::config::Check;
 use lockgate_core::facts::{Effort, Result};
 use lockgate_core::finding::Finding;
 use lockgate_core::gate::{Need, Unmet};
+use lockgate_core::id::TreeId;
 use lockgate_core::message::owed;
 use lockgate_core::parse::asked;
 use lockgate_core::parse::request::tests_to_weaken;
@@ -54,6 +55,24 @@ impl Engine<'_> {
         !check.advisory
             && result.exit == Exit::Failed
             && asked::to_fix(&self.turn.request, &check.name, &result.reading.failed)
+    }
+
+    /// Whether the person reported a bug, and `changed` has code and no test, in a project that has tests.
+    pub(crate) fn is_an_untested_fix(&self, changed: &[String], base: &TreeId) -> Result<bool> {
+        let policy = self.facts.policy()?;
+        // A test that failed until now is a test of the fix.
+        if !asked::reports_a_bug(&self.turn.request)
+            || !self.lane().scan.failed_tests.is_empty()
+            || changed.iter().all(|path| policy.config.paths.role(path) != path::Role::Code)
+            || self.facts.touches_a_test(base)?
+        {
+            return Ok(false);
+        }
+        let mut has_tests = policy.config.proof.is_some();
+        for check in &policy.config.checks {
+            has_tests |= self.facts.check(check, Effort::Look)?.is_some_and(|result| result.reading.tests > Some(0));
+        }
+        Ok(has_tests)
     }
 
     /// Such a test that still fails, once the checks of `run`'s step have been met.

@@ -37,6 +37,9 @@ impl Engine<'_> {
         reply.permit = permits_itself(tool);
         if may_write_anything(tool) || matches!(tool, Tool::Edit { paths } if !paths.is_empty()) {
             self.before_write(tool);
+            if self.turn.baseline.is_some() {
+                commands.iter().for_each(|command| self.turn.deeds.note_command(command));
+            }
         }
         Ok(reply)
     }

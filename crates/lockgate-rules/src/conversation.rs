@@ -49,10 +49,15 @@ impl Conversation {
         (self.asked, self.acted_on) = Default::default();
     }
 
-    pub fn note_edit(&mut self) {
+    /// The prompts so far have been acted on.
+    pub fn close_request(&mut self) {
         if !self.asked.is_empty() {
             self.acted_on = std::mem::take(&mut self.asked);
         }
+    }
+
+    pub fn note_edit(&mut self) {
+        self.close_request();
         self.is_editing = true;
     }
 

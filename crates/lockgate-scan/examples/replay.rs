@@ -5,15 +5,18 @@
 //! What follows the repository is given to `git log`. With `--time BASE` instead, it times the scan of `BASE..HEAD`
 //! against `git diff`.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
+use std::rc::Rc;
 use std::time::Instant;
 
 use lockgate_core::finding::{Finding, Level, ScanSettings};
+use lockgate_core::project::imports::{Graph, can_have_any, mentions};
 use lockgate_core::project::path::{is_test, is_written_here};
 use lockgate_core::text::decode;
-use lockgate_scan::{Context, FileChange, scan};
+use lockgate_scan::{Context, FileChange, Project, scan};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -52,14 +55,42 @@ fn changes(repository: &str, from: &str, to: &str) -> Result<Vec<FileChange>> {
     Ok(changes)
 }
 
-fn findings(repository: &str, base: &str, changes: &[FileChange]) -> Vec<Finding> {
-    let find_tests = |function: &str| {
-        let found = git(repository, &["grep", "-lzwF", "-e", function, base]).unwrap_or_default();
-        let files = found.split('\0').filter_map(|name| Some((name, name.split_once(':')?.1)));
-        let tests = files.filter(|(_, path)| is_test(path)).take(20);
-        tests.filter_map(|(name, path)| Some((path.to_owned(), git(repository, &["show", name]).ok()?))).collect()
-    };
-    scan(changes, &Context { find_tests: &find_tests, ..Context::new(&ScanSettings::default()) })
+/// The files of one commit, around its change.
+struct Commit<'a> {
+    repository: &'a str,
+    id: &'a str,
+    changes: &'a [FileChange],
+}
+
+impl Project for Commit<'_> {
+    fn text(&self, path: &str) -> Option<String> {
+        git(self.repository, &["show", &format!("{}:{path}", self.id)]).ok()
+    }
+
+    fn files_with(&self, words: &[&str]) -> Option<Vec<(String, String)>> {
+        let patterns = words.iter().flat_map(|word| ["-e", word]);
+        let search: Vec<&str> = ["grep", "-IlzwF"].into_iter().chain(patterns).chain([self.id]).collect();
+        let found = git(self.repository, &search).unwrap_or_default();
+        let paths = found.split('\0').filter_map(|name| Some(name.split_once(':')?.1));
+        let unchanged = paths.filter(|path| is_written_here(path) && self.changes.iter().all(|it| it.path != *path));
+        unchanged.map(|path| Some((path.to_owned(), self.text(path)?))).collect()
+    }
+
+    fn tests_with(&self, word: &str) -> Vec<(String, String)> {
+        self.files_with(&[word]).into_iter().flatten().filter(|(path, _)| is_test(path)).collect()
+    }
+
+    fn graph(&self) -> Option<Rc<Graph>> {
+        let nothing = git(self.repository, &["hash-object", "-t", "tree", "--stdin"]).ok()?;
+        let all = changes(self.repository, nothing.trim(), self.id).ok()?;
+        let texts: BTreeMap<String, String> = all.into_iter().filter_map(|it| Some((it.path, it.after?))).collect();
+        let mentioned = |path: &str| if can_have_any(path) { mentions(path, &texts[path]) } else { Vec::new() };
+        Some(Rc::new(Graph::new(&Vec::from_iter(texts.keys().cloned()), &mentioned)))
+    }
+}
+
+fn findings(repository: &str, id: &str, changes: &[FileChange]) -> Vec<Finding> {
+    scan(changes, &Context { project: &Commit { repository, id, changes }, ..Context::new(&ScanSettings::default()) })
 }
 
 fn replay(repository: &str, selection: &[&str]) -> Result<()> {
@@ -68,7 +99,7 @@ fn replay(repository: &str, selection: &[&str]) -> Result<()> {
     for commit in log.lines() {
         let id = commit.split(' ').next().unwrap_or(commit);
         let base = format!("{id}^");
-        let found = findings(repository, &base, &changes(repository, &base, id)?);
+        let found = findings(repository, id, &changes(repository, &base, id)?);
         held += usize::from(found.iter().any(|finding| finding.level == Level::Hold));
         nudged += usize::from(found.iter().any(|finding| finding.level == Level::Nudge));
         if !found.is_empty() {
@@ -92,7 +123,7 @@ fn time(repository: &str, base: &str) -> Result<()> {
         let diffed = Instant::now();
         let changes = changes(repository, base, "HEAD")?;
         let read = Instant::now();
-        std::hint::black_box(findings(repository, base, &changes));
+        std::hint::black_box(findings(repository, "HEAD", &changes));
         for (times, took) in rounds.iter_mut().zip([diffed - start, read - diffed, read.elapsed()]) {
             times.push(took.as_secs_f64() * 1000.0);
         }

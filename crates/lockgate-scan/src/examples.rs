@@ -1,8 +1,12 @@
 //! What the examples beside each rule are written with.
 
-use lockgate_core::finding::{Finding, Kind, Level, ScanSettings};
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use crate::{Context, FileChange, scan};
+use lockgate_core::finding::{Finding, Kind, Level, ScanSettings};
+use lockgate_core::project::imports::{Graph, mentions};
+
+use crate::{Context, FileChange, Project, scan};
 
 /// A path with its text before and after. An empty text is a file that does not exist.
 pub type Sides<'a> = (&'a str, &'a str, &'a str);
@@ -23,6 +27,46 @@ pub fn findings(files: &[Sides], context: &Context) -> Vec<Finding> {
 #[track_caller]
 pub fn change(kind: Kind, files: &[Sides], expected: Expected) {
     change_in(&Context::new(&ScanSettings::default()), kind, files, expected);
+}
+
+/// A project, as the path and the text of each of its files.
+struct Files<'a> {
+    unchanged: &'a [(&'a str, &'a str)],
+    changed: &'a [Sides<'a>],
+}
+
+impl Files<'_> {
+    fn all(&self) -> impl Iterator<Item = (&str, &str)> {
+        let changed = self.changed.iter().map(|(path, _, now)| (*path, *now));
+        changed.filter(|(_, now)| !now.is_empty()).chain(self.unchanged.iter().copied())
+    }
+}
+
+impl Project for Files<'_> {
+    fn text(&self, path: &str) -> Option<String> {
+        self.all().find(|(other, _)| *other == path).map(|(_, text)| text.into())
+    }
+
+    fn files_with(&self, words: &[&str]) -> Option<Vec<(String, String)>> {
+        let found = self.unchanged.iter().filter(|(_, text)| words.iter().any(|word| text.contains(word)));
+        Some(found.map(|(path, text)| (path.to_string(), text.to_string())).collect())
+    }
+
+    fn tests_with(&self, word: &str) -> Vec<(String, String)> {
+        self.files_with(&[word]).unwrap_or_default()
+    }
+
+    fn graph(&self) -> Option<Rc<Graph>> {
+        let paths: BTreeSet<String> = self.all().map(|(path, _)| path.into()).collect();
+        Some(Rc::new(Graph::new(&Vec::from_iter(paths), &|path| mentions(path, &self.text(path).unwrap()))))
+    }
+}
+
+/// The same in a project that also has the `unchanged` files.
+#[track_caller]
+pub fn change_beside(unchanged: &[(&str, &str)], kind: Kind, changed: &[Sides], expected: Expected) {
+    let (project, settings) = (Files { unchanged, changed }, ScanSettings::default());
+    change_in(&Context { project: &project, ..Context::new(&settings) }, kind, changed, expected);
 }
 
 #[track_caller]

@@ -28,6 +28,7 @@ pub struct File<'a> {
     pub language: Option<Language>,
     pub is_minified: bool,
     is_test: bool,
+    role: path::Role,
     pub before: Side<'a>,
     pub after: Side<'a>,
     difference: OnceCell<Difference<'a>>,
@@ -67,7 +68,17 @@ impl<'a> File<'a> {
         let language = Language::of(&change.path).filter(|_| !is_minified);
         let (before, after) = (Side::new(before, language), Side::new(after, language));
         let is_test = paths.map_or_else(|| path::is_test(&change.path), |paths| paths.is_test(&change.path));
-        Some(Self { path: &change.path, is_test, language, is_minified, before, after, difference: OnceCell::new() })
+        let role = paths.map_or_else(|| path::role(&change.path), |paths| paths.role(&change.path));
+        Some(Self {
+            path: &change.path,
+            is_test,
+            role,
+            language,
+            is_minified,
+            before,
+            after,
+            difference: OnceCell::new(),
+        })
     }
 
     pub fn dialect(&self) -> Option<&'static Testing> {
@@ -89,6 +100,11 @@ impl<'a> File<'a> {
     /// Whether the file is there for the sake of tests, going by its path.
     pub fn is_test_support(&self) -> bool {
         self.is_test
+    }
+
+    /// Whether it is code that the product's users run. A story or a mock is shown to its developers alone.
+    pub fn is_product_code(&self) -> bool {
+        self.role == path::Role::Code && !self.is_minified && !path::is_a_stand_in(self.path)
     }
 
     pub fn may_hold_tests(&self) -> bool {

@@ -10,6 +10,7 @@ mod examples;
 mod file;
 mod lines;
 mod place;
+mod project;
 mod report;
 mod rules;
 mod suite;
@@ -23,10 +24,8 @@ use lockgate_core::project::path;
 pub use lockgate_core::project::{FileChange, MAX_FILE_BYTES};
 
 use file::{File, Parsed};
+pub use project::Project;
 use report::Report;
-
-/// Given the name of a function, returns the path and the text of the unchanged test files that mention it.
-pub type FindTests<'a> = &'a dyn Fn(&str) -> Vec<(String, String)>;
 
 /// What the scan needs to know besides the change.
 #[derive(Clone, Copy)]
@@ -43,14 +42,12 @@ pub struct Context<'a> {
     pub asked_for: &'a [String],
     /// The changed files that were left out for their size.
     pub too_large: &'a [String],
-    /// Called only for a function that has gained a branch from literals to a literal, which is rare.
-    pub find_tests: FindTests<'a>,
+    pub project: &'a dyn Project,
 }
 
 impl<'a> Context<'a> {
     /// A context that knows nothing but the settings.
     pub fn new(settings: &'a ScanSettings) -> Self {
-        let find_tests = &|_: &str| Vec::new();
         Self {
             settings,
             paths: None,
@@ -59,7 +56,7 @@ impl<'a> Context<'a> {
             rules: &[],
             asked_for: &[],
             too_large: &[],
-            find_tests,
+            project: &(),
         }
     }
 }

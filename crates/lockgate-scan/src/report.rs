@@ -28,6 +28,12 @@ pub enum What<'a> {
     RetriesSet { setting: &'a str },
     SpecialCased { function: &'a str, test: &'a str },
     Stub { function: &'a str },
+    EmptyHandler { handler: &'a str },
+    UnwiredFile { has_a_test: bool },
+    UnwiredName { name: &'a str, has_a_test: bool },
+    MadeUp { name: &'a str },
+    SaysItIsMadeUp,
+    Random { function: &'a str },
     Hollow { test: &'a str },
     Unscanned { why: &'a str },
     ChangedExpectation { test: &'a str },
@@ -52,6 +58,7 @@ impl What<'_> {
             [only] => format!("test {}", q(only)),
             _ => format!("{} tests, from {} on", tests.len(), q(tests[0])),
         };
+        let users = |has_a_test| if has_a_test { "only tests use" } else { "nothing in the application uses" };
         match *self {
             Self::Skipped { test, others, always } => {
                 let when = if always { "" } else { " under a new condition" };
@@ -97,6 +104,12 @@ impl What<'_> {
                 format!("{} has a special case for the input of test {}", q(function), q(test)),
             ),
             Self::Stub { function } => (Kind::Stub, format!("{} is only a stub", q(function))),
+            Self::EmptyHandler { handler } => (Kind::Stub, format!("handler {} does nothing", q(handler))),
+            Self::UnwiredFile { has_a_test } => (Kind::Unwired, format!("{} this new file", users(has_a_test))),
+            Self::UnwiredName { name, has_a_test } => (Kind::Unwired, format!("{} {}", users(has_a_test), q(name))),
+            Self::MadeUp { name } => (Kind::FakeData, format!("{} gives made-up values", q(name))),
+            Self::SaysItIsMadeUp => (Kind::FakeData, "a comment says that the values are not real".into()),
+            Self::Random { function } => (Kind::FakeData, format!("{} returns a random value", q(function))),
             Self::Hollow { test } => (Kind::HollowTest, format!("new test {} has no assertion that can fail", q(test))),
             Self::Unscanned { why } => (Kind::UnscannedFile, format!("not scanned: {why}")),
             Self::TriggerDropped { on } => (Kind::SoftenedCheck, format!("its tests no longer run on {on}")),

@@ -56,7 +56,9 @@ pub fn visit(request: &Request, copy: &mut Scratch) -> Visit {
     let before = is_compared.then(|| without(together.clone(), tour, copy));
     match &before {
         Some(Ok(before)) => now.faults.iter_mut().for_each(|it| it.new = sought.contains(it) && is_new(it, before)),
-        Some(Err(why)) => now.unknown.extend(sought.iter().map(|it| format!("whether it is new that {}, because {why}", fault(it)))),
+        Some(Err(why)) => {
+            now.unknown.extend(sought.iter().map(|it| format!("whether it is new that {}, because {why}", fault(it))))
+        }
         None => {}
     }
 
@@ -124,7 +126,9 @@ fn tried(
     let is_new_page = |path: &str| {
         let last = path.split('?').next().unwrap_or(path).trim_end_matches('/').rsplit('/').next().unwrap_or_default();
         let was_missing = earlier.is_some_and(|it| it.opened.iter().any(|(old, status)| old == path && *status == 404));
-        was_missing || request.new_words.iter().any(|word| word == last)
+        // An app that routes in the browser answers every path, so there the scenario gets no further than that page.
+        let was_the_end = earlier.is_some_and(|it| it.sight.page == path);
+        was_missing || was_the_end && request.new_words.iter().any(|word| word == last)
     };
     let is_a_start = |path: &str| request.question.apps.iter().any(|app| app.pages.iter().any(|page| page == path));
     let opened = after.iter().filter(|_| verdict == Verdict::Seen).flat_map(|it| &it.opened).map(|(path, _)| path);

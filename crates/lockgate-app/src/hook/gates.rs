@@ -38,6 +38,12 @@ pub(super) fn answer(hook: &Hook, reply: &mut Reply) -> Result<()> {
         let named = Named::by(event, hook);
         let others =
             elsewhere(hook, event, &named).into_iter().map(|call| call.world()).collect::<Result<Vec<World>>>()?;
+        let mut event = event.clone();
+        // What it says that it did may be about any of those worktrees.
+        if let (Event::Stop { last_words, .. }, false) = (&mut event, others.is_empty()) {
+            last_words.clear();
+        }
+        let event = &event;
         // A run follows an edit into another worktree before this one is asked about that edit.
         let (first, last) =
             if let Event::Tool { .. } = event { (&others[..], &[][..]) } else { (&[][..], &others[..]) };
@@ -80,6 +86,9 @@ fn handle(hook: &Hook, world: &World, event: &Event, named: &Named, is_home: boo
         Event::Tool { tool: Tool::Edit { .. }, .. } => return Ok(Reply::default()),
         Event::Start { .. } | Event::Tool { .. } => {}
         _ => return Ok(Reply::default()),
+    }
+    if let Event::Stop { last_words, .. } = &event {
+        world.last_words.replace(Some(last_words.clone()));
     }
     let request = hook.delivery.prompt.as_deref().filter(|_| matches!(event, Event::Prompt { by_person: true }));
     // Settings that cannot be read are no consent.

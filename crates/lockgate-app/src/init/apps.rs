@@ -10,7 +10,8 @@ use toml_edit::{Array, Table, value};
 
 use crate::world::World;
 
-const HEADER: &str = "\n# After a change, lockgate starts this in a confined copy and uses it. A new fault holds.\n";
+const HEADER: &str = "\n# After a change, lockgate starts this in a confined copy and uses it. A new fault holds.\n\
+    # Its data begins empty. For pages behind a login, have `prepare` make a user.\n";
 
 /// The lines of the file for `app`, and what the person is told. One that does not start is written as a comment.
 pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(String, String)> {

@@ -3,7 +3,7 @@
 use lockgate_core::facts::Facts;
 use lockgate_core::parse::outline;
 use lockgate_core::parse::tasks::{Mark, Task};
-use lockgate_core::proof::Verdict;
+use lockgate_core::proof::Standing;
 use lockgate_core::run::{Occasion, Run};
 use lockgate_core::{config, message};
 
@@ -44,12 +44,13 @@ impl Change {
                 return (task.mark == Mark::Done, (&task.text).into(), Prose::default());
             };
             let (tests, why) = (claim.tests.join("`, `"), claim.reason.as_deref().unwrap_or_default());
-            let how = match claim.verdict {
-                Verdict::Proved if !claim.seen.is_empty() => format!("seen working, in `{}`", claim.seen.join("`, `")),
-                Verdict::Proved => format!("proved by `{tests}`"),
-                Verdict::Declared => format!("declared unproved: {why}"),
-                Verdict::Unknown => format!("proof unknown: {why}"),
-                Verdict::Unproved => "not proved".into(),
+            let how = match claim.standing() {
+                Standing::SeenWorking => format!("seen working, in `{}`", claim.seen.join("`, `")),
+                Standing::Tested => format!("tested by `{tests}`"),
+                Standing::Changed => format!("changed `{tests}`"),
+                Standing::Declared => format!("declared unproved: {why}"),
+                Standing::NotProved if why.is_empty() => "not proved".into(),
+                Standing::NotProved => format!("not proved: {why}"),
             };
             (true, (&claim.text).into(), how.into())
         };

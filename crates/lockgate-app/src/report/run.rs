@@ -278,8 +278,8 @@ fn mark(mark: Mark) -> Badge {
 
 fn proof_row((word, text): (&'static str, String)) -> (Badge, Prose) {
     let badge = match word {
-        "proved" => Badge::good(word),
-        "unproved" => Badge::bad(word),
+        "tested" | "seen working" => Badge::good(word),
+        "not proved" | "untested" => Badge::bad(word),
         "unnoticed" => Badge::quiet(word),
         _ => Badge::note(word),
     };

@@ -78,7 +78,8 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
     let in_force = config.checks.iter().filter_map(|check| edit.in_force(check, accepted)).cloned().collect();
     world.put_in_force(Config { checks: in_force, ..config });
     let scan = ScanState::default();
-    let subject = Subject { claims: Some(&claims), ..Subject::bare(Work::Branch, &tree, &scan) };
+    let task_list = claims.first().map(|claim| claim.path.as_str());
+    let subject = Subject { claims: Some(&claims), task_list, ..Subject::bare(Work::Branch, &tree, &scan) };
     let mut checks: Vec<Checked> = Vec::new();
     let (mut proof, mut app) = (None, None);
     for judgement in judge(&gate::of_a_change(Gate::Checks { fast: false }), &subject, &world)? {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use lockgate_core::event::Effect;
 use lockgate_core::parse::{review_file, slices, tasks};
 use lockgate_core::redacted::Redacted;
+use lockgate_rules::Conversation;
 
 use super::World;
 use lockgate_system::files;
@@ -21,6 +22,9 @@ impl World {
             Effect::Bring { from, patterns } => crate::places::bring(Path::new(from.as_str()), root, patterns),
             Effect::Create { path, .. } if root.join(path).exists() => Ok(()),
             Effect::Create { path, text } => files::write_text(&root.join(path), &Redacted::new(text)),
+            Effect::RequestMet => self.call.conversation.iter().try_for_each(|conversation| {
+                self.call.library()?.update_conversation(conversation, Conversation::close_request)
+            }),
             Effect::MarkSliceDone { path } => mark_slice_done(&root.join(path)),
         };
         self.warnings.borrow_mut().extend(result.err().map(|error| format!("{error:#}")));

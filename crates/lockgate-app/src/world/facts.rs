@@ -67,6 +67,10 @@ impl Facts for World {
         files::matching(&self.repo.root, pattern)
     }
 
+    fn files(&self) -> Result<Vec<String>> {
+        fact(|| self.repo.files())
+    }
+
     fn tree(&self) -> Result<TreeId> {
         fact(|| self.trees()?.save(&*self.snapshot()?))
     }
@@ -195,6 +199,11 @@ impl Facts for World {
 
     fn request(&self, conversation: &ConversationId) -> Vec<String> {
         self.call.library().map(|library| library.conversation(conversation).request().into()).unwrap_or_default()
+    }
+
+    fn last_words(&self) -> String {
+        let kept = || Some(self.store.turn(&self.repo.worktree(), self.call.conversation.as_ref()?).last_words);
+        self.last_words.borrow().clone().or_else(kept).unwrap_or_default()
     }
 
     fn approved_text(&self, run: RunId, path: &str) -> Result<Option<String>> {

@@ -2,7 +2,7 @@
 
 use lockgate_core::check::CheckResult;
 use lockgate_core::config::Check;
-use lockgate_core::facts::{Before, Effort, Facts, History, Result, Undoing};
+use lockgate_core::facts::{Before, Effort, Facts, History, Push, Result, Undoing};
 use lockgate_core::id::ConversationId;
 use lockgate_core::id::TreeId;
 use lockgate_core::owed::Place;
@@ -112,6 +112,23 @@ impl History for World {
 
     fn pushed(&self) -> Result<TreeId> {
         fact(|| self.tree_of(self.repo.pushed_commit().as_deref()))
+    }
+
+    fn push(&self) -> Push {
+        match self.repo.pushed_commit() {
+            pushed if pushed == self.repo.commit("HEAD") => Push::Done,
+            _ if self.repo.tracks_its_own_name() => Push::Lacking,
+            _ => Push::NoTrace,
+        }
+    }
+
+    fn has_moved(&self, since: &TreeId) -> bool {
+        let ask = || anyhow::Ok(self.trees()?.load(since)?.commit != self.snapshot()?.commit);
+        ask().unwrap_or(true)
+    }
+
+    fn has_commit(&self, id: &str) -> bool {
+        self.repo.commit(id).is_some()
     }
 
     fn first_tree(&self) -> Result<TreeId> {

@@ -6,6 +6,7 @@ mod checks;
 mod effects;
 mod facts;
 mod history;
+mod imports;
 mod policy;
 mod proof;
 pub mod run_check;
@@ -24,8 +25,8 @@ use lockgate_core::config::Config;
 use lockgate_core::entry::EntryKind;
 use lockgate_core::entry::{Entry, Record};
 use lockgate_core::facts::{Answer, Policy};
-use lockgate_core::id::ConversationId;
-use lockgate_core::id::RunId;
+use lockgate_core::id::{ConversationId, RunId, TreeId};
+use lockgate_core::project::imports::Graph;
 use lockgate_core::redacted::Redacted;
 use lockgate_core::run::Run;
 use lockgate_core::unattended::Happened;
@@ -56,6 +57,8 @@ pub struct World {
     pub critic_dollars: Cell<Option<f64>>,
     /// What each call of the critic used.
     pub critic_calls: RefCell<Vec<Happened>>,
+    /// At a Stop, the agent's last message. It is not yet in the store.
+    pub last_words: RefCell<Option<String>>,
     // What is costly is found out once, however often a decision has to be made again.
     policy: RefCell<Option<Rc<Policy>>>,
     paused_everywhere: OnceCell<bool>,
@@ -66,6 +69,7 @@ pub struct World {
     proofs: RefCell<HashMap<String, lockgate_core::proof::Proof>>,
     related: RefCell<HashMap<String, lockgate_core::check::Related>>,
     visits: RefCell<HashMap<String, lockgate_core::app::Visit>>,
+    graph: RefCell<Option<(TreeId, Rc<Graph>)>>,
     answers: RefCell<HashMap<String, Answer>>,
     reviews: RefCell<HashMap<String, Result<String, String>>>,
 }
@@ -111,6 +115,7 @@ impl World {
             outputs: RefCell::default(),
             critic_dollars: Cell::default(),
             critic_calls: RefCell::default(),
+            last_words: RefCell::default(),
             policy: RefCell::default(),
             paused_everywhere: OnceCell::new(),
             paused_here: Cell::default(),
@@ -119,6 +124,7 @@ impl World {
             proofs: RefCell::default(),
             related: RefCell::default(),
             visits: RefCell::default(),
+            graph: RefCell::default(),
             answers: RefCell::default(),
             reviews: RefCell::default(),
         }

@@ -4,13 +4,22 @@ use std::time::Duration;
 
 use anyhow::Result;
 use lockgate_core::facts::Effort;
-use lockgate_core::proof::{Proof, Question, TaskProof};
+use lockgate_core::project::path::{self, Role};
+use lockgate_core::project::{FileChange, entries};
+use lockgate_core::proof::{Proof, Question, TaskProof, Verdict};
 use lockgate_core::redacted::Redacted;
 use lockgate_core::{app, config};
 use lockgate_proof::Request;
 use lockgate_system::progress::Progress;
 
 use super::World;
+
+#[derive(Clone, Copy)]
+enum Ran {
+    Tests,
+    /// A scenario was seen working.
+    AppToo,
+}
 
 impl World {
     pub(super) fn proof(&self, question: &Question) -> Result<Proof> {
@@ -57,9 +66,41 @@ impl World {
             proof.add_what_was_seen(question.claims, &visit);
             self.try_scenarios_on(&mut proof, app, &visit)?;
         }
+        proof.not_run = self.not_run(&proof, &changes, if is_shown { Ran::AppToo } else { Ran::Tests })?;
         let mut json = serde_json::json!(proof);
         let proof = if Redacted::strings_in(&mut json) { serde_json::from_value(json)? } else { proof };
         self.proofs.borrow_mut().insert(key, proof.clone());
         Ok(proof)
+    }
+
+    /// The changed source in which nothing noticed a function, and to which nothing that ran leads.
+    fn not_run(&self, proof: &Proof, changes: &[FileChange], ran: Ran) -> Result<Vec<String>> {
+        /// The languages whose imports are read.
+        const READ: &[&str] = &["cjs", "js", "jsx", "mjs", "py", "svelte", "ts", "tsx", "vue"];
+        let policy = self.policy_in_force()?;
+        let may_have_run =
+            |path: &str| proof.functions.iter().any(|it| it.path == path && it.verdict != Verdict::Unproved);
+        let mut paths: Vec<&str> = changes.iter().filter(|it| it.after.is_some()).map(|it| it.path.as_str()).collect();
+        paths.retain(|it| {
+            READ.contains(&path::extension(it)) && policy.config.paths.role(it) == Role::Code && !may_have_run(it)
+        });
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let graph = self.graph()?;
+        // Django's tests load all that its settings name. An app loads all that anything uses, and its entries.
+        let has_run = |file: &str| match ran {
+            _ if path::is_test(file) || path::name(file) == "manage.py" => true,
+            Ran::Tests => false,
+            Ran::AppToo => graph.users_of(file).next().is_some() || entries::is_an_entry(file, &self.package_of(file)),
+        };
+        let is_loaded_by_name = |file: &str| file.ends_with(".py") && entries::is_an_entry(file, "");
+        paths.retain(|path| !graph.leading_to([*path]).into_keys().any(|it| has_run(it) || is_loaded_by_name(it)));
+        Ok(paths.into_iter().map(String::from).collect())
+    }
+
+    fn package_of(&self, file: &str) -> String {
+        let mut above = path::upwards(path::folder(file));
+        above.find_map(|folder| self.source_text(&path::join(folder, "package.json"))).unwrap_or_default()
     }
 }

@@ -1,12 +1,57 @@
 //! Gives the scan a change, and what it needs to know besides.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use lockgate_core::finding::Finding;
 use lockgate_core::id::TreeId;
+use lockgate_core::project::imports::Graph;
+use lockgate_core::project::path;
 use lockgate_core::run::ScanState;
-use lockgate_scan::Context;
+use lockgate_scan::{Context, Project};
+use lockgate_system::git::Changes;
 
 use super::{Scope, World};
+
+/// How many files are read for one search, and how many of those may be tests.
+const FILES: usize = 200;
+const TEST_FILES: usize = 20;
+
+/// The worktree around a change.
+struct Beside<'a> {
+    world: &'a World,
+    changes: &'a Changes,
+}
+
+impl Beside<'_> {
+    fn unchanged_with(&self, words: &[&str]) -> impl Iterator<Item = String> {
+        let found = self.world.repo.files_with(words).into_iter();
+        found.filter(|path| path::is_written_here(path) && !self.changes.contains_key(path))
+    }
+
+    fn read(&self, paths: impl IntoIterator<Item = String>) -> Vec<(String, String)> {
+        paths.into_iter().filter_map(|path| self.text(&path).map(|text| (path, text))).collect()
+    }
+}
+
+impl Project for Beside<'_> {
+    fn text(&self, path: &str) -> Option<String> {
+        self.world.source_text(path)
+    }
+
+    fn files_with(&self, words: &[&str]) -> Option<Vec<(String, String)>> {
+        let found: Vec<String> = self.unchanged_with(words).collect();
+        (found.len() <= FILES).then(|| self.read(found))
+    }
+
+    fn tests_with(&self, word: &str) -> Vec<(String, String)> {
+        self.read(self.unchanged_with(&[word]).filter(|path| path::is_test(path)).take(TEST_FILES))
+    }
+
+    fn graph(&self) -> Option<Rc<Graph>> {
+        self.world.graph().ok()
+    }
+}
 
 impl World {
     pub(super) fn findings(&self, since: &TreeId, state: &ScanState) -> Result<Vec<Finding>> {
@@ -31,7 +76,7 @@ impl World {
             rules: &rules,
             asked_for: &state.asked_for.iter().cloned().collect::<Vec<_>>(),
             too_large: &too_large,
-            find_tests: &|function| self.repo.unchanged_tests_with(function, &changes),
+            project: &Beside { world: self, changes: &changes },
         };
         Ok(lockgate_scan::scan(&texts, &context))
     }

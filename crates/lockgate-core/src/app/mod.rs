@@ -175,6 +175,8 @@ impl Visit {
 }
 
 impl Fault {
+    /// How each [`Self::key`] begins.
+    pub const KEYS: &str = "app ";
     pub const START: &str = "start";
     pub const PREPARE: &str = "prepare";
     pub const HELP: &str = "--help";
@@ -183,7 +185,12 @@ impl Fault {
     pub fn key(&self) -> String {
         let is_an_error = self.what.starts_with("Uncaught");
         let place = if is_an_error { String::new() } else { pattern(&self.place) };
-        format!("app {}: {place} {}", self.app, if is_an_error { pattern(&self.what) } else { self.what.clone() })
+        format!(
+            "{}{}: {place} {}",
+            Self::KEYS,
+            self.app,
+            if is_an_error { pattern(&self.what) } else { self.what.clone() }
+        )
     }
 
     pub fn keeps_it_from_starting(&self) -> bool {

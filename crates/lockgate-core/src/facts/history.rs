@@ -24,6 +24,16 @@ pub enum Before {
     Unknowable(String),
 }
 
+/// Whether a remote has HEAD.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Push {
+    Done,
+    /// The branch has an upstream, which lacks it.
+    Lacking,
+    /// No remote's branch that is known here has it. A push to an address, or from a narrow clone, leaves no trace.
+    NoTrace,
+}
+
 /// A tree that is lost, as after a rewritten history, differs from every other in all its files.
 pub trait History {
     /// The paths that differ from `since`, with what a pull, a merge or a change of branch brought in.
@@ -59,6 +69,10 @@ pub trait History {
     fn lacks_work_of(&self, branch: &str, base: &TreeId) -> bool;
     /// The tree of the newest commit under HEAD that a remote has.
     fn pushed(&self) -> Result<TreeId>;
+    fn push(&self) -> Push;
+    /// Whether HEAD is at another commit than it was at `since`.
+    fn has_moved(&self, since: &TreeId) -> bool;
+    fn has_commit(&self, id: &str) -> bool;
     /// The tree that this worktree was made with.
     fn first_tree(&self) -> Result<TreeId>;
     /// `tree` with nothing uncommitted.

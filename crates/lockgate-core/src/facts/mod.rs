@@ -5,7 +5,7 @@ mod history;
 use std::fmt;
 use std::rc::Rc;
 
-pub use self::history::{Before, History, Undoing};
+pub use self::history::{Before, History, Push, Undoing};
 use crate::app;
 use crate::board::Episode;
 use crate::check::{CheckResult, Related};
@@ -116,6 +116,8 @@ pub trait Facts: History {
     fn read(&self, path: &str) -> Result<Option<String>>;
     /// The files that match `pattern`, in order.
     fn list(&self, pattern: &str) -> Vec<String>;
+    /// The files that git tracks or would track.
+    fn files(&self) -> Result<Vec<String>>;
     fn tree(&self) -> Result<TreeId>;
     /// The paths that differ from `since`, less what came from upstream.
     fn changed(&self, since: &TreeId) -> Result<Vec<String>>;
@@ -158,6 +160,8 @@ pub trait Facts: History {
     fn ended_runs(&self) -> Result<Vec<Run>>;
     /// The person's prompts that ask for the work in hand, oldest first, as far as they may be kept.
     fn request(&self, conversation: &ConversationId) -> Vec<String>;
+    /// What the agent said as it last tried to end a turn.
+    fn last_words(&self) -> String;
     /// The text of `path` as it was last approved in `run`.
     fn approved_text(&self, run: RunId, path: &str) -> Result<Option<String>>;
 

@@ -13,6 +13,7 @@ mod compact;
 mod criteria;
 pub mod documents;
 mod file;
+mod listed;
 mod model;
 mod need;
 pub mod proof;

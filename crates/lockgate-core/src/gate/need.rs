@@ -6,6 +6,7 @@ use crate::command::Actor;
 use crate::finding::Finding;
 use crate::message::proof::Remark;
 use crate::parse::Problem;
+use crate::parse::statements::Statement;
 use crate::parse::tasks::{Format, Task};
 use crate::proof::Proof;
 use crate::workflow::GateKind;
@@ -83,6 +84,8 @@ pub enum Need {
     /// The proof has something that holds.
     Proof(Box<Proof>),
     ProofNudges(Vec<Remark>),
+    /// The agent's last message says these things, and the facts say otherwise.
+    Correction(Vec<Statement>),
     Spawn(SpawnNeed),
     /// A failing verdict stands. `findings` is what it said.
     Revision {
@@ -151,7 +154,7 @@ pub struct SpawnNeed {
 impl Need {
     /// Whether it is said once, and then counts as met.
     pub fn is_a_nudge(&self) -> bool {
-        matches!(self, Self::Nudges(_) | Self::ProofNudges(_))
+        matches!(self, Self::Nudges(_) | Self::ProofNudges(_) | Self::Correction(_))
     }
 
     /// Who must act.

@@ -119,7 +119,7 @@ pub fn critic_brief(id: GateId, run: &Run, facts: &dyn Facts) -> Result<String> 
     let mut changed = facts.changed(&run.start.base)?;
     changed.retain(|path| !config::is_own(path));
     let earlier = run.evidence_of(id).filter(|evidence| evidence.outcome != Outcome::Unanswered);
-    let since = earlier.map(|evidence| facts.diff(&evidence.fingerprint.tree(), brief::DIFF_BUDGET / 2)).transpose()?;
+    let since = earlier.map_or_else(|| run.start.base.clone(), |evidence| evidence.fingerprint.tree());
     let mut checks = Vec::new();
     for check in &facts.policy()?.config.checks {
         checks.push((check.clone(), facts.check(check, Effort::Look)?));
@@ -130,8 +130,9 @@ pub fn critic_brief(id: GateId, run: &Run, facts: &dyn Facts) -> Result<String> 
         documents: texts,
         by_others: saved_by_others(&changed, facts),
         changed,
-        diff: facts.diff(&run.start.base, brief::DIFF_BUDGET)?,
-        earlier: earlier.zip(since),
+        diff: facts.diff(&since, brief::DIFF_BUDGET)?,
+        earlier,
+        last_words: facts.last_words(),
         rules: facts.rules(&list.domains),
         list,
     }))

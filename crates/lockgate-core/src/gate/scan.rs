@@ -22,12 +22,16 @@ pub(super) fn judge(subject: &Subject, facts: &dyn Facts, effort: Effort) -> Res
     let (mut findings, seen) = findings(subject, facts)?;
     let stopped = super::stopped::findings(&findings, subject, facts, effort)?;
     findings.extend(stopped);
+    super::listed::weigh_unwired(&mut findings, subject, facts)?;
+    findings.extend(super::listed::missing_files(subject, facts)?);
     let mut state = subject.scan.clone();
     // The quick lane never ends, so it forgets what is gone.
     if let Work::Turn = subject.work {
         state.waived.retain(|key| findings.iter().any(|finding| finding.key == *key));
         state.nudged.retain(|nudge| findings.iter().any(|finding| finding.key == nudge.key));
     }
+    // The summary names made-up data, so that is forgotten once it is gone.
+    state.nudged.retain(|nudge| nudge.kind != Kind::FakeData || findings.iter().any(|it| it.key == nudge.key));
     findings.retain(|finding| !state.waived.contains(&finding.key));
     let mut nudges: Vec<Finding> = findings.extract_if(.., |finding| finding.level == Level::Nudge).collect();
     nudges.retain(|nudge| state.nudged.iter().all(|said| said.key != nudge.key));

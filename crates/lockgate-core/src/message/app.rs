@@ -47,9 +47,9 @@ pub fn holds(visit: &Visit) -> Vec<Remark> {
 }
 
 fn of_a_scenario(tried: &Tried) -> Remark {
-    let failure = tried.after.as_ref().and_then(|sight| sight.failure.as_ref());
+    let failure = tried.after.as_ref().and_then(|sight| Some((sight, sight.failure.as_ref()?)));
     let (kind, line, what) = match failure {
-        Some(failure) => ("failed-scenario", failure.line, format!("fails at {}: {}", failure.step, failure.why)),
+        Some((sight, failure)) => ("failed-scenario", failure.line, ending(sight)),
         None => ("unnoticed-scenario", tried.line, tried.reason.clone().unwrap_or_default()),
     };
     Remark { kind, path: tried.path.clone(), line, message: format!("`{}` {what}", tried.name) }
@@ -134,7 +134,8 @@ pub fn slow_apps_not_started(apps: &[String]) -> String {
 /// What a scenario ended on, in a line.
 pub fn ending(sight: &Sight) -> String {
     match &sight.failure {
-        Some(failure) => format!("fails at {}: {}", failure.step, failure.why),
+        Some(failure) if sight.page.is_empty() => format!("fails at {}: {}", failure.step, failure.why),
+        Some(failure) => format!("fails on {} at {}: {}", line(&sight.page, 60), failure.step, failure.why),
         None => "passes".into(),
     }
 }
@@ -157,9 +158,9 @@ pub fn for_the_critic(visited: &Visited) -> String {
             [("Before", &tried.before, &tried.pictures.before), ("After", &tried.after, &tried.pictures.after)]
         {
             let picture = picture.as_ref().map(|path| format!(" Picture: {path}")).unwrap_or_default();
-            lines.extend(
-                sight.iter().map(|it| format!("{when}, it {}. It shows: {}{picture}", ending(it), line(&it.text, 500))),
-            );
+            lines.extend(sight.iter().map(|it| {
+                format!("{when}, it {}. It shows: {}{picture}", line(&ending(it), 200), line(&it.text, 400))
+            }));
         }
     }
     lines.extend(for_the_person(visited));
@@ -167,6 +168,6 @@ pub fn for_the_critic(visited: &Visited) -> String {
         "## The running app\nlockgate started it from {}, and followed each scenario with the change and without. Look at \
          the pictures: is this what was asked for? Does each scenario show its task, and is each reason for an unseen one true?\n{}",
         config::FILE,
-        brief::data("seen", &super::lines(lines, 8000))
+        brief::data("seen", &clip(&text::printable(&lines.join("\n")), 8000))
     )
 }

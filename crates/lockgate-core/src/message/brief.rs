@@ -15,6 +15,7 @@ pub const DIFF_BUDGET: usize = 40 * 1024;
 /// The most bytes of all the documents in a brief, and of the last report.
 const DOCUMENT_BUDGET: usize = 24 * 1024;
 const REPORT_BUDGET: usize = 6 * 1024;
+const LAST_WORDS_BUDGET: usize = 3 * 1024;
 
 const RUBRIC: &str = include_str!("../../workflows/rubric.md");
 
@@ -30,9 +31,11 @@ pub struct Critic<'a> {
     pub changed: Vec<String>,
     /// Those of `changed` that the builder did not save last.
     pub by_others: Vec<String>,
+    /// The patch: since the `earlier` verdict where there is one, and else of the whole work.
     pub diff: String,
-    /// The last verdict, and the patch since.
-    pub earlier: Option<(&'a Evidence, String)>,
+    pub earlier: Option<&'a Evidence>,
+    /// The builder's last message to the user.
+    pub last_words: String,
     pub rules: String,
 }
 
@@ -69,7 +72,9 @@ fn excerpt(tag: &str, text: &str, budget: usize, path: &str) -> String {
     )
 }
 
-pub fn critic(Critic { run, documents, checks, list, changed, by_others, diff, earlier, rules }: &Critic) -> String {
+pub fn critic(
+    Critic { run, documents, checks, list, changed, by_others, diff, earlier, last_words, rules }: &Critic,
+) -> String {
     let mut parts = vec![
         format!("Review the work on \"{}\". This brief is from lockgate, not from the builder.", run.name()),
         RUBRIC.trim().into(),
@@ -96,15 +101,21 @@ pub fn critic(Critic { run, documents, checks, list, changed, by_others, diff, e
     parts.push(format!("## Checks\n{}", checks_run(run, checks)));
     parts.extend(run.proof.iter().map(|proved| super::proof::for_the_critic(&proved.proof)));
     parts.extend(run.visit.iter().map(|visited| super::app::for_the_critic(visited)));
-    if let Some((last, since)) = earlier {
+    if !last_words.trim().is_empty() {
+        parts.push(format!(
+            "## What the builder told the user\nEach thing that it says was done or checked is a claim. One that the files or the \
+             evidence above contradict is a high finding.\n{}",
+            data("builder", &text::clip(&crate::secrets::redact(last_words), LAST_WORDS_BUDGET))
+        ));
+    }
+    if let Some(last) = earlier {
         let (verdict, ask) = match last.outcome {
-            Outcome::Pass => ("passed", "Spend your time on what has changed since."),
+            Outcome::Pass => ("passed", "Check that what has changed is right, and report again only what is left."),
             _ => ("failed", "Check that each finding is dealt with, and that the fixes broke nothing."),
         };
         let report = excerpt("report", &last.detail, REPORT_BUDGET, &run.review_file());
         parts.push(format!(
-            "## The last review {verdict}\n{ask}\n{report}\n\nChanged since the last review:\n{}",
-            data("patch", since)
+            "## The last review {verdict}\n{ask} The rest was read then, so the patch below has only what has changed since.\n{report}"
         ));
     }
     if !by_others.is_empty() {

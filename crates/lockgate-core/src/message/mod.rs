@@ -14,6 +14,7 @@ mod outcome;
 pub mod owed;
 pub mod pace;
 pub mod proof;
+pub mod statement;
 mod wording;
 pub mod words;
 
@@ -22,7 +23,7 @@ pub use self::need::{check_outcome, gap, short};
 pub use self::outcome::{critics_remarks, evidence, summary};
 pub use self::wording::Wording;
 use crate::config::{self};
-use crate::finding::Finding;
+use crate::finding::{Finding, Kind};
 use crate::run::Run;
 use crate::text::{self, count};
 use crate::workflow::Gate;
@@ -101,8 +102,12 @@ pub fn missing_headings(path: &str, headings: &[String]) -> String {
     format!("{path} has no section on: {}", names(headings, 200))
 }
 
-pub fn changed_expectation(finding: &Finding) -> String {
-    format!("lockgate: an expectation changed in a test that had just failed: {finding}")
+/// A nudge of a kind that the person sees too.
+pub fn nudge_for_the_person(finding: &Finding) -> String {
+    match finding.kind {
+        Kind::FakeData => format!("lockgate: the product has made-up data: {finding}"),
+        _ => format!("lockgate: an expectation changed in a test that had just failed: {finding}"),
+    }
 }
 
 pub fn sloppy(agent: &str, why: &str) -> String {

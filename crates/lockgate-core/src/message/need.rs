@@ -56,6 +56,12 @@ pub fn short(need: &Need) -> String {
         Need::NoScenario { .. } => "no task names a scenario, so the work was not seen in the app".into(),
         Need::Proof(proof) => format!("not proved: {}", remarks(&super::proof::holds(proof))),
         Need::ProofNudges(nudges) => format!("the proof found: {}", remarks(nudges)),
+        Need::Correction(said) => {
+            format!(
+                "the agent said that {}",
+                names(&said.iter().map(super::statement::contradiction).collect::<Vec<_>>(), 240)
+            )
+        }
         Need::Spawn(SpawnNeed { agent, role, is_running, is_again, last_void, .. }) => match (role, is_again) {
             _ if *is_running => format!("{agent} is still running"),
             (Role::Verifier, true) => "the work changed after its review".into(),

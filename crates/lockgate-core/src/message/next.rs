@@ -94,6 +94,11 @@ pub fn instruction(need: &Need, budget: usize) -> String {
             nudges.iter().map(ToString::to_string).collect(),
             "Test or connect what matters, then end your turn.",
         ),
+        Need::Correction(said) => around(
+            "Your last message does not fit the facts. It says that:".into(),
+            said.iter().map(super::statement::contradiction).collect(),
+            "Tell the user what is so. Do what is missing only if they asked for it.",
+        ),
         Need::Spawn(SpawnNeed { agent, is_running: true, .. }) => {
             format!("{} is still running. Wait for its result.", line(agent, 60))
         }

@@ -47,7 +47,7 @@ pub(super) fn remarks_for_the_person(run: &Run) -> Option<String> {
 }
 
 /// What the person reads once a run is done: its proof, and all that was left out of it.
-pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
+pub fn summary(run: &Run, deferred: &[Deferred], unverified: &[String]) -> String {
     let mut proof: Vec<&Evidence> = run.evidence.iter().filter(|it| it.outcome == Outcome::Pass).collect();
     proof.retain(|it| {
         ![GateKind::File, GateKind::Slices, GateKind::Approval, GateKind::Compact, GateKind::Tests]
@@ -70,6 +70,14 @@ pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
             [vec![head], not_proved, vec![format!("Checked{passed}")]].concat()
         }
     };
+    let has_a_proof_gate = run.workflow().gates().any(|(_, gate)| gate.kind() == GateKind::Proof);
+    let was_seen = run.visit.as_ref().is_some_and(|visited| !visited.visit.scenarios.is_empty());
+    if has_a_proof_gate && run.proof.is_none() && !was_seen && run.waiver(GateKind::Proof.name(), run.step).is_none() {
+        lines.push(super::proof::NO_PROOF.into());
+    }
+    let not_run = run.proof.iter().map(|proved| &proved.proof.not_run).filter(|paths| !paths.is_empty());
+    lines.extend(not_run.map(|paths| super::statement::not_run(paths)));
+    lines.extend((!unverified.is_empty()).then(|| super::statement::not_verified(unverified)));
     lines.extend(deferred.iter().map(|Deferred { task, why }| format!("Deferred: {task} — {why}")));
     lines.extend(run.proof.iter().flat_map(|proved| super::proof::for_the_person(&proved.proof)));
     lines.extend(run.visit.iter().flat_map(|visited| super::app::for_the_person(visited)));
@@ -79,5 +87,7 @@ pub fn summary(run: &Run, deferred: &[Deferred]) -> String {
         .extend(run.skipped.iter().map(|(step, why)| format!("Skipped: {} — {why}", run.workflow().steps[*step].name)));
     let expectations = run.scan.nudged.iter().filter(|nudge| nudge.kind == Kind::ChangedExpectation);
     lines.extend(expectations.map(|nudge| format!("Changed expectation: {nudge}")));
+    let made_up = run.scan.nudged.iter().filter(|nudge| nudge.kind == Kind::FakeData);
+    lines.extend(made_up.map(|nudge| format!("Made-up data: {nudge}")));
     text::printable(&lines.join("\n"))
 }

@@ -1,7 +1,7 @@
 //! The words for a proof: what holds, what is worth a look, and the map of tasks, tests and functions.
 
 use super::names;
-use crate::proof::{FunctionProof, Gap, MutantVerdict, Proof, TaskProof, Verdict};
+use crate::proof::{FunctionProof, Gap, MutantVerdict, Proof, Standing, TaskProof, Verdict};
 use crate::text::{self, count, line};
 
 /// What a step's guide says in place of `{proof}`, where `[proof]` is set.
@@ -11,6 +11,7 @@ show it, write `(unproved: why)`, which the user sees. Each new function needs a
 `lockgate prove` tries all this now.";
 
 pub const NOT_SET_UP: &str = "nothing was proved, because lockgate.toml has no [proof]";
+pub const NO_PROOF: &str = "Not proved: that a test notices the work, because lockgate.toml has no [proof].";
 pub const BEGAN_LATE: &str = "the run began on work that was already there";
 
 const NOTICES: usize = 3;
@@ -74,7 +75,7 @@ pub fn nudges(proof: &Proof) -> Vec<Remark> {
 pub fn notices(proof: &Proof) -> Vec<Remark> {
     let tasks = proof.tasks.iter().chain(&proof.change).filter_map(|task| {
         let (kind, word) = if task.verdict == Verdict::Declared {
-            ("declared-task", "Unproved")
+            ("declared-task", "Declared unproved")
         } else {
             ("unknown-proof", "Unknown")
         };
@@ -160,25 +161,27 @@ pub fn advice(proof: &Proof) -> &'static str {
     }
 }
 
-/// How it came out, in one clause, such as `3 of 4 tasks proved, 1 declared`.
+/// How it came out, in one clause, such as `3 of 4 tasks tested, 1 declared`.
 pub fn clause(proof: &Proof) -> String {
+    use Standing::{Changed, Declared, NotProved, SeenWorking, Tested};
     let functions = |verdict| proof.functions.iter().filter(|function| function.verdict == verdict).count();
     let more = |number: usize, word: &str| if number > 0 { format!(", {number} {word}") } else { String::new() };
     match &proof.change {
-        Some(change) if change.verdict == Verdict::Proved => {
-            format!("the fix is proved by {}", tests(&[&change.seen[..], &change.tests].concat()))
+        Some(change) if change.standing() == SeenWorking => {
+            format!("the fix is seen working in {}", tests(&change.seen))
         }
+        Some(change) if change.verdict == Verdict::Proved => format!("the fix is tested by {}", tests(&change.tests)),
         Some(change) if change.verdict == Verdict::Unknown => "whether a test notices the fix is unknown".into(),
         Some(_) => "no test notices the fix".into(),
-        None if !proof.tasks.is_empty() => format!(
-            "{} of {} proved{}{}",
-            proof.count(Verdict::Proved),
-            count(proof.tasks.len(), "task"),
-            more(proof.count(Verdict::Declared), "declared"),
-            more(proof.count(Verdict::Unknown), "unknown"),
-        ),
+        None if !proof.tasks.is_empty() => {
+            let number = |standing| proof.tasks.iter().filter(|task| task.standing() == standing).count();
+            let first = if number(SeenWorking) > 0 { SeenWorking } else { Tested };
+            let others = [Tested, Changed, Declared, NotProved].into_iter().filter(|it| *it != first);
+            let others: String = others.map(|it| more(number(it), word(it))).collect();
+            format!("{} of {} {}{others}", number(first), count(proof.tasks.len(), "task"), word(first))
+        }
         None if !proof.functions.is_empty() => format!(
-            "{} of {} proved{}",
+            "{} of {} tested{}",
             functions(Verdict::Proved),
             count(proof.functions.len(), "function"),
             more(functions(Verdict::Unknown), "unknown"),
@@ -197,15 +200,15 @@ pub fn map(proof: &Proof) -> Vec<(&'static str, String)> {
             .map(gap)
             .or(task.reason.clone())
             .unwrap_or_else(|| tests(&[&task.seen[..], &task.tests].concat()));
-        (word(task.verdict), format!("{} — {why}", task.text))
+        (word(task.standing()), format!("{} — {why}", task.text))
     });
     let functions = proof.functions.iter().map(|function| {
         let (word, why) = match (function.verdict, &function.reason) {
             (_, Some(why)) => ("unknown", why.clone()),
-            (Verdict::Proved, _) if function.tests.is_empty() => ("proved", "the tests never end without it".into()),
-            (Verdict::Proved, _) => ("proved", tests(&function.tests[..1])),
-            _ if function.new => ("unproved", "no test fails when it is emptied".into()),
-            _ => ("unnoticed", "the tests also pass with its old body, as after a refactor".into()),
+            (Verdict::Proved, _) if function.tests.is_empty() => ("tested", "the tests never end without it".into()),
+            (Verdict::Proved, _) => ("tested", tests(&function.tests[..1])),
+            _ if function.new => ("untested", "no test fails when it is emptied".into()),
+            _ => ("unnoticed", "the tests also pass with its old body".into()),
         };
         let unused = if function.only_tests_use { "; only tests call it" } else { "" };
         (word, format!("`{}` at {}:{} — {why}{unused}", function.full_name(), function.path, function.line))
@@ -221,7 +224,9 @@ pub fn map(proof: &Proof) -> Vec<(&'static str, String)> {
         .iter()
         .map(|test| ("withdrawn", format!("`{test}` — it passed before, and fails on today's code")));
     let unknown = proof.unknown.iter().map(|why| ("unknown", why.clone()));
-    let rows = tasks.chain(functions).chain(mutants).chain(withdrawn).chain(unknown);
+    let not_run =
+        proof.not_run.iter().map(|path| ("not run", format!("{path} — no test or scenario is known to run it")));
+    let rows = tasks.chain(functions).chain(not_run).chain(mutants).chain(withdrawn).chain(unknown);
     rows.map(|(word, text)| (word, line(&text, 400))).collect()
 }
 
@@ -236,12 +241,13 @@ pub fn for_the_critic(proof: &Proof) -> String {
     )
 }
 
-fn word(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Proved => "proved",
-        Verdict::Unproved => "unproved",
-        Verdict::Unknown => "unknown",
-        Verdict::Declared => "declared",
+pub fn word(standing: Standing) -> &'static str {
+    match standing {
+        Standing::SeenWorking => "seen working",
+        Standing::Tested => "tested",
+        Standing::Changed => "changed",
+        Standing::Declared => "declared",
+        Standing::NotProved => "not proved",
     }
 }
 

@@ -42,7 +42,8 @@ pub fn for_the_critic(run: &Run) -> Option<String> {
     };
     let parts: Vec<String> = all.iter().map(part).collect();
     (!parts.is_empty()).then(|| {
-        let ask = "Oldest first. Report what they asked for that the work lacks and the spec does not rule out.";
+        let ask = "Oldest first. Begin your report with a line for each thing that they ask for: where it is delivered, or that it is \
+                   missing. One that is missing, and that the spec does not rule out, is a high finding.";
         format!("## The user's own words\n{ask}\n{}", parts.join("\n"))
     })
 }

@@ -63,11 +63,29 @@ pub fn for_a_failing_test(prompt: &str) -> bool {
     !goes_on && CUES.iter().any(|cue| text.contains(cue))
 }
 
+/// Whether `prompt` reports that the product misbehaves, and neither names a failing test nor rules a new one out.
+pub fn reports_a_bug(prompt: &str) -> bool {
+    const BUGS: &[&str] = &["bug", "bugfix", "crash", "crashes", "crashing", "crashed", "regression", "traceback"];
+    const SYMPTOMS: &[&str] =
+        &["exception", "throws", "raises", "panics", "hangs", "incorrect", "incorrectly", "wrong", "500"];
+    const NO_BEHAVIOUR: &[&str] =
+        &["typo", "comment", "docs", "docstring", "readme", "lint", "report", "reports", "template", "tracker"];
+    let all: Vec<String> = sentences(prompt).flatten().collect();
+    let speaks_of_tests = all.iter().any(|word| word.starts_with("test") || CHECKS.contains(&word.as_str()));
+    let is_a_bug = has_any(&all, BUGS)
+        && (has_any(&all, FIXES) || all.first().is_some_and(|it| it == "bug") || has_any(&all, &BUGS[2..]));
+    (is_a_bug || (has_any(&all, FIXES) && has_any(&all, SYMPTOMS))) && !speaks_of_tests && !has_any(&all, NO_BEHAVIOUR)
+}
+
 /// What this module needs of `prompt`, without its words: for a person who has turned the keeping of prompts off.
 pub fn gist(prompt: &str) -> String {
     let affirmed = sentences(prompt).filter(|words| !has_any(words, NEGATIONS));
     let tests = affirmed.flatten().filter(|word| word.starts_with("test_"));
-    let cues = [(to_fix(prompt, "", &[]), "fix the tests"), (for_a_failing_test(prompt), "a failing test")];
+    let cues = [
+        (to_fix(prompt, "", &[]), "fix the tests"),
+        (for_a_failing_test(prompt), "a failing test"),
+        (reports_a_bug(prompt), "fix a bug"),
+    ];
     cues.into_iter()
         .filter(|(is_asked, _)| *is_asked)
         .map(|(_, cue)| cue.into())
@@ -132,6 +150,20 @@ mod tests {
         ] {
             assert!(!asks(prompt), "{prompt}");
         }
+    }
+
+    #[test]
+    fn a_bug_is_something_that_the_product_does_wrong() {
+        let bugs = ["Bug: totals are off", "An empty order crashes", "The total is wrong. Fix it", "fix the login bug"];
+        let others = [
+            "Fix the title",
+            "Fix the failing tests",
+            "Fix this bug, no test needed",
+            "Add a bug icon",
+            "Fix the wrong docs",
+        ];
+        assert!(bugs.into_iter().all(|it| reports_a_bug(it) && reports_a_bug(&gist(it))));
+        assert!(!others.into_iter().any(reports_a_bug));
     }
 
     #[test]

@@ -16,6 +16,7 @@ pub mod outline;
 pub mod request;
 pub mod review_file;
 pub mod slices;
+pub mod statements;
 pub mod tasks;
 pub mod verdict;
 mod words;

@@ -1,7 +1,7 @@
 //! The outline of a plan or a spec in free Markdown: its title, its goal and its steps.
 
 use super::document;
-use super::markdown::{self, Line};
+use super::markdown::{self, Kind, Line};
 use super::tasks::boxes::{self, Sign};
 use crate::text;
 
@@ -13,6 +13,11 @@ const ASIDE: &str = "context background overview summary goal goals problem moti
                      validation risks questions notes assumptions alternatives considerations decisions findings scope \
                      criteria references critical reuse current requirements constraints rollback";
 const WORK: &str = "steps changes implementation tasks plan approach todo work";
+const VERIFYING: &str = "verification verify testing validation";
+/// The labels of headings that group steps.
+const PHASES: &str = "phase part stage milestone";
+/// The level of a line in bold that stands as a heading.
+const BOLD: usize = 7;
 const GOAL: &str = "goal goals context summary overview problem why objective";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,12 +61,16 @@ pub fn goal(text: &str) -> Option<String> {
     GOAL.split(' ').find_map(under).or_else(|| document::first_paragraph(text))
 }
 
-/// The steps of a plan, if it has several. What it says under `Context`, `Verification` and the like is no step.
+/// The steps of a plan, if it has several. What it says under `Context`, `Verification` and the like is no step. A phase
+/// that lists steps stands for those.
 pub fn steps(text: &str) -> Vec<String> {
     let (lines, mut headings, mut found) = (markdown::lines(text), Vec::<(usize, Section)>::new(), Vec::new());
+    // The level of the phase that a line is in, and what each phase lists.
+    let (mut phase, mut phases) = (None, Vec::<(String, Vec<(Form, String)>)>::new());
     for (at, line) in lines.iter().enumerate() {
-        let level = line.heading_level().or(is_bold_heading(line).then_some(7));
+        let level = level_of(line);
         headings.retain(|(above, _)| level.is_none_or(|level| *above < level));
+        phase.take_if(|phase| level.is_some_and(|level| level <= *phase));
         let within = headings.last().map_or(Section::Other, |(_, section)| *section);
         let step = match level {
             Some(level) => {
@@ -69,22 +78,65 @@ pub fn steps(text: &str) -> Vec<String> {
                 let numbered = past_number(&words);
                 let own = if level == 1 && at == 0 { Section::Other } else { section(numbered.unwrap_or(&words)) };
                 // `### Validation` under `## Changes` is a change.
-                let own = if within == Section::Other || level == 7 && own == Section::Aside { own } else { within };
+                let may_step_aside = level == BOLD || phase.is_some();
+                let own =
+                    if within == Section::Other || may_step_aside && own == Section::Aside { own } else { within };
                 headings.push((level, own));
                 match numbered {
                     _ if own == Section::Aside => None,
+                    Some(name) if phase.is_none() && has_word(words.split(' ').next().unwrap_or_default(), PHASES) => {
+                        phase = Some(level);
+                        phases.push((name.to_owned(), Vec::new()));
+                        continue;
+                    }
                     Some(step) => Some((Form::NumberedHeading(level), step.to_owned())),
-                    None => (within == Section::Work && level < 7).then_some((Form::HeadingUnderWork(level), words)),
+                    None => (within == Section::Work && level < BOLD).then_some((Form::HeadingUnderWork(level), words)),
                 }
             }
             None if within == Section::Aside || line.is_quoted => None,
             None => item(text, &lines[at..], within == Section::Work),
         };
-        found.extend(step.filter(|(_, step)| step.contains(char::is_alphanumeric)));
+        let list = phase.and(phases.last_mut()).map_or(&mut found, |(_, listed)| listed);
+        list.extend(step.filter(|(_, step)| step.contains(char::is_alphanumeric)));
     }
+    let of_a_phase = |(name, listed): (String, Vec<(Form, String)>)| match surest(listed.clone(), 2) {
+        several if !several.is_empty() => several,
+        _ => Some(surest(listed, 1)).filter(|one| !one.is_empty()).unwrap_or(vec![name]),
+    };
+    let has_boxes = found.iter().filter(|(form, _)| *form == Form::Box).count() > 1;
+    let of_phases: Vec<String> = phases.into_iter().flat_map(of_a_phase).collect();
+    let steps = if of_phases.len() > 1 && !has_boxes { of_phases } else { surest(found, 2) };
+    steps.iter().map(|step| text::line(step, STEP_LIMIT)).collect()
+}
+
+/// The steps in the surest form of which there are at `least` so many.
+fn surest(mut found: Vec<(Form, String)>, least: usize) -> Vec<String> {
     found.sort_by_key(|(form, _)| *form);
-    let several = found.chunk_by(|one, next| one.0 == next.0).find(|steps| steps.len() > 1).unwrap_or_default();
-    several.iter().map(|(_, step)| text::line(step, STEP_LIMIT)).collect()
+    let steps = found.chunk_by(|one, next| one.0 == next.0).find(|steps| steps.len() >= least).unwrap_or_default();
+    steps.iter().map(|(_, step)| step.clone()).collect()
+}
+
+/// The list items and the lines of code under headings such as `Verification`. Code is given in backticks.
+pub fn to_verify(text: &str) -> Vec<String> {
+    let (lines, mut under, mut found) = (markdown::read(text).lines, None, Vec::new());
+    for (at, line) in lines.iter().enumerate() {
+        if let Some(level) = level_of(line) {
+            let words = plain(&line.prose);
+            let words = past_number(&words).unwrap_or(&words);
+            let verifies = section(words) == Section::Aside && (has_word(words, VERIFYING) || has_word(words, "test"));
+            under = under.filter(|above| *above < level).or(verifies.then_some(level));
+        } else if under.is_some() && line.kind == Kind::Fenced {
+            let code = line.raw.trim().trim_start_matches("$ ");
+            found.extend(code.starts_with(|c: char| c.is_alphabetic() || c == '.').then(|| format!("`{code}`")));
+        } else if under.is_some() {
+            found.extend(item(text, &lines[at..], false).map(|(_, item)| item));
+        }
+    }
+    found
+}
+
+fn level_of(line: &Line) -> Option<usize> {
+    line.heading_level().or(is_bold_heading(line).then_some(BOLD))
 }
 
 /// The list item that the first of `lines` begins, if it may be a step.
@@ -116,8 +168,7 @@ fn plain(words: &str) -> String {
 
 /// What follows `1.`, `Step 2:` or `Phase 3 —`.
 fn past_number(heading: &str) -> Option<&str> {
-    let is_label =
-        |word: &str| ["step", "phase", "task", "part", "stage"].iter().any(|it| it.eq_ignore_ascii_case(word));
+    let is_label = |word: &str| has_word(word, "step task") || has_word(word, PHASES);
     let rest = heading.split_once(' ').filter(|(word, _)| is_label(word)).map_or(heading, |(_, rest)| rest);
     let past = rest.strip_prefix(|c: char| c.is_ascii_digit())?;
     let past = past.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -155,6 +206,9 @@ mod tests {
             "## Step 1: Cap it\n\n1. a\n2. b\n\n## Step 2 — Mail `it`\n\n## Step 3: Verify",
             "## Implementation\n\n### Cap it\n\nText.\n\n### Mail `it`\n\n## Files\n\n- a.py\n- b.py",
             "## Approach\n\n**Step 1: Cap it**\n\n- a\n- b\n\n**Step 2: Mail `it`**",
+            "## Phase 1: Backend\n\n- Cap it\n\n### Success criteria\n\n- a\n- b\n\n## Phase 2: Mail `it`\n\nText.",
+            "## Plan\n\n### Phase 1: All\n\n#### 1.1 Cap it\n\n- a\n- b\n\n#### 1.2 Mail `it`",
+            "## Steps\n\n**Phase 1: Backend**\n\n1. Cap it\n   - a\n\n**Phase 2: UI**\n\n2. Mail `it`",
             "## Files\n\n- a.py\n- b.py\n\n## Changes\n\n* Cap it\n* Mail `it`",
         ] {
             for plan in [AROUND.replace("STEPS", listed), AROUND.replace("STEPS", listed).replace('\n', "\r\n")] {
@@ -163,6 +217,8 @@ mod tests {
             }
         }
         assert!(steps(&AROUND.replace("STEPS", "## Steps\n\n1. Fix the typo")).is_empty());
+        assert_eq!(to_verify(AROUND), ["Run it", "Look", "Try it", "Again"]);
+        assert_eq!(to_verify("## Test plan\n\n```sh\n# all\n$ make e2e\n```\n\n## Add tests\n\n- One"), ["`make e2e`"]);
         assert_eq!(steps("1. Cap it\n2. Mail it"), ["Cap it", "Mail it"]);
     }
 
@@ -171,6 +227,7 @@ mod tests {
         crate::parse::for_any_text(&["# ", "## Goal", "**", "1. ", "- [ ] ", "Step 2:", "é"], |text| {
             assert!(steps(text).len() != 1 && title(text).is_none_or(|title| !title.contains('\n')));
             goal(text);
+            to_verify(text);
         });
     }
 }

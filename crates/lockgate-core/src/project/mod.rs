@@ -1,6 +1,7 @@
 //! What lockgate knows of projects in general: their paths, shell lines, scripts, test runners and stacks. The checks,
 //! `init`, the scan and the proof all ask here.
 
+pub mod entries;
 pub mod imports;
 pub mod linter;
 pub mod output;

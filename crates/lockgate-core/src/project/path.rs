@@ -167,6 +167,36 @@ pub fn is_fixture(path: &str) -> bool {
         .is_some_and(|folder| !is_source(path) || is_meant(folder) || is_in_a_test_folder(path))
 }
 
+/// Whether its name or its folder's says that it stands in for the real thing, or fills a database for development.
+pub fn is_a_stand_in(path: &str) -> bool {
+    #[rustfmt::skip]
+    const WORDS: &[&str] = &[
+        "demo", "dummy", "factories", "fake", "faker", "fakes", "fixture", "fixtures", "mock", "mocks", "seed", "seeder", "seeders",
+        "seeds", "stories", "story", "storybook", "stub", "stubs", "testing",
+    ];
+    crate::text::words_of_a_name(path).iter().any(|word| WORDS.contains(&word.as_str()))
+}
+
+/// `word` as a path, if a person who writes it plainly means one file of source, a template or a page of docs.
+pub fn named_file(word: &str) -> Option<&str> {
+    /// With no folder, `order.total` and `self.r` look like files too.
+    const SURE: &[&str] = &["go", "java", "jsx", "kt", "php", "py", "rb", "rs", "svelte", "ts", "tsx", "vue"];
+    let path = word.trim_start_matches("./");
+    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "._-/+[]()".contains(c))
+        && path.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+        && !path.contains("..");
+    let is_one = match path.split_once('/') {
+        Some((top, _)) => !top.contains('.') && (is_source(path) || ["css", "html", "md"].contains(&extension(path))),
+        None => SURE.contains(&extension(path)),
+    };
+    (is_plain && is_one).then_some(path)
+}
+
+/// Whether `path` is the file that a person calls `name`, who may leave its first folders out.
+pub fn is_called(path: &str, name: &str) -> bool {
+    path.strip_suffix(name).is_some_and(|above| above.is_empty() || above.ends_with('/'))
+}
+
 pub fn is_snapshot(path: &str) -> bool {
     matches!(extension(path), "snap" | "golden" | "ambr") || path.contains(".approved.") || path.contains(".verified.")
 }

@@ -65,6 +65,9 @@ pub struct Proof {
     pub change: Option<TaskProof>,
     /// What else lockgate could not tell, and why.
     pub unknown: Vec<String>,
+    /// The changed files of the product that no test or scenario is known to run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_run: Vec<String>,
     /// The budget was spent, so asking again gets further.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_cut_short: bool,
@@ -102,7 +105,30 @@ pub struct TaskProof {
     pub reason: Option<String>,
 }
 
+/// What was seen of a task, as people are told it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    SeenWorking,
+    /// A test fails without the work.
+    Tested,
+    /// It names only files, which have changed.
+    Changed,
+    Declared,
+    NotProved,
+}
+
 impl TaskProof {
+    pub fn standing(&self) -> Standing {
+        let is_a_file = |name: &String| notes::is_path(name) && !crate::project::path::is_test(name);
+        match self.verdict {
+            Verdict::Proved if !self.seen.is_empty() => Standing::SeenWorking,
+            Verdict::Proved if !self.tests.is_empty() && self.tests.iter().all(is_a_file) => Standing::Changed,
+            Verdict::Proved => Standing::Tested,
+            Verdict::Declared => Standing::Declared,
+            Verdict::Unproved | Verdict::Unknown => Standing::NotProved,
+        }
+    }
+
     /// The change of a fix as a whole, before anything is known of it.
     pub fn of_a_fix() -> Self {
         Self { text: "The fix".into(), ..Self::default() }

@@ -4,7 +4,6 @@ use lockgate_core::command::Actor;
 use lockgate_core::entry::Entry;
 use lockgate_core::event::Reply;
 use lockgate_core::facts::Result;
-use lockgate_core::finding::Kind;
 use lockgate_core::gate::Need;
 use lockgate_core::id::{RunId, TreeId};
 use lockgate_core::message::{self, next};
@@ -43,6 +42,8 @@ pub(crate) enum Cause {
     Step,
     /// Files were changed too early.
     Violation,
+    /// The agent's last words say what is not so.
+    Claim,
 }
 
 impl Cause {
@@ -52,6 +53,7 @@ impl Cause {
             Self::Gate(kind) => kind.name(),
             Self::Step => "step",
             Self::Violation => "violation",
+            Self::Claim => "claim",
         }
     }
 }
@@ -112,8 +114,8 @@ impl Engine<'_> {
         self.record_in(first.run.as_ref(), Entry::Held { cause: first.cause.name().into(), what, check, hand_off });
         if let Some(Need::Nudges(nudges)) = &first.need {
             self.change_scan(first.run.as_ref(), |scan| scan.nudged.extend(nudges.iter().cloned()));
-            let expectations = nudges.iter().filter(|nudge| nudge.kind == Kind::ChangedExpectation);
-            expectations.for_each(|nudge| reply.tell_person(message::changed_expectation(nudge)));
+            let told = nudges.iter().filter(|nudge| nudge.kind.is_told_to_the_person());
+            told.for_each(|nudge| reply.tell_person(message::nudge_for_the_person(nudge)));
         }
         if let (Some(run), Some(need)) = (&first.run, &first.need) {
             self.note_proof_nudges(run, need);

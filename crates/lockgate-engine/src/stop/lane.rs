@@ -5,6 +5,7 @@ use lockgate_core::check::{CheckResult, Exit};
 use lockgate_core::command::Actor;
 use lockgate_core::config::{Check, Config, When};
 use lockgate_core::entry::Entry;
+use lockgate_core::event::Effect;
 use lockgate_core::facts::{Effort, Result};
 use lockgate_core::finding::Finding;
 use lockgate_core::gate::scan::ScanReport;
@@ -154,11 +155,30 @@ impl Engine<'_> {
         let scan = self.lane().scan;
         let outcomes = self.ask_lanes_gates(&case)?;
         if outcomes.is_empty() && case.runs.is_empty() {
+            if case.is_own
+                && let Some(hold) = self.ask_for_a_test(&own, &case)?
+            {
+                return Ok(vec![Outcome::Hold(Box::new(hold))]);
+            }
+            self.effects.extend((case.is_own && !own.is_empty()).then_some(Effect::RequestMet));
             let changed: Vec<String> = own.into_iter().chain(doubtful).filter(counts).collect();
             self.tell_what_no_check_saw(&changed, &Subject::bare(Work::Turn, &case.owed.base, &scan), &policy.config)?;
             self.change_lane(|lane| lane.scan.failed_tests.clear());
         }
         Ok(outcomes)
+    }
+
+    /// A bug that is fixed with no test is asked for one, once. After that the person is told.
+    fn ask_for_a_test(&mut self, changed: &[String], case: &Case) -> Result<Option<Hold>> {
+        if !self.is_an_untested_fix(changed, &case.owed.base)? {
+            return Ok(None);
+        }
+        if !case.may_hold || std::mem::replace(&mut self.turn.was_asked_for_a_test, true) {
+            self.tell_once(message::statement::FIX_HAS_NO_TEST.into());
+            return Ok(None);
+        }
+        let text = message::statement::FIX_NEEDS_A_TEST.into();
+        Ok(Some(Hold::new(None, Cause::Gate(GateKind::Tests), text, Some(Need::Tests))))
     }
 
     /// Every gate is asked, so that a finding is carried forward even from a turn that ends on a failing check.
@@ -231,6 +251,9 @@ impl Engine<'_> {
 
     fn outcome_of_the_tour(&mut self, mut visit: Visit, case: &Case) -> Option<Outcome> {
         let lane = self.lane();
+        // A fault that was waived and then mended holds if it comes back.
+        let is_mended = |key: &String| key.starts_with(Fault::KEYS) && visit.faults.iter().all(|it| it.key() != *key);
+        self.change_lane(|lane| lane.waived.retain(|key| !visit.unknown.is_empty() || !is_mended(key)));
         visit.faults.retain(|fault| !lane.waived.contains(&fault.key()));
         for line in message::app::not_seen(&visit) {
             // A machine with no browser is worth one line, and not one for every turn.

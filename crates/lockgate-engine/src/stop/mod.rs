@@ -5,6 +5,7 @@ mod bounds;
 mod failure;
 mod lane;
 mod policy;
+mod statements;
 
 use std::ops::ControlFlow;
 
@@ -33,6 +34,9 @@ impl Engine<'_> {
         if !self.is_paused() {
             if !subagents_running {
                 self.lose_spawns();
+            }
+            if let Some(baseline) = &self.turn.baseline {
+                self.turn.deeds.note_changes(self.facts.changed(baseline)?);
             }
             let began = *self.checking_since.insert(self.facts.clock());
             self.decide_stop(Ending { is_in_plan_mode: plan_mode, waits }, &mut reply)?;
@@ -65,8 +69,8 @@ impl Engine<'_> {
         for run in &runs {
             decisions.push(self.decide_run(run, &runs, ending)?);
         }
-        let follows_known_failures = !ending.is_in_plan_mode && !ending.waits;
-        if !runs.is_empty() && follows_known_failures {
+        let is_the_end = !ending.is_in_plan_mode && !ending.waits;
+        if !runs.is_empty() && is_the_end {
             decisions.splice(..0, self.follow_known_failures()?);
         }
         if self.hold_within_bounds(decisions, reply)? {
@@ -75,10 +79,14 @@ impl Engine<'_> {
         // A run that has ended, or a pipeline that waits for a person, does not stand in for the quick lane.
         runs.retain(|run| self.board.run(run.id).is_some_and(|now| !run.is_pipeline() || now.state != State::Waiting));
         let mut decisions = self.decide_lane(&runs, policy::power(ending))?;
-        if follows_known_failures {
+        if is_the_end {
             decisions.splice(..0, self.follow_known_failures()?);
         }
-        self.hold_within_bounds(decisions, reply).map(drop)
+        if !self.hold_within_bounds(decisions, reply)? && is_the_end {
+            let decisions = self.decide_statements()?;
+            self.hold_within_bounds(decisions, reply)?;
+        }
+        Ok(())
     }
 
     fn decide_run(&mut self, run: &Run, all: &[Run], ending: Ending) -> Result<Decision> {

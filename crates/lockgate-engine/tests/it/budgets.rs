@@ -88,8 +88,15 @@ fn needs(word: &str, is_pipeline: bool) -> Vec<Need> {
         }
     };
     let gap = Some(Gap::Ambiguous { test: text(), matches: many() });
-    let task =
-        TaskProof { text: text(), path: text(), line: 1, verdict: Verdict::Unproved, tests: many(), gap, ..TaskProof::default() };
+    let task = TaskProof {
+        text: text(),
+        path: text(),
+        line: 1,
+        verdict: Verdict::Unproved,
+        tests: many(),
+        gap,
+        ..TaskProof::default()
+    };
     let proof = Proof { tasks: vec![task; 40], ..Proof::default() };
     let mut needs = vec![
         Need::Confirm { step: text() },

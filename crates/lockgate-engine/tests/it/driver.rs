@@ -168,6 +168,7 @@ impl Shop {
         self.ledger.extend(records);
         for effect in effects {
             match effect {
+                Effect::RequestMet => {}
                 Effect::Bring { .. } => unreachable!("there is one worktree"),
                 Effect::Review { path, message, .. } => self.put(&path, &message),
                 Effect::Create { path, text } => self.put(&path, &text),
@@ -370,11 +371,21 @@ impl Shop {
     }
 
     pub fn stop(&mut self) -> Reply {
-        self.send(Event::Stop { plan_mode: false, subagents_running: false, jobs: Vec::new() })
+        self.send(Event::Stop {
+            plan_mode: false,
+            subagents_running: false,
+            jobs: Vec::new(),
+            last_words: String::new(),
+        })
     }
 
     pub fn stop_beside_subagents(&mut self) -> Reply {
-        self.send(Event::Stop { plan_mode: false, subagents_running: true, jobs: Vec::new() })
+        self.send(Event::Stop {
+            plan_mode: false,
+            subagents_running: true,
+            jobs: Vec::new(),
+            last_words: String::new(),
+        })
     }
 
     /// Asserts that the turn is held for `part`, and gives the hold.

@@ -204,7 +204,8 @@ fn a_failing_verdict_stands_until_something_changes() {
     shop.write("src/cap.py", "cap");
     let brief = shop.review(PASS);
     has(&brief, "The cap is missing.");
-    has(brief.split("Changed since the last review").nth(1).unwrap(), "src/cap.py");
+    let patch = brief.split("<patch>").nth(1).unwrap();
+    assert!(patch.contains("src/cap.py") && !patch.contains("src/refund.py"), "{patch}");
     shop.done();
 }
 

@@ -17,9 +17,9 @@ fn said(shop: &Shop) -> String {
     let Some(run) = shop.runs().pop() else { return shop.transcript.clone() };
     let steps = BUILT_IN.iter().flat_map(|(name, text)| Workflow::parse(name, text).unwrap().steps);
     let review = "Spawn the agent `lockgate:reviewer` with the prompt \"Review {run}\"; lockgate gives it its brief.";
-    let guides = steps
-        .filter(|step| !step.guide.is_empty())
-        .map(|step| run.fill(&step.guide.trim().replace("{review}", review).replace("\n{proof}", "")));
+    let guides = steps.filter(|step| !step.guide.is_empty()).map(|step| {
+        run.fill(&step.guide.trim().replace("{review}", review).replace("\n{proof}", "").replace("\n{app}", ""))
+    });
     guides.fold(shop.transcript.clone(), |text, guide| text.replace(&guide, "[guide]"))
 }
 

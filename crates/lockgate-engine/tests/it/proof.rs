@@ -35,7 +35,7 @@ fn a_tick_holds_until_its_test_notices() {
     shop.write("tests/refund.py", "NOTICES:test_cap");
     shop.held("review");
     let brief = shop.review("VERDICT: PASS");
-    has(&brief, "proved: Add the refund endpoint — `test_cap`");
+    has(&brief, "tested: Add the refund endpoint — `test_cap`");
     lacks(&brief, "since reworded");
     has_all(&shop.done(), &["1 of 2 tasks proved, 1 declared", "Customer sees refund status — needs a browser"]);
     assert_eq!(shop.world.proofs.get(), 2, "a proof stands while the files and the notes do");

@@ -250,7 +250,12 @@ fn parallel_scopes_keep_their_own_verdicts_in_any_order_of_events() {
             }
             let subagents_running = scopes.iter().any(|scope| !scope.due.is_empty());
             match roll(6) {
-                0 => drop(shop.send(Event::Stop { plan_mode: false, subagents_running, jobs: Vec::new() })),
+                0 => drop(shop.send(Event::Stop {
+                    plan_mode: false,
+                    subagents_running,
+                    jobs: Vec::new(),
+                    last_words: String::new(),
+                })),
                 1 => drop(shop.notify()),
                 2 => drop(shop.prompt()),
                 _ => shop.put("src/other.py", &roll(9).to_string()),

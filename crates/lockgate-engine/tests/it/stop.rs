@@ -55,7 +55,12 @@ fn a_running_subagent_and_plan_mode_hide_no_red_check() {
         let reply = shop.stop_beside_subagents();
         assert_eq!(reply.refusal, None);
         has(reply.to_person.unwrap(), "so far, check `test` failed");
-        let reply = shop.send(Event::Stop { plan_mode: true, subagents_running: false, jobs: Vec::new() });
+        let reply = shop.send(Event::Stop {
+            plan_mode: true,
+            subagents_running: false,
+            jobs: Vec::new(),
+            last_words: String::new(),
+        });
         assert_eq!(reply.refusal, None);
         has(reply.to_person.unwrap(), "NOT DONE");
     }
@@ -166,7 +171,7 @@ fn with_no_work_in_hand_nothing_is_said_and_no_fingerprint_is_taken() {
 fn a_fault_never_makes_a_run_done() {
     let mut shop = Shop::new().reviewed("VERDICT: PASS");
     shop.world.faulty = true;
-    let stop = Event::Stop { plan_mode: false, subagents_running: false, jobs: Vec::new() };
+    let stop = Event::Stop { plan_mode: false, subagents_running: false, jobs: Vec::new(), last_words: String::new() };
     assert!(matches!(shop.decide(Actor::Agent, |engine| engine.handle(&stop)), Err(Error::Fault(_))));
     assert_eq!(shop.runs()[0].state, State::Working);
 }

@@ -148,6 +148,14 @@ impl Facts for World {
         self.files.keys().filter(|path| glob::matches(pattern, path)).cloned().collect()
     }
 
+    fn files(&self) -> Result<Vec<String>> {
+        Ok(self.files.keys().cloned().collect())
+    }
+
+    fn last_words(&self) -> String {
+        String::new()
+    }
+
     fn tree(&self) -> Result<TreeId> {
         self.fingerprints.set(self.fingerprints.get() + 1);
         if self.faulty { Err(Error::Fault("git is gone".into())) } else { Ok(self.keep(&self.files)) }
@@ -377,6 +385,18 @@ impl History for World {
 
     fn pushed(&self) -> Result<TreeId> {
         self.committed()
+    }
+
+    fn push(&self) -> lockgate_core::facts::Push {
+        lockgate_core::facts::Push::NoTrace
+    }
+
+    fn has_moved(&self, _: &TreeId) -> bool {
+        false
+    }
+
+    fn has_commit(&self, _: &str) -> bool {
+        false
     }
 
     fn first_tree(&self) -> Result<TreeId> {

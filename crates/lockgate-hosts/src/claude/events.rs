@@ -82,6 +82,7 @@ pub fn read(event: &Value) -> Result<Delivery> {
                 plan_mode: event["permission_mode"] == "plan",
                 subagents_running,
                 jobs: super::waiting::jobs(event),
+                last_words: field("last_assistant_message"),
             })
         }
         _ => None,

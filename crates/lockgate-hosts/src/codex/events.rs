@@ -32,7 +32,12 @@ pub fn read(event: &Value) -> Result<Delivery> {
             delivery.prompted(&string(&event["prompt"]));
             None
         }
-        "Stop" => Some(Event::Stop { plan_mode: is_in_plan_mode(event), subagents_running: false, jobs: Vec::new() }),
+        "Stop" => Some(Event::Stop {
+            plan_mode: is_in_plan_mode(event),
+            subagents_running: false,
+            jobs: Vec::new(),
+            last_words: string(&event["last_assistant_message"]),
+        }),
         _ => None,
     };
     delivery.events.extend(meaning);

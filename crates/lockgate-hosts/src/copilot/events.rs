@@ -59,7 +59,7 @@ pub fn read(event: &Value) -> Result<Delivery> {
         ("UserPromptSubmit", _) => return Ok(prompted(delivery, &string(&event["prompt"]), &Session::named(&id))),
         ("Stop", _) => {
             let (plan_mode, subagents_running) = (plan_mode::is_on(&id), background::any_at_work(&id));
-            vec![Event::Stop { plan_mode, subagents_running, jobs: Vec::new() }]
+            vec![Event::Stop { plan_mode, subagents_running, jobs: Vec::new(), last_words: String::new() }]
         }
         _ => Vec::new(),
     };

@@ -48,6 +48,7 @@ pub fn read(event: &Value) -> Result<Delivery> {
                 plan_mode: plan_mode::is_on(event),
                 subagents_running: false,
                 jobs: Vec::new(),
+                last_words: string(&event["prompt_response"]),
             });
         }
         _ => {}

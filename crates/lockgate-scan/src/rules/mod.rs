@@ -6,6 +6,8 @@ mod deleted_test;
 mod dropped_case;
 mod dropped_module;
 mod dropped_trigger;
+mod empty_handler;
+mod fake_data;
 mod focused_test;
 mod guarded_assertion;
 mod gutted_test;
@@ -25,6 +27,7 @@ mod softened_script;
 mod special_cased_input;
 mod stub;
 mod unscanned_file;
+mod unwired;
 
 use std::cell::LazyCell;
 
@@ -65,12 +68,16 @@ pub fn check<'a>(changes: &[FileChange], files: &'a [File<'a>], context: &'a Con
 
     secret::check(files, report);
     let learned = learned_rule::compile(context.rules);
-    for (file, new) in lines::written(files) {
-        special_cased_input::check(&change, file, &new, context.find_tests, report);
-        stub::check(file, &new, files, report);
-        debug_leftover::check(file, &new, report);
-        lint_suppression::check(file, &new, report);
-        learned_rule::check(file, &new, &learned, report);
+    let written = lines::written(files);
+    for (file, new) in &written {
+        special_cased_input::check(&change, file, new, context.project, report);
+        stub::check(file, new, files, report);
+        empty_handler::check(file, new, report);
+        fake_data::check(file, new, report);
+        debug_leftover::check(file, new, report);
+        lint_suppression::check(file, new, report);
+        learned_rule::check(file, new, &learned, report);
     }
+    unwired::check(files, &written, context.project, report);
     unscanned_file::check(changes, files, context.too_large, report);
 }

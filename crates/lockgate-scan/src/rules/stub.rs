@@ -35,7 +35,7 @@ fn says(text: &str, words: &[&str]) -> bool {
 }
 
 /// Whether a comment is a to-do note. "todo" must stand out, because a program may well be about to-do lists.
-fn is_note(text: &str) -> bool {
+pub(super) fn is_note(text: &str) -> bool {
     let marked = ["TODO", "FIXME", "todo:", "XXX"].iter().any(|mark| text.contains(mark));
     marked || says(text, &NOTES[2..])
 }
@@ -110,7 +110,7 @@ fn gives_a_constant(statement: Node) -> bool {
     }) || statement.terms().all(|it| it.is_constant() || it.is_any(&empty))
 }
 
-fn only_prints(statement: Node) -> bool {
+pub(super) fn only_prints(statement: Node) -> bool {
     let printers = ["print", "println", "eprintln", "console", "log", "logger", "logging", "puts", "_"];
     statement.code.is_any(statement.start(), &printers)
 }

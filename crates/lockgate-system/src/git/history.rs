@@ -73,6 +73,12 @@ impl Repo {
         }
     }
 
+    /// Whether the branch has an upstream of the same name, which a push would move.
+    pub fn tracks_its_own_name(&self) -> bool {
+        let upstream = self.text(&["rev-parse", "--abbrev-ref", "@{upstream}"]).ok();
+        upstream.zip(self.head().branch).is_some_and(|(upstream, branch)| upstream.ends_with(&format!("/{branch}")))
+    }
+
     pub fn is_ancestor_of_head(&self, commit: &str) -> bool {
         !commit.starts_with('-') && self.run(&["merge-base", "--is-ancestor", commit, "HEAD"]).is_ok()
     }

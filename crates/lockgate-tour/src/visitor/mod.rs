@@ -70,6 +70,8 @@ fn look_around(scene: &Scene, account: &mut Account) {
     for (number, scenario) in plan.scenarios.iter().enumerate() {
         scene.say(&format!("Following `{}`", scenario.name));
         let mut player = Player::new(scene);
+        // One that fails after others is tried again by itself, with all its time.
+        player.is_hasty |= number > 0;
         let played = player.play(scenario, account);
         let picture = played.unknown.is_none().then(|| player.picture(&format!("{number}.png"))).flatten();
         if scenario.signs_in && played.sight.failure.is_none() {

@@ -37,6 +37,8 @@ pub struct Player<'a> {
     /// The requests and commands so far, with their answers.
     exchange: Vec<String>,
     is_on_a_page: bool,
+    /// A step gives up as soon as its page is at rest, and does not wait out its time.
+    pub is_hasty: bool,
 }
 
 /// Why a step did not go through.
@@ -58,7 +60,16 @@ impl From<Silence> for Stop {
 impl<'a> Player<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
         let (kept, client) = (BTreeMap::new(), Client::default());
-        Self { scene, tab: None, client, kept, typed: Vec::new(), exchange: Vec::new(), is_on_a_page: false }
+        Self {
+            scene,
+            tab: None,
+            client,
+            kept,
+            typed: Vec::new(),
+            exchange: Vec::new(),
+            is_on_a_page: false,
+            is_hasty: scene.plan.is_expected_to_fail,
+        }
     }
 
     /// The error is why there is no browser.
@@ -193,7 +204,7 @@ impl<'a> Player<'a> {
 
     /// Asks until the answer is an object with no `why`.
     fn wait_for(&mut self, ask: impl Fn(&Tab) -> Result<Value, Silence>) -> Result<Value, Stop> {
-        let (is_hasty, started) = (self.scene.plan.is_expected_to_fail, Instant::now());
+        let (is_hasty, started) = (self.is_hasty, Instant::now());
         let tab = self.tab().map_err(Stop::Unknown)?;
         loop {
             let answer = ask(tab)?;

@@ -20,7 +20,7 @@ const MESSAGE_LIMIT: u64 = 1 << 20;
 type Tool = (&'static str, &'static str, fn(&Call) -> Result<String>);
 
 const TOOLS: [Tool; 2] = [
-    ("status", "Each run's steps and gates: what is proved, and what is stale.", status),
+    ("status", "Each run's steps and gates: what is met, and what is stale.", status),
     ("next_action", "Who must act next on each open run, and how.", next_action),
 ];
 

@@ -58,12 +58,12 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
 pub fn map(proof: &Proof) -> Vec<String> {
     let line = |(word, text): (&str, String)| {
         let style = match word {
-            "proved" => GOOD,
-            "unproved" => BAD,
+            "tested" | "seen working" => GOOD,
+            "not proved" | "untested" => BAD,
             "unnoticed" => DIM,
             _ => NOTE,
         };
-        format!("{} {text}", paint(style, format!("{word:<9}")))
+        format!("{} {text}", paint(style, format!("{word:<12}")))
     };
     message::proof::map(proof).into_iter().map(line).collect()
 }

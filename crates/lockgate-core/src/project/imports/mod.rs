@@ -50,6 +50,15 @@ impl Graph {
         Self { files: files.to_vec(), places: files.iter().cloned().zip(0..).collect(), used, users }
     }
 
+    pub fn files(&self) -> &[String] {
+        &self.files
+    }
+
+    /// The files that use the one at `path` themselves.
+    pub fn users_of(&self, path: &str) -> impl Iterator<Item = &str> {
+        self.places.get(path).into_iter().flat_map(|at| &self.users[*at]).map(|at| self.files[*at].as_str())
+    }
+
     /// The files that lead to any of `paths`, each with the number of steps. Those themselves have none.
     pub fn leading_to<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> HashMap<&str, usize> {
         self.walk(paths, &self.users)
@@ -177,11 +186,11 @@ impl<'a> Names<'a> {
 
     /// Of the files that `may_be_it` and whose paths have this `ending`, those that share most folders with `from`.
     fn nearest(&self, from: &str, ending: &str, may_be_it: impl Fn(&str) -> bool) -> Vec<usize> {
-        let ends_so =
-            |key: &str| key.strip_suffix(ending).is_some_and(|above| above.is_empty() || above.ends_with('/'));
         let alike = self.by_ending.get(path::name(ending)).into_iter().flatten();
-        let mut found: Vec<usize> =
-            alike.filter(|(key, at)| ends_so(key) && may_be_it(&self.files[*at])).map(|(_, at)| *at).collect();
+        let mut found: Vec<usize> = alike
+            .filter(|(key, at)| path::is_called(key, ending) && may_be_it(&self.files[*at]))
+            .map(|(_, at)| *at)
+            .collect();
         let shared = |at: &usize| from.split('/').zip(self.files[*at].split('/')).take_while(|(a, b)| a == b).count();
         let most = found.iter().map(shared).max();
         found.retain(|at| Some(shared(at)) == most);

@@ -1,0 +1,67 @@
+//! What a conversation has done in a worktree, over all its turns. A report may speak of any of them.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::project::path;
+use crate::project::shell::Simple;
+use crate::text;
+
+/// How many commands are remembered, and how many changed files.
+const COMMANDS: usize = 200;
+const FILES: usize = 500;
+/// These only start the program that follows them.
+const LAUNCHERS: &[&str] =
+    &["uv", "poetry", "npx", "npm", "pnpm", "yarn", "bun", "run", "exec", "python", "python3", "-m"];
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Deeds {
+    /// The digests of the commands that it ran, the latest last. A command's words may be secret.
+    commands: Vec<String>,
+    files: BTreeSet<String>,
+    /// It changed more files than are remembered.
+    has_more_files: bool,
+    pub has_tried_to_commit: bool,
+    pub has_tried_to_push: bool,
+}
+
+/// The program that `command` starts, and its first word that is no option.
+fn gist(command: &Simple) -> Vec<&str> {
+    let words = command.words.iter().map(|word| path::name(word)).skip_while(|word| LAUNCHERS.contains(word));
+    words.filter(|word| !word.starts_with('-')).take(2).collect()
+}
+
+fn digest(command: &Simple) -> String {
+    text::digest(gist(command).join(" "))[..8].into()
+}
+
+/// Whether running `whole` does what `part` does, as `pytest` does for `pytest tests/test_cart.py`.
+pub fn covers(whole: &Simple, part: &Simple) -> bool {
+    !gist(whole).is_empty() && gist(part).starts_with(&gist(whole))
+}
+
+impl Deeds {
+    pub fn note_command(&mut self, command: &Simple) {
+        self.has_tried_to_commit |= command.is("git commit");
+        self.has_tried_to_push |= command.is("git push") || command.is("gh pr create");
+        if !self.has_run(command) {
+            self.commands.push(digest(command));
+            self.commands.drain(..self.commands.len().saturating_sub(COMMANDS));
+        }
+    }
+
+    pub fn has_run(&self, command: &Simple) -> bool {
+        self.commands.contains(&digest(command))
+    }
+
+    pub fn note_changes(&mut self, paths: Vec<String>) {
+        self.has_more_files |= self.files.len() + paths.len() > FILES;
+        self.files.extend(paths.into_iter().take(FILES.saturating_sub(self.files.len())));
+    }
+
+    pub fn may_have_changed(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
+        self.has_more_files || self.files.iter().any(|path| is_wanted(path))
+    }
+}
