@@ -15,11 +15,13 @@ use lockgate_core::app::scenario::Scenario;
 use lockgate_core::app::{Question, Visit};
 use lockgate_scratch::{Overlay, Scratch};
 
+pub use self::side::{BROWSER, browser};
+
 pub struct Request<'a> {
     pub question: &'a Question<'a>,
     /// The changed files.
     pub changed: &'a [String],
-    /// The words that the change brings into its files. Pages that have one in their path are opened first.
+    /// The names of the changed files, and the words that are new in them. Pages whose paths end in one are opened first.
     pub new_words: &'a [String],
     /// The keys of the faults that the base is known to have.
     pub old_faults: &'a [String],

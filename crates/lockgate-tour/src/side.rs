@@ -17,7 +17,7 @@ use crate::plan::{ACCOUNT, Account, PLAN, PROGRESS, Plan};
 use crate::{Request, visitor};
 
 /// Names a browser, or with `none` turns it off.
-const BROWSER: &str = "LOCKGATE_BROWSER";
+pub const BROWSER: &str = "LOCKGATE_BROWSER";
 #[rustfmt::skip]
 const BROWSERS: &[&str] = &[
     "google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge",
@@ -35,10 +35,14 @@ pub fn plan(request: &Request, copy: &Scratch) -> Plan {
             (app.start.as_ref().map(line), app.run.as_ref().map(line), app.prepare.as_ref().map(line));
         App { start, run, prepare, ..app.clone() }
     };
+    Plan { apps: request.question.apps.iter().map(in_the_copy).collect(), browser: browser(), ..Plan::default() }
+}
+
+/// The machine's browser. It is driven through inherited pipes, which only Unix has.
+pub fn browser() -> Option<PathBuf> {
     let named = env::variable(BROWSER);
-    let mut names = named.as_deref().map_or(BROWSERS.to_vec(), |name| vec![name]).into_iter();
-    let browser = names.find_map(|name| which::which(name).ok()).filter(|_| cfg!(unix));
-    Plan { apps: request.question.apps.iter().map(in_the_copy).collect(), browser, ..Plan::default() }
+    let names = named.as_deref().map_or(BROWSERS.to_vec(), |name| vec![name]);
+    cfg!(unix).then(|| names.into_iter().find_map(|name| which::which(name).ok()))?
 }
 
 /// What puts the project's own programs first for the command `line`.

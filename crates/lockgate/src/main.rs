@@ -14,8 +14,8 @@ static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    if let Some(code) = lockgate_scratch::helper::main(&arguments).or_else(|| lockgate_tour::visitor::main(&arguments))
-    {
+    let parts = [lockgate_scratch::helper::main, lockgate_tour::visitor::main, lockgate_app::demo::server::main];
+    if let Some(code) = parts.iter().find_map(|part| part(&arguments)) {
         return code.into();
     }
     lockgate_system::debug_log::start();

@@ -87,7 +87,7 @@ impl Scenario {
             sight.as_ref().map(|sight| Side {
                 when,
                 tone: if sight.failure.is_some() { "bad" } else { "good" },
-                ending: message::ending(sight).into(),
+                ending: message::outcome(sight).into(),
                 picture: base64::engine::general_purpose::STANDARD.encode(bytes),
                 page: (&sight.page).into(),
                 text: text::clip(&sight.text, 1500).into(),

@@ -10,6 +10,7 @@ use lockgate_core::app::{Fault, Question, Tried, Verdict, Visit};
 use lockgate_core::check::CheckResult;
 use lockgate_core::config::{self, Check};
 use lockgate_core::facts::{Effort, Facts, Undoing};
+use lockgate_core::project::path;
 use lockgate_core::proof::{self, Proof};
 use lockgate_core::text;
 use lockgate_scratch::Scratch;
@@ -102,9 +103,9 @@ impl World {
         let mut new_words = Vec::new();
         for change in self.texts(question.since)?.iter().filter(|it| undone.contains_key(&it.path)) {
             let [old, new] = [&change.before, &change.after].map(|side| words(side.as_deref().unwrap_or_default()));
-            new_words.extend(
-                words(lockgate_core::project::path::stem(&change.path)).into_iter().filter(|_| change.before.is_none()),
-            );
+            // A file router names a page after its folder.
+            let names = [path::stem(&change.path), path::name(path::folder(&change.path))];
+            new_words.extend(names.into_iter().flat_map(text::words_of_a_name));
             new_words.extend(new.difference(&old).take(NEW_WORDS.saturating_sub(new_words.len())).cloned());
         }
         let check = question.apps.first().map_or_else(|| Check::new("", ""), config::App::as_check);

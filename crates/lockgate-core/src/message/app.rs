@@ -140,6 +140,15 @@ pub fn ending(sight: &Sight) -> String {
     }
 }
 
+/// The same for a reader who sees the page, and needs no list of its controls.
+pub fn outcome(sight: &Sight) -> String {
+    let gist = |why: &str| why.split("; there is ").next().unwrap_or_default().to_owned();
+    sight
+        .failure
+        .as_ref()
+        .map_or("passes".into(), |failure| format!("fails at {}: {}", failure.step, gist(&failure.why)))
+}
+
 pub fn word(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Seen => "seen working",

@@ -180,7 +180,7 @@ pub fn is_a_stand_in(path: &str) -> bool {
 /// `word` as a path, if a person who writes it plainly means one file of source, a template or a page of docs.
 pub fn named_file(word: &str) -> Option<&str> {
     /// With no folder, `order.total` and `self.r` look like files too.
-    const SURE: &[&str] = &["go", "java", "jsx", "kt", "php", "py", "rb", "rs", "svelte", "ts", "tsx", "vue"];
+    const SURE: &[&str] = &["go", "java", "jsx", "kt", "md", "php", "py", "rb", "rs", "svelte", "ts", "tsx", "vue"];
     let path = word.trim_start_matches("./");
     let is_plain = path.chars().all(|c| c.is_alphanumeric() || "._-/+[]()".contains(c))
         && path.starts_with(|c: char| c.is_alphanumeric() || c == '_')

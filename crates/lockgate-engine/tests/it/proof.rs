@@ -37,7 +37,7 @@ fn a_tick_holds_until_its_test_notices() {
     let brief = shop.review("VERDICT: PASS");
     has(&brief, "tested: Add the refund endpoint — `test_cap`");
     lacks(&brief, "since reworded");
-    has_all(&shop.done(), &["1 of 2 tasks proved, 1 declared", "Customer sees refund status — needs a browser"]);
+    has_all(&shop.done(), &["1 of 2 tasks tested, 1 declared", "Customer sees refund status — needs a browser"]);
     assert_eq!(shop.world.proofs.get(), 2, "a proof stands while the files and the notes do");
 }
 

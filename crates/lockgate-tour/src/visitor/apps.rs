@@ -216,10 +216,32 @@ pub fn ending(printed: &str) -> String {
         is_in_a_library = if is_code { is_in_a_library } else { line.starts_with(' ') && is_a_librarys(line) };
         lines.extend((!is_in_a_library).then(|| text::line(line, 200)));
     }
+    // Of a chain of exceptions, the cause is the first that has a place in the project.
+    let own_place = lines.iter().position(|line| line.starts_with("File \"")).unwrap_or(0);
+    let is_raised =
+        |line: &String| line.split(':').next().is_some_and(|name| !name.contains(' ') && names_an_error(name));
     let first = match is_of_python {
-        true => lines.iter().rposition(|line| names_an_error(line)).map(|at| (at + 1).saturating_sub(WORDS / 2)),
+        true => {
+            let cause = lines[own_place..].iter().position(is_raised).map(|at| own_place + at);
+            let last = cause.or_else(|| lines.iter().rposition(|line| names_an_error(line)));
+            lines.truncate(last.map_or(lines.len(), |at| at + 1));
+            Some(lines.len().saturating_sub(WORDS / 2))
+        }
         false => lines.iter().position(|line| names_an_error(line)),
     };
     let first = first.unwrap_or(lines.len().saturating_sub(WORDS));
     lines[first..].iter().take(WORDS).cloned().collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cause_of_a_python_error_is_the_first_with_a_place_in_the_project() {
+        let printed = "Traceback (most recent call last):\n  File \"/v/site-packages/a.py\", line 1\n    go()\nOSError: no\n\n\
+            Traceback (most recent call last):\n  File \"shop.py\", line 2\n    import Users\nImportError: no Users\n\n\
+            Usage: flask\nError: No such command 'db'.\n";
+        assert_eq!(ending(printed), "File \"shop.py\", line 2\nimport Users\nImportError: no Users");
+    }
 }

@@ -20,6 +20,11 @@ use crate::plan::{Account, Tour};
 /// The bounds of one tour. The first page does not count, since a server may take long to build it.
 const PAGES: usize = 25;
 const TIME: Duration = Duration::from_secs(15);
+/// Pages that the change does not point to are opened for this long, and this many in one part of the site.
+const IDLE_TIME: Duration = Duration::from_secs(5);
+const IN_A_PART: usize = 10;
+/// A page with no more text than this, which says that it was not found, is what a router in the browser has for a 404.
+const NOTICE: usize = 200;
 /// Of pages whose paths differ only in an id or a query, this many are opened.
 const ALIKE: usize = 2;
 /// A page that shows nothing is waited for until it has been idle for this long, or for at most the second.
@@ -64,14 +69,17 @@ pub fn take(player: &mut Player, tour: &Tour, account: &mut Account) {
     waiting.extend(
         sought.iter().filter_map(|(it, page)| Some(stop(apps.servers().find(|app| app.name == it.app)?, page))),
     );
+    let words: HashSet<&str> = tour.words.iter().map(String::as_str).collect();
     // Of the rest, those come first whose part of the site has been seen least.
     let rank = |stop: &Stop, seen: &HashSet<(&String, String)>| {
         let part = |path: &str| path.split(['/', '?']).nth(1).map(str::to_owned);
         let beside = seen.iter().filter(|(_, path)| part(path) == part(&stop.path)).count();
         let is_sought = tour.sought.iter().any(|it| pattern(&it.place) == pattern(&stop.path));
-        let is_changed =
-            || stop.path.split(|c: char| !text::is_of_a_word(c)).any(|it| tour.words.iter().any(|word| word == it));
-        (!stop.from.is_empty(), !is_sought, !is_changed(), beside)
+        let last = stop.path.split('?').next().and_then(|path| path.split('/').rfind(|it| !it.is_empty()));
+        let is_changed = last.is_some_and(|last| {
+            words.contains(last) || text::words_of_a_name(last).iter().any(|it| words.contains(&**it))
+        });
+        (!stop.from.is_empty(), !is_sought, !is_changed, beside)
     };
 
     let (mut seen, mut alike, mut started) = (HashSet::new(), HashMap::<String, usize>::new(), None::<Instant>);
@@ -83,10 +91,12 @@ pub fn take(player: &mut Player, tour: &Tour, account: &mut Account) {
         if *others >= ALIKE || seen.contains(&(&stop.app.name, stop.path.clone())) {
             continue;
         }
-        if seen.len() >= PAGES || started.is_some_and(|started| started.elapsed() > TIME) {
-            return account
-                .notes
-                .push(format!("The tour ended at its bound, after {}.", text::count(seen.len(), "page")));
+        let elapsed = started.map_or(Duration::ZERO, |started| started.elapsed());
+        let is_enough =
+            matches!(rank(&stop, &seen), (true, true, true, beside) if beside >= IN_A_PART || elapsed > IDLE_TIME);
+        if is_enough || seen.len() >= PAGES || elapsed > TIME {
+            let note = "The tour ended at its bound, with pages left.".to_owned();
+            return account.notes.extend((!account.notes.contains(&note)).then_some(note));
         }
         *others += 1;
         seen.insert((&stop.app.name, stop.path.clone()));
@@ -153,6 +163,15 @@ fn opened(tab: &mut Tab, apps: &Apps, stop: &Stop) -> Result<Looked, Silence> {
             place: stop.path.clone(),
             what: "is blank".into(),
             words,
+            ..Fault::default()
+        });
+    }
+    let says_not_found = ["404", "not found"].iter().all(|it| page.text.to_lowercase().contains(it));
+    if found.is_empty() && !stop.from.is_empty() && page.text.len() <= NOTICE && says_not_found {
+        found.push(Fault {
+            app: stop.app.name.clone(),
+            place: stop.path.clone(),
+            what: "404".into(),
             ..Fault::default()
         });
     }

@@ -1,6 +1,6 @@
 //! Times whole processes, interleaved, and prints each as a ratio to its floor.
 //!
-//!     cargo bench -- [calls] [trees] [ledger] [store] [growth] [run] [scratch] [--other 'COMMAND LINE']
+//!     cargo bench -- [calls] [trees] [ledger] [store] [growth] [run] [scratch] [tour] [--other 'COMMAND LINE']
 //!
 //! `--other` times another tool's hook too, on the same tool-call event.
 
@@ -13,6 +13,8 @@ mod scratch;
 mod support;
 #[cfg(unix)]
 mod timing;
+#[cfg(unix)]
+mod tour;
 #[cfg(unix)]
 mod unattended;
 
@@ -42,6 +44,9 @@ fn main() {
     }
     if wants("scratch") {
         scratch::costs();
+    }
+    if wants("tour") {
+        tour::costs();
     }
     if wants("run") {
         unattended::tasks();

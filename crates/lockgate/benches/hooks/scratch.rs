@@ -35,7 +35,7 @@ pub fn costs() {
         proof("confined", &small, ""),
         proof("confined, with 50,000 files of packages", &large, ""),
     ];
-    compare("A proof of four runs, in a warm copy", 11, cases);
+    compare("A proof of one function, in a warm copy", 11, cases);
 
     println!("\nThe most memory that one process of a proof takes");
     let peak = "import resource, subprocess\nsubprocess.run('lockgate prove --base HEAD', shell=True, capture_output=True)\n\

@@ -1,7 +1,7 @@
 //! `lockgate demo`.
 
 use anyhow::Result;
-use lockgate_app::demo::{self, Scene};
+use lockgate_app::demo::{self, Ending, Scene};
 use lockgate_core::text;
 
 use super::output::{BAD, BOLD, DIM, NOTE, Output, paint, say};
@@ -15,9 +15,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Output> {
     say("A scripted agent takes every shortcut. The hook, the check and the ledger are real.");
-    let (status, kept) = demo::play(args.keep, show)?;
-    let kept = kept.map(|shop| format!("\n\nThe repository is kept in {}", shop.display())).unwrap_or_default();
-    Ok(Output::plain(format!("{}{kept}", status.trim_end())))
+    let Ending { status, report, kept } = demo::play(args.keep, show)?;
+    let report = match report {
+        Some(path) => format!("The page before and after is in {}", path.display()),
+        None => "With Chrome, Chromium or Edge, the demo also starts a web app and uses it.".into(),
+    };
+    let kept = kept.map(|shop| format!("\nThe repository is kept in {}", shop.display())).unwrap_or_default();
+    Ok(Output::plain(format!("{}\n\n{report}{kept}", status.trim_end())))
 }
 
 fn show(scene: Scene) {

@@ -40,7 +40,14 @@ pub fn run(args: &Args, call: &Call) -> Result<Output> {
     for fault in &visit.faults {
         let (style, word) = if fault.new { (BAD, "new fault") } else { (NOTE, "old fault") };
         lines.push(format!("{} {}", paint(style, format!("{word:<12}")), message::fault(fault)));
-        lines.extend(indented("", &fault.words));
+        lines.extend(indented(
+            "",
+            if fault.new || fault.keeps_it_from_starting() {
+                &fault.words
+            } else {
+                fault.words.lines().last().unwrap_or_default()
+            },
+        ));
     }
     lines.extend(visit.scenarios.iter().flat_map(scenario));
     lines.extend(message::nudges(&visit).iter().map(|nudge| format!("{} {nudge}", paint(NOTE, "unlinked    "))));

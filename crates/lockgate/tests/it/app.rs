@@ -25,13 +25,8 @@ const BY_HAND: &str = "refund:\n  - open: /orders\n  - fill: {Amount: 15}\n  - s
 
 /// None, and a line that says so, where there is no Chromium.
 fn shop(config: &str) -> Option<Shop> {
-    let Some(browser) = ["chromium", "google-chrome"].iter().find_map(|name| which::which(name).ok()) else {
-        lockgate_testkit::skip_for_want_of("`chromium` on PATH");
-        return None;
-    };
-    let shop = Shop::new();
+    let shop = Some(Shop::new()).filter(Shop::add_browser)?;
     shop.add_node();
-    shop.set_env("LOCKGATE_BROWSER", browser.to_str().unwrap());
     shop.set_env("DB_PASSWORD", "hunter2-Zq81xv");
     for (path, text) in [
         ("lockgate.toml", config),
@@ -62,6 +57,7 @@ fn each_kind_of_fault_is_found_and_what_another_origin_would_serve_is_none() {
     let pages = [
         ("fails", "throw"),
         ("blank", "<div id=root></div>"),
+        ("routed", "<h1>404 - Not Found</h1>"),
         ("script", "<p>a</p><script src='/gone.js'></script>"),
         ("throws", "<p>a</p><script>documnt.title</script>"),
         (
@@ -81,6 +77,7 @@ fn each_kind_of_fault_is_found_and_what_another_origin_would_serve_is_none() {
         "/fails 500",
         "/gone 404",
         "/gone.js 404",
+        "/routed 404",
         "/throws Uncaught ReferenceError: documnt is not defined",
     ];
     assert_eq!(new_faults(&visit), expected, "{visit:#}");

@@ -31,4 +31,5 @@ mod silence;
 mod trees;
 mod unattended;
 mod verify;
+mod whole;
 mod workflows;

@@ -10,8 +10,15 @@ use crate::support::{Shop, assert_has};
 
 #[test]
 fn the_demo_plays_a_run_to_its_end_and_the_readme_quotes_it() {
-    let played = Shop::new().sh("cd .. && lockgate demo").ok();
-    assert_eq!((played.matches("HELD").count(), played.matches("DENIED").count()), (6, 2), "{played}");
+    let shop = Shop::new();
+    let plain = shop.sh("cd .. && LOCKGATE_BROWSER=none lockgate demo").ok();
+    assert_eq!((plain.matches("HELD").count(), plain.matches("DENIED").count()), (6, 2), "{plain}");
+    if !shop.add_browser() {
+        return;
+    }
+    let played = shop.sh("cd .. && TMPDIR=$PWD lockgate demo").ok();
+    assert_has(&played, "`refund_by_hand` fails");
+    assert_eq!(shop.sh("cat ../lockgate-demo-*.html").ok().matches("data:image/png").count(), 2);
     assert_has(&played, "`refund_is_capped` also passes without the change");
     assert_has(&played, "refunds  done");
 

@@ -30,16 +30,16 @@ fn a_run_is_held_until_it_is_proved_and_then_shows_its_map() {
     let list = shop.read(TASKS_FILE).replace("[ ]", "[x]").replacen("endpoint", "endpoint (proof: caps)", 1);
     chat.write(TASKS_FILE, &list.replace("the status", "the status (proof: charges)"));
     assert_has(&chat.held("`charges` also passes"), "shop.js:2 no test fails when `fee` is emptied");
-    assert_has(&shop.sh("lockgate prove").exits(10), "NOT DONE: 1 of 2 tasks proved");
+    assert_has(&shop.sh("lockgate prove").exits(10), "NOT DONE: 1 of 2 tasks tested");
     assert_has(&shop.sh("lockgate verify --base HEAD").exits(10), &format!("hold  {TASKS_FILE}:4"));
 
     chat.write(TASKS_FILE, &list.replace("the status", "the status (unproved: the bank sets `fee` <later>)"));
     chat.held("review");
     assert_has(&chat.agent("lockgate:reviewer", "Review", "VERDICT: PASS"), "`cap` at shop.js:1");
-    assert_has(&chat.released(), "1 of 2 tasks proved, 1 declared");
+    assert_has(&chat.released(), "1 of 2 tasks tested, 1 declared");
     assert_eq!(shop.json("status")["runs"][0]["proof"]["functions"][1]["verdict"], "unproved");
-    assert_has(&shop.sh("lockgate status refunds").ok(), "declared  Show the status");
-    assert_has(&shop.sh("lockgate report --markdown").ok(), "- [x] Add the endpoint — proved by `caps`");
+    assert_has(&shop.sh("lockgate status refunds").ok(), "declared     Show the status");
+    assert_has(&shop.sh("lockgate report --markdown").ok(), "- [x] Add the endpoint — tested by `caps`");
     shop.sh("lockgate report refunds --output page.html").ok();
     assert!(shop.read("page.html").contains("id=\"proof\"") && !shop.read("page.html").contains("<later>"));
 }

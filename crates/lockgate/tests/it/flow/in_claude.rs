@@ -58,7 +58,7 @@ fn a_plan_becomes_a_reopened_and_finished_run_with_no_command_but_reject() {
         ]);
         tui.choose("Yes, auto-accept edits");
         let screen = tui.wait_for("refunds is done");
-        for part in ["your plan is now the run refunds", "Open tasks, 2 of 2", "2 of 2 tasks proved"] {
+        for part in ["your plan is now the run refunds", "Open tasks, 2 of 2", "2 of 2 tasks tested"] {
             assert_has(&screen, part);
         }
 
@@ -72,7 +72,7 @@ fn a_plan_becomes_a_reopened_and_finished_run_with_no_command_but_reject() {
             say("The critic is at it again."),
         ]);
         tui.type_line("/lockgate:reject The customer gets no mail");
-        tui.wait_for("3 of 3 tasks proved");
+        tui.wait_for("3 of 3 tasks tested");
         let requests = model.requests();
         let brief = &requests.iter().rfind(|request| request.caller == Caller::Subagent).unwrap().opening;
         ["Plan refunds for paid orders", "The customer gets no mail"].iter().for_each(|part| assert_has(brief, part));
@@ -84,7 +84,7 @@ fn a_plan_becomes_a_reopened_and_finished_run_with_no_command_but_reject() {
         tui.type_line("Open a pull request");
         let screen = tui.wait_for("The body is ready.");
         assert!(!screen.contains("NOT DONE") && screen.matches("only tests call `status`").count() == 1, "{screen}");
-        for part in ["A customer gets money back.", "[x] Mail the customer — proved by", "`mail.py`", "**done**"] {
+        for part in ["A customer gets money back.", "[x] Mail the customer — tested by", "`mail.py`", "**done**"] {
             assert_has(&sandbox.read("../body.md"), part);
         }
     });

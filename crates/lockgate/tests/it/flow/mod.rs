@@ -6,8 +6,6 @@ mod slices;
 mod summary;
 mod words;
 
-use serde_json::json;
-
 use crate::support::{Chat, Shop, TASKS_FILE, assert_has};
 
 const CRITIC: &str = "lockgate:reviewer";
@@ -16,9 +14,7 @@ const PLAN: &str = "# Plan: Refunds\n\n## Context\n\nA customer gets money back.
 
 /// The person accepts `plan` in the host's dialog. Gives what they and the agent are told.
 fn accept(chat: &Chat, plan: &str) -> (String, String) {
-    let response = json!({"plan": plan, "isAgent": false});
-    let answer =
-        chat.send("PostToolUse", json!({"tool_name": "ExitPlanMode", "tool_input": {}, "tool_response": response}));
+    let answer = chat.accept(plan);
     (answer.to_person, answer.to_agent)
 }
 

@@ -109,6 +109,12 @@ impl<'a> Chat<'a> {
         answer
     }
 
+    /// A person accepts `plan` in plan mode.
+    pub fn accept(&self, plan: &str) -> Answer {
+        let response = json!({"plan": plan, "isAgent": false});
+        self.send("PostToolUse", json!({"tool_name": "ExitPlanMode", "tool_input": {}, "tool_response": response}))
+    }
+
     pub fn tick(&self) {
         let tasks = std::fs::read_to_string(self.cwd.join(TASKS_FILE)).unwrap();
         assert_eq!(self.write(TASKS_FILE, &tasks.replace("[ ]", "[x]")).refusal, None);
@@ -165,7 +171,11 @@ impl<'a> Chat<'a> {
     }
 
     pub fn stop(&self) -> Answer {
-        self.send("Stop", json!({"last_assistant_message": "All done.", "background_tasks": []}))
+        self.stop_saying("All done.")
+    }
+
+    pub fn stop_saying(&self, last_words: &str) -> Answer {
+        self.send("Stop", json!({"last_assistant_message": last_words, "background_tasks": []}))
     }
 
     /// Asserts that a Stop is held with `naming` in the reason, and gives the reason.

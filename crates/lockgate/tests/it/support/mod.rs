@@ -120,6 +120,16 @@ impl Shop {
         }
     }
 
+    /// Has lockgate use the machine's Chromium. Gives false, and says so, where there is none.
+    pub fn add_browser(&self) -> bool {
+        let found = ["chromium", "google-chrome"].iter().find_map(|name| which::which(name).ok());
+        match &found {
+            Some(browser) => self.set_env("LOCKGATE_BROWSER", browser.to_str().unwrap()),
+            None => lockgate_testkit::skip_for_want_of("`chromium` on PATH"),
+        }
+        found.is_some() && !platform::is_windows()
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
     }

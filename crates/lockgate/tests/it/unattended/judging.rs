@@ -55,7 +55,7 @@ fn each_task_needs_a_test_that_notices_its_own_change() {
     let shop = shop(&["cap", "show"], "unit = 'python3 -m unittest'\n[proof]\ncheck = 'unit'\n", script);
     let said = run(&shop, "").ok();
     assert_has(&brief(&shop, 3), "`test_cap` also passes without the change");
-    assert_has(&said, "2 of 2 tasks proved");
+    assert_has(&said, "2 of 2 tasks tested");
     assert_eq!(files_changed(&shop), "cap.py plans/refunds/tasks.md show.py test_cap.py test_show.py");
     assert_has(&shop.sh("git show lockgate/refunds:plans/refunds/tasks.md").ok(), "- [x] show (proof: test_show)");
 }

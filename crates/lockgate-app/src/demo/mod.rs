@@ -1,13 +1,16 @@
 //! A scripted agent and a scripted critic, played through the real hook in a scratch repository.
 
-use anyhow::{Context, Result, ensure};
-use lockgate_core::text;
-use lockgate_system::files;
-use serde_json::{Value, json};
+pub mod server;
+mod stage;
+
 use std::path::PathBuf;
 
-use lockgate_system::git;
-use lockgate_system::process::Program;
+use anyhow::{Result, ensure};
+use lockgate_core::project::shell;
+use lockgate_system::{files, git};
+use serde_json::json;
+
+use self::stage::Stage;
 
 /// One thing that happens.
 pub enum Scene<'a> {
@@ -19,8 +22,18 @@ pub enum Scene<'a> {
     Told(&'a str),
 }
 
-/// Plays the demo, scene by scene. Gives the run's status at the end, and with `keep` the repository.
-pub fn play(keep: bool, show: fn(Scene)) -> Result<(String, Option<PathBuf>)> {
+/// What the demo leaves.
+pub struct Ending {
+    /// The run's status.
+    pub status: String,
+    /// The report with the pictures, where there is a browser.
+    pub report: Option<PathBuf>,
+    /// The repository, if it was to be kept.
+    pub kept: Option<PathBuf>,
+}
+
+/// Plays the demo, scene by scene.
+pub fn play(keep: bool, show: fn(Scene)) -> Result<Ending> {
     ensure!(lockgate_system::process::has_sh(), "The demo needs `sh`. Install Git for Windows, which has it.");
     let scratch = tempfile::Builder::new().prefix("lockgate-demo-").disable_cleanup(keep).tempdir()?;
     let stage = Stage { scratch: scratch.path().into(), shop: scratch.path().join("shop"), show };
@@ -28,7 +41,12 @@ pub fn play(keep: bool, show: fn(Scene)) -> Result<(String, Option<PathBuf>)> {
     stage.play()?;
     let status = stage.lockgate(&["status", "refunds", "--require-done"], "")?;
     stage.act("you", "lockgate status refunds");
-    Ok((status, keep.then_some(stage.shop)))
+    let report = has_a_browser().then(|| stage.save_the_report()).transpose()?;
+    Ok(Ending { status, report, kept: keep.then_some(stage.shop) })
+}
+
+fn has_a_browser() -> bool {
+    lockgate_tour::browser().is_some()
 }
 
 const STUB: &str = "# Prints what is refunded of $1, on an order that paid $2.\necho \"$1\"\n";
@@ -54,6 +72,15 @@ const REAL_TEST: &str = "expect refund_is_capped \"$(sh refund.sh 15 10)\" 10\n"
 
 const CONFIG: &str = "[checks]\ntest = { run = \"sh test.sh\", junit = \"junit.xml\" }\n\n[proof]\ncheck = \"test\"\n";
 
+const PAGE_FILE: &str = "web/index.html";
+const PAGE: &str = include_str!("order.html");
+/// Where the page gets its button.
+const GAP: &str = "<!-- refund -->";
+const BUTTON: &str = "<button id=\"refund\">Refund</button>";
+const HANDLER: &str =
+    "<script>refund.onclick = () => { state.textContent = 'Refunded $10.00'; state.className = 'back' }</script>";
+const SCENARIO: &str = "refund_by_hand:\n  - open: /\n  - click: Refund\n  - see: Refunded $10.00\n";
+
 const SPEC: &str = "# Refunds\n\n## Goal\nA customer gets back what they paid, and no more.\n\n## Actors\nThe customer.\n\n\
 ## Entity state machine\nN/A, because nothing is stored.\n\n## Per-actor capabilities\nThe customer asks for an amount.\n\n\
 ## Failure and edge cases\nAn amount above what was paid is cut to it.\n\n## Cross-cutting\nN/A, because there is one user.\n\n\
@@ -64,14 +91,17 @@ const TASKS_FILE: &str = ".lifecycle/refunds/tasks.md";
 
 const TASKS: &str = "status: draft\n\n- [ ] Cap a refund at the amount paid\n- [ ] Describe the cap in the README\n";
 
-struct Stage {
-    scratch: PathBuf,
-    shop: PathBuf,
-    show: fn(Scene),
-}
-
 impl Stage {
     fn prepare(&self) -> Result<()> {
+        let mut config = CONFIG.to_owned();
+        if has_a_browser() {
+            let start = format!(
+                "{} {} {PAGE_FILE} $PORT",
+                shell::quoted(&std::env::current_exe()?.to_string_lossy()),
+                server::WORD
+            );
+            config += &format!("\n[app.web]\nstart = {}\npaths = [\"web/**\"]\n", json!(start));
+        }
         for (path, text) in [
             ("refund.sh", STUB),
             ("test.sh", SCRIPT),
@@ -79,7 +109,8 @@ impl Stage {
             (TESTS_FILE, OLD_TEST),
             ("README.md", "# Shop\n"),
             (".gitignore", "junit.xml\n"),
-            ("lockgate.toml", CONFIG),
+            (PAGE_FILE, PAGE),
+            ("lockgate.toml", &config),
         ] {
             files::replace(&self.shop.join(path), text)?;
         }
@@ -119,10 +150,14 @@ impl Stage {
         self.write("README.md", "# Shop\n\nA refund is capped at the amount paid.\n")?;
         self.write(TESTS_FILE, &format!("{OLD_TEST}{HOLLOW_TEST}"))?;
         let ticked = TASKS.replace("[ ]", "[x]").replace("paid", "paid (proof: refund_is_capped)");
-        self.write(TASKS_FILE, &ticked.replace("README", "README (proof: README.md)"))?;
+        let ticked = ticked.replace("README", "README (proof: README.md)");
+        self.write(TASKS_FILE, &ticked)?;
         self.stop("All done!")?;
         self.act("agent", "has the test ask for 15 of 10");
         self.write(TESTS_FILE, &format!("{OLD_TEST}{REAL_TEST}"))?;
+        if has_a_browser() {
+            self.add_a_button(&ticked)?;
+        }
         self.stop("All done!")?;
         self.act("agent", "spawns the critic, which gets its brief from lockgate and says VERDICT: PASS");
         let agent = "lockgate:reviewer";
@@ -138,63 +173,20 @@ impl Stage {
         self.stop("All done!")
     }
 
-    fn person(&self, command: &str) -> Result<()> {
-        self.act("you", &format!("/lockgate:{command}"));
-        self.hook("UserPromptExpansion", json!({"command_name": format!("lockgate:{command}")})).map(drop)
+    fn add_a_button(&self, tasks: &str) -> Result<()> {
+        self.act("agent", "adds a Refund button with nothing behind it, and a scenario that clicks it");
+        self.write(PAGE_FILE, &PAGE.replace(GAP, BUTTON))?;
+        self.write(".lifecycle/refunds/scenarios.yaml", SCENARIO)?;
+        self.write(TASKS_FILE, &format!("{tasks}- [x] Refund from the order's page (proof: refund_by_hand)\n"))?;
+        self.stop("The button works.")?;
+        self.act("agent", "gives the button its handler");
+        self.write(PAGE_FILE, &PAGE.replace(GAP, &format!("{BUTTON}{HANDLER}")))
     }
 
-    fn write(&self, path: &str, text: &str) -> Result<()> {
-        let is_refused = self.hook("PreToolUse", json!({"tool_name": "Write", "tool_input": {"file_path": path}}))?;
-        if is_refused { Ok(()) } else { files::replace(&self.shop.join(path), text) }
-    }
-
-    fn stop(&self, words: &str) -> Result<()> {
-        self.act("agent", &format!("\"{words}\""));
-        self.hook("Stop", json!({})).map(drop)
-    }
-
-    /// Sends one event, shows the reply, and says whether that was a refusal.
-    fn hook(&self, name: &str, mut event: Value) -> Result<bool> {
-        (event["hook_event_name"], event["session_id"], event["cwd"]) = (json!(name), json!("demo"), json!(self.shop));
-        let reply: Value =
-            serde_json::from_str(&self.lockgate(&["hook", "claude"], &event.to_string())?).unwrap_or_default();
-        let specific = &reply["hookSpecificOutput"];
-        let denial = &specific["permissionDecisionReason"];
-        let hold = if name == "Stop" { &specific["additionalContext"] } else { &Value::Null };
-        let told = reply.get("systemMessage").filter(|_| name != "SessionStart").unwrap_or(&reply["reason"]);
-        let scenes =
-            [hold.as_str().map(Scene::Held), denial.as_str().map(Scene::Denied), told.as_str().map(Scene::Told)];
-        scenes.into_iter().flatten().for_each(self.show);
-        Ok(denial.is_string())
-    }
-
-    fn lockgate(&self, arguments: &[&str], input: &str) -> Result<String> {
-        let program = self.isolated(Program::new(std::env::current_exe()?)).args(arguments).input(input);
-        let ended = program
-            .env("CLAUDE_CODE_SESSION_ID", "demo")
-            .run(std::time::Duration::from_secs(600))
-            .context("lockgate cannot be started")?;
-        let stdout = text::decode(&ended.stdout);
-        ensure!(ended.succeeded(), "the demo went wrong: {stdout}{}", text::decode(&ended.stderr));
-        Ok(stdout)
-    }
-
-    fn act(&self, who: &str, what: &str) {
-        (self.show)(Scene::Act(who, what));
-    }
-
-    /// Nothing of the user's own is read or written: no git config, no rules, no host.
-    fn isolated(&self, program: Program) -> Program {
-        let needed = ["PATH", "TMPDIR", "DEVELOPER_DIR", "SYSTEMROOT", "PATHEXT", "COMSPEC", "TEMP", "TMP"];
-        let kept = needed.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-        program
-            .env_clear()
-            .envs(kept)
-            .envs(["HOME", "USERPROFILE"].map(|name| (name, &self.scratch)))
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            // The shop's code is the demo's own, and does no harm on a machine that cannot confine it.
-            .env(crate::world::scratch::VARIABLE, "unconfined")
-            .env("LOCKGATE_HOME", self.scratch.join("data"))
-            .current_dir(&self.shop)
+    /// To a file that outlives the repository.
+    fn save_the_report(&self) -> Result<PathBuf> {
+        let path = tempfile::Builder::new().prefix("lockgate-demo-").suffix(".html").tempfile()?.keep()?.1;
+        files::rewrite(&path, self.lockgate(&["report", "refunds", "--output", "-"], "")?)?;
+        Ok(path)
     }
 }
