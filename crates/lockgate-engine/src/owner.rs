@@ -84,6 +84,12 @@ impl Engine<'_> {
         if head.busy || head.branch == run.branch {
             return head.busy;
         }
+        // Documents that git does not track are on every branch.
+        self.lacks_documents(run) || run.branch.as_ref().is_some_and(|it| self.facts.lacks_work_of(it, &run.start.base))
+    }
+
+    /// Whether `run` has had documents, and none of them is here.
+    fn lacks_documents(&self, run: &Run) -> bool {
         let written = run.workflow().gates().filter(|(id, _)| run.has_passed(*id)).flat_map(|(_, gate)| match gate {
             Gate::File { path, .. } => documents::paths(path, run, self.facts),
             _ => Vec::new(),
@@ -94,9 +100,7 @@ impl Engine<'_> {
         };
         // A slice's file is on every branch, and says nothing of where its run belongs.
         anchors.retain(|path| Some(path) != run.start.source.as_ref());
-        let lacks_documents = !anchors.is_empty() && !anchors.iter().any(|path| self.facts.exists(path));
-        // Documents that git does not track are on every branch.
-        lacks_documents || run.branch.as_ref().is_some_and(|branch| self.facts.lacks_work_of(branch, &run.start.base))
+        !anchors.is_empty() && !anchors.iter().any(|path| self.facts.exists(path))
     }
 
     pub(crate) fn has_live_owner(&self, run: &Run) -> bool {
@@ -109,7 +113,7 @@ impl Engine<'_> {
         self.scene.conversation.is_some() && !self.owns(run) && self.has_live_owner(run)
     }
 
-    /// The run that this conversation takes over if it changes code.
+    /// The run that this conversation takes over if it changes code. One whose documents are gone was thrown away.
     pub(crate) fn orphan(&self) -> Option<Run> {
         let mut runs = self.here().rev().filter(|run| !run.is_pipeline() && !run.parked);
         if self.scene.conversation.is_none()
@@ -117,7 +121,8 @@ impl Engine<'_> {
         {
             return None;
         }
-        runs.find(|run| !self.owns(run) && !self.has_live_owner(run) && !self.is_resting(run)).cloned()
+        let is_free = |run: &Run| !self.owns(run) && !self.has_live_owner(run) && !self.is_resting(run);
+        runs.find(|run| is_free(run) && !self.lacks_documents(run)).cloned()
     }
 
     /// Takes the orphan over if `paths` has code, or one of that run's own files. Gives the run that was taken.

@@ -14,7 +14,6 @@ const FIXED: &[(&str, &str)] = &[
     ("CARGO_TERM_COLOR", "never"),
     // Compose names a project after its folder, and would take the user's containers for the copy's.
     ("COMPOSE_PROJECT_NAME", "lockgate-scratch"),
-    ("NO_COLOR", "1"),
     ("PIP_REQUIRE_VIRTUALENV", "1"),
     // Python reuses bytecode when the source has the same size and second.
     ("PYTHONDONTWRITEBYTECODE", "1"),

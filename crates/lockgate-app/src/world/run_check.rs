@@ -150,9 +150,9 @@ fn preamble(line: &str) -> String {
     format!("exec 2>&1\n(set -o pipefail) 2>/dev/null || exec bash -o pipefail -c {quoted}\nset -o pipefail\n")
 }
 
-/// The variables that `check` gets besides lockgate's own.
+/// The variables that `check` gets besides lockgate's own. `NO_COLOR` is not among them, since the product may read it.
 fn environment(check: &Check, root: &Path) -> Vec<(&'static str, OsString)> {
-    let mut variables = vec![("NO_COLOR", "1".into())];
+    let mut variables = Vec::new();
     // Without this, jest-junit leaves a test file that does not load out of its report.
     variables.extend(check.junit.as_ref().map(|_| ("JEST_JUNIT_REPORT_TEST_SUITE_ERRORS", "true".into())));
     variables.extend(python::variables(root));

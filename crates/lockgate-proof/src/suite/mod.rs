@@ -17,6 +17,7 @@ use lockgate_system::process::{Mask, Program};
 use lockgate_system::{platform, python};
 use serde::{Deserialize, Serialize};
 
+use lockgate_core::parse::escapes;
 use lockgate_core::project::path;
 use lockgate_core::project::runner::driver::{Ask, Call, Driver, Pick, Report};
 use lockgate_core::project::runner::trials::{Journal, Plan};
@@ -222,7 +223,8 @@ impl<'a> Suite<'a> {
         Ok(Ran { is_out_of_time, ..self.read(ran, &copy.mask, &ask, project) })
     }
 
-    fn read(&self, ran: lockgate_scratch::Ran, mask: &Mask, ask: &Ask, project: &Project) -> Ran {
+    fn read(&self, mut ran: lockgate_scratch::Ran, mask: &Mask, ask: &Ask, project: &Project) -> Ran {
+        ran.ended.stdout = escapes::without(&ran.ended.stdout).to_string();
         let (mut report, mut journal) = (self.runner.read(&ran.ended.stdout, ask), Journal::read(self.runner, ask));
         let examined = journal.tests.values_mut().map(|examined| &mut examined.test);
         let mut located = HashMap::new();

@@ -213,7 +213,7 @@ impl<'a> Player<'a> {
             let is_hopeless = match started.elapsed() {
                 waited if waited > PATIENCE => true,
                 waited if answer["isFinal"] == true && waited > DOUBT => true,
-                waited => is_hasty && waited > IDLE && tab.is_idle(IDLE)?,
+                waited => is_hasty && waited > IDLE && tab.is_idle(IDLE)? && !tab.read()?.is_blank,
             };
             if is_hopeless {
                 return Err(Stop::Failed(why.to_owned()));

@@ -27,8 +27,9 @@ const IN_A_PART: usize = 10;
 const NOTICE: usize = 200;
 /// Of pages whose paths differ only in an id or a query, this many are opened.
 const ALIKE: usize = 2;
-/// A page that shows nothing is waited for until it has been idle for this long, or for at most the second.
-const BLANK: [Duration; 2] = [Duration::from_millis(700), Duration::from_secs(8)];
+/// How long a page that shows nothing is waited for, at the first look and at the second. It may wait for what lockgate
+/// cannot see, such as a service worker.
+const BLANK: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(8)];
 /// A link with one of these would end the session, or what the other pages show.
 const LEAVING: &[&str] = &["logout", "signout", "logoff", "delete", "remove"];
 
@@ -122,17 +123,17 @@ pub fn take(player: &mut Player, tour: &Tour, account: &mut Account) {
 /// A fault counts only if it comes twice: a server that has just started may fail a first request.
 fn look(player: &mut Player, stop: &Stop, account: &mut Account) -> Looked {
     let apps = player.scene.apps;
-    let mut once = |player: &mut Player| match player.tab() {
+    let mut once = |player: &mut Player, patience| match player.tab() {
         Err(_) => fetched(player, stop),
-        Ok(tab) => opened(tab, apps, stop).unwrap_or_else(|_| {
+        Ok(tab) => opened(tab, apps, stop, patience).unwrap_or_else(|_| {
             account.unknown.push(format!("{} of `{}`, which never answers", stop.path, stop.app.name));
             _ = tab.renew();
             Looked::default()
         }),
     };
-    let mut first = once(player);
+    let mut first = once(player, BLANK[0]);
     if !first.faults.is_empty() {
-        let second = once(player);
+        let second = once(player, BLANK[1]);
         first.faults.retain(|fault| second.faults.iter().any(|again| again.key() == fault.key()));
         first.links = second.links;
     }
@@ -142,19 +143,20 @@ fn look(player: &mut Player, stop: &Stop, account: &mut Account) -> Looked {
     first
 }
 
-fn opened(tab: &mut Tab, apps: &Apps, stop: &Stop) -> Result<Looked, Silence> {
+fn opened(tab: &mut Tab, apps: &Apps, stop: &Stop, patience: Duration) -> Result<Looked, Silence> {
     let marks = apps.marks();
     tab.wait(Duration::ZERO);
     tab.happened.clear();
-    let has_settled =
-        tab.go_to(&format!("{}{}", apps.address(stop.app), stop.path), stop.app.timeout.unsigned_abs())?;
+    let url = format!("{}{}", apps.address(stop.app), stop.path);
+    let has_settled = tab.go_to(&url, stop.app.timeout.unsigned_abs())?;
     let (mut page, started) = (tab.read()?, Instant::now());
-    while page.is_blank && started.elapsed() < BLANK[1] && !tab.is_idle(BLANK[0])? {
-        tab.settle(BLANK[1])?;
+    let has_failed = |tab: &Tab| !faults(apps, &url, &tab.happened, &marks).is_empty();
+    while page.is_blank && started.elapsed() < patience && !has_failed(tab) {
+        tab.settle(patience)?;
         page = tab.read()?;
     }
     let happened = std::mem::take(&mut tab.happened);
-    let mut found = faults(apps, &format!("{}{}", apps.address(stop.app), stop.path), &happened, &marks);
+    let mut found = faults(apps, &url, &happened, &marks);
     let is_a_page = |it: &Happened| matches!(it, Happened::Answered(asked, 200) if asked.kind == "Document");
     if page.is_blank && found.is_empty() && happened.iter().any(is_a_page) && unserved(apps, &happened).is_empty() {
         let words = apps.errors_since(&marks);

@@ -51,8 +51,16 @@ fn new_faults(visit: &Value) -> Vec<String> {
     found
 }
 
+/// Adds `pages`, links to them and `more` links, and tries that.
+fn with_links_to(shop: &Shop, pages: &[(&str, &str)], more: &str) -> Value {
+    pages.iter().for_each(|(name, text)| shop.put(&format!("public/{name}.html"), text));
+    let links: String = pages.iter().map(|(name, _)| format!("<a href='/{name}'>{name}</a>")).collect();
+    shop.put("public/index.html", &format!("{INDEX}{links}{more}"));
+    tried(shop)
+}
+
 #[test]
-fn each_kind_of_fault_is_found_and_what_another_origin_would_serve_is_none() {
+fn each_kind_of_fault_is_found() {
     let Some(shop) = shop(CONFIG) else { return };
     let pages = [
         ("fails", "throw"),
@@ -60,18 +68,8 @@ fn each_kind_of_fault_is_found_and_what_another_origin_would_serve_is_none() {
         ("routed", "<h1>404 - Not Found</h1>"),
         ("script", "<p>a</p><script src='/gone.js'></script>"),
         ("throws", "<p>a</p><script>documnt.title</script>"),
-        (
-            "charts",
-            "<script src='https://charts.invalid/chart.js'></script><script>new Chart(); fetch('https://a.invalid')</script>",
-        ),
-        ("late", "<script>setTimeout(() => document.body.append('Here'), 900)</script><body>"),
-        ("polls", "<p>a</p><script>setInterval(() => fetch('/'), 20)</script>"),
     ];
-    pages.iter().for_each(|(name, text)| shop.put(&format!("public/{name}.html"), text));
-    let links: String = pages.iter().map(|(name, _)| format!("<a href='/{name}'>{name}</a>")).collect();
-    let idle = "<a href='/none' style='pointer-events: none'>Older</a><a href='/logout'>Log out</a>";
-    shop.put("public/index.html", &format!("{INDEX}{links}{idle}<a href='/gone'>Gone</a><a href='/next/a'>Next</a>"));
-    let visit = tried(&shop);
+    let visit = with_links_to(&shop, &pages, "<a href='/gone'>Gone</a>");
     let expected = [
         "/blank is blank",
         "/fails 500",
@@ -83,6 +81,23 @@ fn each_kind_of_fault_is_found_and_what_another_origin_would_serve_is_none() {
     assert_eq!(new_faults(&visit), expected, "{visit:#}");
     let all = visit.to_string();
     assert!(all.contains("no table of") && !all.contains("hunter2"), "{all}");
+}
+
+#[test]
+fn what_another_origin_would_serve_is_no_fault_and_a_tour_of_endless_pages_ends() {
+    let Some(shop) = shop(CONFIG) else { return };
+    let pages = [
+        (
+            "charts",
+            "<script src='https://charts.invalid/chart.js'></script><script>new Chart(); fetch('https://a.invalid')</script>",
+        ),
+        ("late", "<script>AbortSignal.timeout(2000).onabort = () => document.body.append('Here')</script><body>"),
+        ("polls", "<p>a</p><script>setInterval(() => fetch('/'), 20)</script>"),
+    ];
+    let idle = "<a href='/none' style='pointer-events: none'>Older</a><a href='/logout'>Log out</a>";
+    let visit = with_links_to(&shop, &pages, &format!("{idle}<a href='/next/a'>Next</a>"));
+    let all = visit.to_string();
+    assert!(new_faults(&visit).is_empty(), "{all}");
     assert!(all.contains("/polls never came to rest") && all.contains("ended at its bound"), "{all}");
 }
 

@@ -278,3 +278,25 @@ fn the_critic_is_told_which_files_a_person_saved() {
     let brief = chat.agent("lockgate:reviewer", "Review", "VERDICT: PASS");
     assert_has(&brief, "or ask to have it undone.\n  src/app.py\n\n");
 }
+
+#[test]
+fn a_check_is_not_told_to_drop_its_colours_and_they_are_read_past() {
+    let shop = Shop::new();
+    shop.put("check.sh", "test -z \"$NO_COLOR\" || exit 1\nif grep -rq BROKEN src; then printf '\\033[31mFAILED\\033[0m test_total\\n'; exit 1; fi\n");
+    shop.commit();
+    let chat = shop.trusted();
+    chat.write("src/app.py", "total = 2\n");
+    assert_eq!(chat.released(), "");
+    chat.write("src/app.py", "BROKEN = 1\n");
+    chat.held("FAILED test_total");
+}
+
+#[test]
+fn a_run_that_was_cleaned_away_is_not_taken_over() {
+    let shop = Shop::new();
+    shop.building().end();
+    shop.sh("git clean -fdq").ok();
+    let chat = shop.trusted();
+    chat.write("src/app.py", "total = 2\n");
+    assert_eq!(chat.released(), "");
+}
