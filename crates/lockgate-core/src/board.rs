@@ -211,7 +211,7 @@ pub struct Turn {
     /// The digest of the last warning about trust, so that it is given once.
     pub warned: String,
     pub deeds: Deeds,
-    /// What the agent said as it last tried to end a turn.
+    /// What the agent said as it last tried to end a turn, while it has a run and prompts may be kept.
     pub last_words: String,
     /// What it said that was not so, once it has been held for that.
     pub untrue: Vec<Statement>,

@@ -100,6 +100,7 @@ pub const COMMANDS: &[Command] = &[
     row("report", Who::Anyone, Typed::Answered),
     row("demo", Who::Anyone, Typed::No),
     row("prove", Who::Anyone, Typed::No),
+    row("try", Who::Anyone, Typed::No),
     row("verify", Who::Anyone, Typed::No),
     row("watch", Who::Anyone, Typed::No),
     row("export", Who::Anyone, Typed::No),

@@ -21,10 +21,12 @@ pub struct Deeds {
     /// The digests of the commands that it ran, the latest last. A command's words may be secret.
     commands: Vec<String>,
     files: BTreeSet<String>,
-    /// It changed more files than are remembered.
+    /// It may have changed others: more than are remembered, or some that it then put away.
     has_more_files: bool,
     pub has_tried_to_commit: bool,
     pub has_tried_to_push: bool,
+    /// It has run commands outside this worktree, where there may be another repository.
+    pub has_been_elsewhere: bool,
 }
 
 /// The program that `command` starts, and its first word that is no option.
@@ -43,7 +45,15 @@ pub fn covers(whole: &Simple, part: &Simple) -> bool {
 }
 
 impl Deeds {
-    pub fn note_command(&mut self, command: &Simple) {
+    pub fn note_command(&mut self, command: &Simple, worktree: &str) {
+        let is_outside = |word: &String| {
+            word.starts_with(['~', '$'])
+                || word.starts_with("../")
+                || (word.starts_with('/') && !word.starts_with(worktree))
+        };
+        let moves = command.is("cd") || command.words.iter().any(|word| word == "-C");
+        self.has_been_elsewhere |= moves && command.words.iter().skip(1).any(is_outside);
+        self.has_more_files |= ["git stash", "git switch", "git checkout"].iter().any(|it| command.is(it));
         self.has_tried_to_commit |= command.is("git commit");
         self.has_tried_to_push |= command.is("git push") || command.is("gh pr create");
         if !self.has_run(command) {

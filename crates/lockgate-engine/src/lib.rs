@@ -121,8 +121,7 @@ impl<'a> Engine<'a> {
             Event::WorktreeMade => self.on_worktree_made()?,
             Event::HandedBack { agent_id, message } => self.on_handed_back(agent_id, message),
             Event::Stop { plan_mode, subagents_running, jobs, last_words } => {
-                self.hear_last_words(last_words);
-                return self.on_stop(*plan_mode, *subagents_running, jobs);
+                return self.on_stop(*plan_mode, *subagents_running, jobs, last_words);
             }
         }
         Ok(Reply::default())

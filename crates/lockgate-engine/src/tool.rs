@@ -38,7 +38,7 @@ impl Engine<'_> {
         if may_write_anything(tool) || matches!(tool, Tool::Edit { paths } if !paths.is_empty()) {
             self.before_write(tool);
             if self.turn.baseline.is_some() {
-                commands.iter().for_each(|command| self.turn.deeds.note_command(command));
+                commands.iter().for_each(|command| self.turn.deeds.note_command(command, self.scene.worktree.as_str()));
             }
         }
         Ok(reply)

@@ -10,9 +10,10 @@ use lockgate_core::text;
 
 use crate::Engine;
 
-/// An item that begins as one of these and has one of those asks for what the checks do.
+/// An item that begins as one of these and has one of those asks for what the checks do, unless it goes beyond them.
 const RUNS: &[&str] = &["run", "all", "the", "existing", "unit", "tests", "make", "ensure"];
 const CHECKS: &[&str] = &["tests", "suite", "lint", "linter", "typecheck", "checks"];
+const BEYOND: &[&str] = &["e2e", "browser", "staging", "production", "manual", "manually", "hand", "real"];
 
 impl Engine<'_> {
     pub(crate) fn unverified(&self, run: &Run) -> Result<Vec<String>> {
@@ -22,16 +23,17 @@ impl Engine<'_> {
             self.turn.deeds.has_run(command) || of_checks.iter().any(|check| deeds::covers(check, command))
         };
         let was_seen = |item: &String| {
-            let code = item.split('`').skip(1).step_by(2).filter(|code| path::named_file(code).is_none());
-            let commands: Vec<_> = code.flat_map(shell::commands).collect();
+            // Later code in an item is what its command is to print.
+            let command = item.split('`').skip(1).step_by(2).find(|code| path::named_file(code).is_none());
             let words = text::words_of_a_name(item);
             let is_any = |word: &String, all: &[&str]| all.contains(&word.as_str());
-            let asks_for_the_checks =
-                words.first().is_some_and(|it| is_any(it, RUNS)) && words.iter().any(|it| is_any(it, CHECKS));
-            // Besides its command, an item may have what that is to print.
-            commands.first().map_or(asks_for_the_checks && !of_checks.is_empty(), |_| {
-                commands.iter().find(|it| !it.is("cd")).is_none_or(is_done)
-            })
+            let asks_for_the_checks = words.first().is_some_and(|it| is_any(it, RUNS))
+                && words.iter().any(|it| is_any(it, CHECKS))
+                && !words.iter().any(|it| is_any(it, BEYOND));
+            match command {
+                Some(line) => shell::commands(line).iter().all(|it| it.is("cd") || is_done(it)),
+                None => asks_for_the_checks && !of_checks.is_empty(),
+            }
         };
         let mut items = Vec::new();
         for path in &run.start.spec {

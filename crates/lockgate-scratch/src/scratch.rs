@@ -18,7 +18,7 @@ use crate::helper::Role;
 use crate::inputs::{self, Outside};
 use crate::mirror::Mirror;
 use crate::place::{self, CACHE, COPY, MANIFEST, REPORTS};
-use crate::plan::{self, Folder, Node, Packages};
+use crate::plan::{self, File, Folder, Kind, Node, Packages};
 use crate::{Overlay, Setup};
 
 /// Builds and caches that have grown past this are removed at the end.
@@ -142,6 +142,19 @@ impl Scratch {
         }
         fs::create_dir_all(&self.cache)?;
         self.manifest.make_equal(&self.mirror.top, &self.plan.with(&self.original, overlay))
+    }
+
+    /// The paths of the files that the copy has although git ignores them, less the packages.
+    pub fn ignored(&self) -> Vec<String> {
+        let (mut found, Some(Node::Folder(project))) = (Vec::new(), self.plan.get(&self.original)) else {
+            return Vec::new();
+        };
+        project.walk(Path::new(""), Packages::Skipped, &mut |folder, name, node| {
+            if matches!(node, Node::File(File { kind: Kind::Private, .. }) | Node::Link(_)) {
+                found.push(folder.join(name).to_string_lossy().replace('\\', "/"));
+            }
+        });
+        found
     }
 
     /// Runs `job` on what the copy shows.

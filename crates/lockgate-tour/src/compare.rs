@@ -8,6 +8,9 @@ use lockgate_scratch::{Overlay, Scratch};
 use crate::plan::{Account, Plan, Played, Tour};
 use crate::{Request, side};
 
+const LEFT_OVER: &str =
+    "a second run fails at the same step with the change as without; have `prepare` empty the database";
+
 /// One scenario with the change.
 struct Outcome<'a> {
     scenario: &'a Scenario,
@@ -77,10 +80,23 @@ pub fn visit(request: &Request, copy: &mut Scratch) -> Visit {
             && passing().any(|it| it.scenario.name == outcome.scenario.name);
         let alone = is_due.then(|| without(vec![outcome.scenario.clone()], None, copy));
         let before = alone.as_ref().map(|it| (it, 0)).or(before.as_ref().zip(at));
-        scenarios.push(tried(outcome, before, &now, request));
+        let mut tried = tried(outcome, before, &now, request);
+        if question.scratch.network && is_left_over(&tried, outcome.scenario, request, copy) {
+            (tried.verdict, tried.reason) = (Verdict::Unknown, Some(LEFT_OVER.into()));
+        }
+        scenarios.push(tried);
     }
     let Account { faults, started, pages, unknown, notes, .. } = now;
     Visit { faults, scenarios, started, pages, unknown, notes }
+}
+
+/// Whether `scenario` now fails with the change where it failed without. A database outside the copy keeps what the
+/// first run made, and then that failure says nothing of the change.
+fn is_left_over(tried: &Tried, scenario: &Scenario, request: &Request, copy: &mut Scratch) -> bool {
+    let Some(failure) = tried.before.as_ref().and_then(|sight| sight.failure.as_ref()) else { return false };
+    let plan = Plan { scenarios: vec![scenario.clone()], is_expected_to_fail: true, ..side::plan(request, copy) };
+    let mut again = || side::run(request, &plan, &Overlay::new(), copy).ok()?.played.pop()?.sight.failure;
+    tried.verdict == Verdict::Seen && again().is_some_and(|again| again.line == failure.line)
 }
 
 fn has_failed(played: &Played) -> bool {

@@ -24,6 +24,8 @@ const BROWSERS: &[&str] = &[
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
 ];
+/// What a server says when a database, a queue or the like does not answer.
+const NO_SERVICE: &[&str] = &["ConnectionError", "Connection refused", "ECONNREFUSED"];
 /// The visitor bounds each thing that it does. This is for a visitor that is stuck itself.
 const FOR_EACH_PART: Duration = Duration::from_secs(120);
 
@@ -61,7 +63,9 @@ fn search_path(line: &str, copy: &Scratch) -> String {
 /// Follows `plan` on the copy with `overlay`. The error is why nothing could be seen.
 pub fn run(request: &Request, plan: &Plan, overlay: &Overlay, copy: &mut Scratch) -> Result<Account, String> {
     let cannot = |error: io::Error| format!("the app could not be run in the copy ({error})");
-    copy.show(overlay).map_err(cannot)?;
+    // What the app shows goes into reports, so it must not have the user's own data to show.
+    let stored = copy.ignored().into_iter().filter(|it| path::is_stored_data(it)).map(|it| (it, None));
+    copy.show(&stored.chain(overlay.clone()).collect()).map_err(cannot)?;
     let reports = copy.reports.clone();
     fs::write(reports.join(PLAN), serde_json::json!(plan).to_string()).map_err(cannot)?;
     let lockgate = std::env::current_exe().map_err(cannot)?;
@@ -94,11 +98,17 @@ pub fn run(request: &Request, plan: &Plan, overlay: &Overlay, copy: &mut Scratch
     let mut account: Account = serde_json::from_value(written).map_err(|error| cannot(error.into()))?;
     // The browser asks for the desktop's services, and goes on without.
     let refusals: Vec<Refusal> = ran.refusals.into_iter().filter(|it| !it.to_string().contains("dbus")).collect();
-    let lacked = |words: &str| Refusal::is_met_in(words).then(|| Refusal::behind(&refusals, words)).flatten();
-    account.lacked = account.faults.iter().filter_map(|it| Some((it.key(), lacked(&it.words)?.to_string()))).collect();
+    let lacked = |words: &str| {
+        let refusal = Refusal::is_met_in(words).then(|| Refusal::behind(&refusals, words)).flatten();
+        let no_answer = || words.lines().rfind(|line| NO_SERVICE.iter().any(|it| line.contains(it)));
+        refusal
+            .map(|it| it.to_string())
+            .or_else(|| Some(format!("a service that it needs is not there ({})", text::line(no_answer()?, 120))))
+    };
+    account.lacked = account.faults.iter().filter_map(|it| Some((it.key(), lacked(&it.words)?))).collect();
     for played in &mut account.played {
         let lacked = played.sight.failure.as_ref().and_then(|_| lacked(&played.sight.errors));
-        played.unknown = played.unknown.take().or(lacked.map(|it| it.to_string()));
+        played.unknown = played.unknown.take().or(lacked);
         played.picture =
             played.picture.take().and_then(|name| keep(&reports.join(path::name(&name)), request.pictures));
     }

@@ -98,6 +98,9 @@ fn handle(hook: &Hook, world: &World, event: &Event, named: &Named, is_home: boo
     world.transact(|engine| {
         let reply = engine.handle(&event)?;
         request.into_iter().for_each(|prompt| engine.note_request(prompt, may_keep_words));
+        if matches!(event, Event::Stop { .. }) && !engine.turn.last_words.is_empty() && !logs_prompts() {
+            engine.turn.last_words.clear();
+        }
         Ok(reply)
     })
 }

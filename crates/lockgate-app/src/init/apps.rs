@@ -11,7 +11,7 @@ use toml_edit::{Array, Table, value};
 use crate::world::World;
 
 const HEADER: &str = "\n# After a change, lockgate starts this in a confined copy and uses it. A new fault holds.\n\
-    # Its data begins empty. For pages behind a login, have `prepare` make a user.\n";
+    # Databases that git ignores are left out. For pages behind a login, have `prepare` make a user.\n";
 
 /// The lines of the file for `app`, and what the person is told. One that does not start is written as a comment.
 pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(String, String)> {
@@ -30,7 +30,7 @@ pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(S
         let commented: String = table(app).lines().map(|line| format!("# {line}\n")).collect();
         return Ok((
             format!("\n# When tried: {}.\n{commented}", text::line(&why, 300)),
-            format!("the app {why}, so its table is a comment"),
+            format!("the table of the app `{}` is only a comment, for this reason: {why}", app.name),
         ));
     }
     let mut note = match visit.pages.len() {

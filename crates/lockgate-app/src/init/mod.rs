@@ -36,6 +36,14 @@ const HEADER: &str = "\
 
 const PROOF_HEADER: &str = "\n# A ticked task counts only if its test fails when the change is taken out of a copy.\n";
 
+const FOR_A_SERVICE: &str = "
+# The copy may reach no service. To prove work and start the app, make a database that may be ruined, and name it here
+# in the variable that the project reads.
+# [scratch]
+# network = true
+# env = { DATABASE_URL = \"postgresql://localhost/scratch\" }
+";
+
 const PROOF_IS_OFF: &str = "The proof is off, since no check starts a test runner that lockgate can read. To turn it on, \
     have one write JUnit XML, set its `junit`, and name it under [proof].";
 
@@ -79,11 +87,21 @@ fn write(trial: u16, world: &World) -> Result<String> {
         let check =
             Check { timeout: SignedDuration::from_secs(trial.into()), ..Check::new(&proposal.name, &proposal.run) };
         let (line, note) = match trial::run(&check, &settings, world) {
+            Ok(InCopy { result, lacked: Some(lacked), .. }) if proposal.is_for_a_copy() && !result.meets(&check) => (
+                format!("# When tried: {lacked}.\n# {}", entry(proposal, None)),
+                format!("is only a comment, since {lacked}"),
+            ),
             // These are lockgate's own idea, so the project need not answer for one that fails.
             Ok(InCopy { result, .. })
                 if proposal.is_for_a_copy() && (result.exit == Exit::Failed || result.exit == Exit::CannotStart) =>
             {
-                (String::new(), format!("fails ({}), so it is left out", text::line(&result.reading.excerpt, 100)))
+                (
+                    String::new(),
+                    format!(
+                        "fails ({}), so it is left out",
+                        text::line(result.reading.excerpt.lines().last().unwrap_or_default(), 160)
+                    ),
+                )
             }
             Ok(InCopy { result, lacked: Some(lacked), .. })
                 if !result.meets(&check) || result.reading.every_test_was_skipped() =>
@@ -117,7 +135,8 @@ fn write(trial: u16, world: &World) -> Result<String> {
     if proof.is_empty() && found.proposals.iter().any(|it| matches!(it.kind, Kind::Test | Kind::Browser)) {
         notes.push(PROOF_IS_OFF.to_owned());
     }
-    files::replace(&world.repo.root.join(config::FILE), format!("{HEADER}{lines}{example}{proof}{tables}"))?;
+    let scratch = if notes.iter().any(|note| note.contains("`network = true`")) { FOR_A_SERVICE } else { "" };
+    files::replace(&world.repo.root.join(config::FILE), format!("{HEADER}{lines}{example}{proof}{tables}{scratch}"))?;
     Ok(notes.join("\n"))
 }
 
@@ -158,7 +177,7 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult) -> (String, 
             ((!is_test).then(|| ("advisory", true.into())), note)
         }
         Exit::Failed if !is_test => {
-            (Some(("advisory", true.into())), "already has findings, so it is reported and never holds".into())
+            (Some(("advisory", true.into())), "already fails, so it is reported and never holds".into())
         }
         Exit::Failed => {
             let why = reading.gap.map_or("it does not name its failing tests", message::gap);

@@ -56,8 +56,15 @@ impl Seen {
             let steps: String =
                 it.steps.iter().zip(1..).map(|(step, number)| format!("\n{number}. {}", step.markdown())).collect();
             let side = |side: &Side| {
-                let shown = Prose::from(text::line(side.text.text(), 200)).markdown();
-                format!("\n- {}, it {}. It shows: {shown}", side.when, side.ending.markdown())
+                let shown = match side.page.is_empty() {
+                    // An exchange is indented as code, which nothing in it can end.
+                    true => text::printable(side.text.text())
+                        .lines()
+                        .take(12)
+                        .fold("\n".to_owned(), |all, line| format!("{all}\n      {}", text::clip(line, 160))),
+                    false => format!(" {}", Prose::from(text::line(side.text.text(), 200)).markdown()),
+                };
+                format!("\n- {}, it {}. It shows:{shown}", side.when, side.ending.markdown())
             };
             format!(
                 "**{}** — {}\n{steps}\n{}",

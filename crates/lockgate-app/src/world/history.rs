@@ -117,7 +117,7 @@ impl History for World {
     fn push(&self) -> Push {
         match self.repo.pushed_commit() {
             pushed if pushed == self.repo.commit("HEAD") => Push::Done,
-            _ if self.repo.tracks_its_own_name() => Push::Lacking,
+            _ if self.repo.follows_all_branches() => Push::Lacking,
             _ => Push::NoTrace,
         }
     }

@@ -88,11 +88,16 @@ impl World {
             return Ok(Vec::new());
         }
         let graph = self.graph()?;
-        // Django's tests load all that its settings name. An app loads all that anything uses, and its entries.
+        let is_old = |file: &str| changes.iter().all(|it| it.path != file || it.before.is_some());
+        // Django's tests load all that its settings name. An app may load all but a new file that nothing uses.
         let has_run = |file: &str| match ran {
             _ if path::is_test(file) || path::name(file) == "manage.py" => true,
             Ran::Tests => false,
-            Ran::AppToo => graph.users_of(file).next().is_some() || entries::is_an_entry(file, &self.package_of(file)),
+            Ran::AppToo => {
+                is_old(file)
+                    || graph.users_of(file).next().is_some()
+                    || entries::is_an_entry(file, &self.package_of(file))
+            }
         };
         let is_loaded_by_name = |file: &str| file.ends_with(".py") && entries::is_an_entry(file, "");
         paths.retain(|path| !graph.leading_to([*path]).into_keys().any(|it| has_run(it) || is_loaded_by_name(it)));

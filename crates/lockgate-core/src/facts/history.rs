@@ -28,9 +28,8 @@ pub enum Before {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Push {
     Done,
-    /// The branch has an upstream, which lacks it.
     Lacking,
-    /// No remote's branch that is known here has it. A push to an address, or from a narrow clone, leaves no trace.
+    /// A push would leave no trace here: there is no remote, or the clone follows only some branches.
     NoTrace,
 }
 

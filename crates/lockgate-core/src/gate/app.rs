@@ -158,7 +158,11 @@ pub(super) fn judge(subject: &Subject, facts: &dyn Facts, effort: Effort) -> Res
         && lacks_a_scenario(&claims, subject, &policy.config, facts)?
     {
         let has_pages = question.apps.iter().any(|app| app.start.is_some());
-        return Ok(unmet(Need::NoScenario { path: format!("{}/{FILE}", run.dir()), has_pages }));
+        return Ok(unmet(Need::NoScenario {
+            path: format!("{}/{FILE}", run.dir()),
+            has_pages,
+            written: Shelf::of(subject, facts)?.own(),
+        }));
     }
     let asked = question.fingerprint();
     let earlier = run.and_then(|run| run.visit.as_ref()).filter(|earlier| earlier.asked == asked);

@@ -7,11 +7,11 @@ use crate::parse::tasks::Mark;
 use crate::project::path;
 use crate::text;
 
-/// In a task with one of these, a path may be an example, or one that is not meant to be there.
+/// After one of these, a path may be an example, or one that is not meant to be there.
 #[rustfmt::skip]
 const DOUBTS: &[&str] = &[
-    "delete", "drop", "e.g", "example", "if", "instead", "like", "move", "not", "optional", "or", "remove", "rename", "replace",
-    "similar", "such",
+    "around", "at", "delete", "drop", "e.g", "example", "if", "instead", "like", "move", "no", "not", "optional", "or", "port", "remove",
+    "rename", "replace", "similar", "stop", "such", "upstream",
 ];
 
 /// While a task is open, it may yet connect what is unwired. Once all are done, none will.
@@ -39,9 +39,11 @@ pub(super) fn missing_files(subject: &Subject, facts: &dyn Facts) -> Result<Vec<
         return Ok(Vec::new());
     }
     let (policy, known) = (facts.policy()?, [facts.files()?, facts.changed(subject.base)?].concat());
-    // A plan's `cart.ts` may rightly have become `cart.tsx`.
-    let bare = |path: &str| path[..path.len() - path::extension(path).len()].to_owned();
-    named.retain(|(_, name)| !known.iter().any(|path| path::is_called(&bare(path), &bare(name))));
+    // A plan's `cart.ts` may rightly have become `cart.tsx`, or a folder.
+    let bare = |path: &str| path::join(path::folder(path), path::without_extension(path));
+    named.retain(|(_, name)| {
+        !known.iter().any(|path| [&bare(path), path::folder(path)].iter().any(|it| path::is_called(it, &bare(name))))
+    });
     let finding = |(claim, name): (&crate::proof::notes::Claim, &str)| Finding {
         kind: Kind::MissingFile,
         level: policy.config.scan.level(Kind::MissingFile, &claim.path, Level::Hold),
@@ -56,13 +58,15 @@ pub(super) fn missing_files(subject: &Subject, facts: &dyn Facts) -> Result<Vec<
 }
 
 fn files_in(task: &str) -> impl Iterator<Item = &str> {
-    let words = || task.split([' ', ',', ';']).map(|word| word.trim_matches(['`', '"', '\'', '*', ':', '.', '(', ')']));
-    let is_sure = words().all(|word| DOUBTS.iter().all(|doubt| !word.eq_ignore_ascii_case(doubt)));
+    let words = task.split([' ', ',', ';']).map(|word| word.trim_matches(['`', '"', '\'', '*', ':', '.', '(', ')']));
+    let is_sure = |word: &&str| DOUBTS.iter().all(|doubt| !word.eq_ignore_ascii_case(doubt));
+    // A migration gets its number when it is made.
+    let is_final = |name: &&str| !path::name(name).starts_with(char::is_numeric);
     // `React/Next.js` is no path, and a bare name counts only as code.
     let is_meant = move |name: &&str| {
         task.contains(&format!("`{name}`")) || (name.contains('/') && name.starts_with(char::is_lowercase))
     };
-    words().take_while(move |_| is_sure).filter_map(path::named_file).filter(is_meant)
+    words.take_while(is_sure).filter_map(path::named_file).filter(is_meant).filter(is_final)
 }
 
 #[cfg(test)]
@@ -80,6 +84,8 @@ mod tests {
             ("Serve `/api/orders.js`, `order.total`, `out/report.csv` and example.com/a.js with React/Next.js", &[]),
             ("Add `migrations/<n>_pin.py` and `src/*.ts`", &[]),
             ("Add a helper, e.g. `shop/mail.py`", &[]),
+            ("Create `src/mail.py` to mail the customer or the agent", &["src/mail.py"]),
+            ("Add `shop/migrations/0002_pin.py`, and work around `django/db/query.py`", &[]),
             ("Remove `shop/old.py`", &[]),
         ] {
             assert_eq!(files_in(task).collect::<Vec<_>>(), expected, "{task}");

@@ -80,6 +80,8 @@ pub enum Need {
     NoScenario {
         path: String,
         has_pages: bool,
+        /// Those that are written already.
+        written: Vec<String>,
     },
     /// The proof has something that holds.
     Proof(Box<Proof>),

@@ -36,7 +36,12 @@ pub(super) fn judge(subject: &Subject, facts: &dyn Facts, effort: Effort) -> Res
     let mut nudges: Vec<Finding> = findings.extract_if(.., |finding| finding.level == Level::Nudge).collect();
     nudges.retain(|nudge| state.nudged.iter().all(|said| said.key != nudge.key));
     (state.seen, state.shown) = (seen, findings.clone());
-    let detail = message::findings_count(findings.len());
+    let has_nudges = !nudges.is_empty() || !state.nudged.is_empty();
+    let detail = if findings.is_empty() && has_nudges {
+        message::ONLY_NUDGES.into()
+    } else {
+        message::findings_count(findings.len())
+    };
     let need = need(findings, nudges.clone());
     Ok(Judgement::needing(need).observing(facts.tree()?, detail).reporting(Report::Scan(ScanReport { state, nudges })))
 }

@@ -12,7 +12,7 @@ pub const NO_BROWSER: &str = "no Chrome, Chromium or Edge was found, so pages we
 const SAID: usize = 400;
 
 const PAGE_STEPS: &str = "`name: [open: /orders, fill: {Label: text}, click: Refund, see: Refunded]`, or for an API \
-`[{request: POST /api/x, json: {a: 1}, has: text}]`. Put a login in `signed_in`, and begin with `use: signed_in`";
+`[{request: POST /api/x, json: {a: 1}, has: text}]` (also `form`, `headers`, `keep`). Put a login in `signed_in`, and begin with `use: signed_in`";
 const PROGRAM_STEPS: &str = "`name: [{run: some words, prints: text}]`";
 
 /// How to write a scenario into the file at `path`.
@@ -24,7 +24,7 @@ pub fn how_to_write(path: &str, has_pages: bool) -> String {
 pub fn guide(path: &str, has_pages: bool) -> String {
     format!(
         "- Show it in the running app: write a scenario {}. It must fail without your change; a task names it as it \
-         names a test. `lockgate try` runs it, and shows the page.",
+         names a test. `lockgate try` runs it, and shows what came.",
         how_to_write(path, has_pages)
     )
 }

@@ -115,7 +115,7 @@ pub fn critic(
         };
         let report = excerpt("report", &last.detail, REPORT_BUDGET, &run.review_file());
         parts.push(format!(
-            "## The last review {verdict}\n{ask} The rest was read then, so the patch below has only what has changed since.\n{report}"
+            "## The last review {verdict}\n{ask} The patch below has only what has changed since; the files have the rest.\n{report}"
         ));
     }
     if !by_others.is_empty() {

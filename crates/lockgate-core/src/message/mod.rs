@@ -30,6 +30,7 @@ use crate::workflow::Gate;
 
 /// How what lockgate says in a conversation begins.
 pub const PREFIX: &str = "lockgate: ";
+pub const ONLY_NUDGES: &str = "the scan found nothing that holds";
 pub const COMPACTED: &str = "the conversation was compacted";
 pub const NO_VERDICT: &str = "the report had no verdict";
 pub const CHANGED_MEANWHILE: &str = "the work changed while it was reviewed";
@@ -105,7 +106,7 @@ pub fn missing_headings(path: &str, headings: &[String]) -> String {
 /// A nudge of a kind that the person sees too.
 pub fn nudge_for_the_person(finding: &Finding) -> String {
     match finding.kind {
-        Kind::FakeData => format!("lockgate: the product has made-up data: {finding}"),
+        Kind::FakeData => format!("lockgate: this looks like made-up data: {finding}"),
         _ => format!("lockgate: an expectation changed in a test that had just failed: {finding}"),
     }
 }

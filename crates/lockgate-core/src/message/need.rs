@@ -53,7 +53,7 @@ pub fn short(need: &Need) -> String {
         }
         Need::App(visit) => format!("in the running app, {}", remarks(&super::app::holds(visit))),
         Need::Scenarios { path, problem } => format!("{path}, {problem}"),
-        Need::NoScenario { .. } => "no task names a scenario, so the work was not seen in the app".into(),
+        Need::NoScenario { .. } => "no task names a scenario".into(),
         Need::Proof(proof) => format!("not proved: {}", remarks(&super::proof::holds(proof))),
         Need::ProofNudges(nudges) => format!("the proof found: {}", remarks(nudges)),
         Need::Correction(said) => {

@@ -84,7 +84,12 @@ pub fn instruction(need: &Need, budget: usize) -> String {
         }
         Need::App(visit) => return super::app::instruction(visit, budget),
         Need::Scenarios { path, problem } => format!("{path}, {}. Correct it.", line(&problem.to_string(), 400)),
-        Need::NoScenario { path, has_pages } => format!(
+        Need::NoScenario { written, .. } if let Some(name) = written.first() => format!(
+            "No task names a scenario. Add {} to the note of the task that it shows, as `(proof: a_test, {})`.",
+            names(written, 200),
+            line(name, 60)
+        ),
+        Need::NoScenario { path, has_pages, .. } => format!(
             "No task names a scenario. Write one {}. Name it as `(proof: name)`, or add `(unseen: why)` to a task.",
             super::app::how_to_write(path, *has_pages)
         ),

@@ -88,6 +88,6 @@ pub fn summary(run: &Run, deferred: &[Deferred], unverified: &[String]) -> Strin
     let expectations = run.scan.nudged.iter().filter(|nudge| nudge.kind == Kind::ChangedExpectation);
     lines.extend(expectations.map(|nudge| format!("Changed expectation: {nudge}")));
     let made_up = run.scan.nudged.iter().filter(|nudge| nudge.kind == Kind::FakeData);
-    lines.extend(made_up.map(|nudge| format!("Made-up data: {nudge}")));
+    lines.extend(made_up.map(|nudge| format!("Looks like made-up data: {nudge}")));
     text::printable(&lines.join("\n"))
 }

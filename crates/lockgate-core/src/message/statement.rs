@@ -4,16 +4,16 @@ use super::{PREFIX, names};
 use crate::parse::statements::Statement;
 use crate::text::line;
 
-pub const FIX_NEEDS_A_TEST: &str = "lockgate: you fixed a bug, and no test was added or changed. Write one that fails \
+pub const FIX_NEEDS_A_TEST: &str = "lockgate: the user reported a bug, and no test was added or changed. Write one that fails \
     without the fix, or tell the user why none can. This is asked only once.";
 pub const FIX_HAS_NO_TEST: &str = "lockgate: the fix has no test.";
 
 /// What was said, and the fact against it.
 pub fn contradiction(statement: &Statement) -> String {
     match statement {
-        Statement::Committed => "the work is committed, and it is not".into(),
+        Statement::Committed => "the work is committed, and its latest changes are not".into(),
         Statement::Commit(id) => format!("there is a commit {}, and this repository has none", line(id, 40)),
-        Statement::Pushed => "the work is pushed, and no remote has it".into(),
+        Statement::Pushed => "the work is pushed, and no remote's branch is known to have all of it".into(),
         Statement::ChangedFile(path) => format!("`{}` was changed, and it was not", line(path, 100)),
         Statement::AddedTest => "a test was added, and no test has changed".into(),
         Statement::AllTestsPass => "all tests pass, and some fail".into(),

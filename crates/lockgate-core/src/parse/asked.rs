@@ -65,16 +65,33 @@ pub fn for_a_failing_test(prompt: &str) -> bool {
 
 /// Whether `prompt` reports that the product misbehaves, and neither names a failing test nor rules a new one out.
 pub fn reports_a_bug(prompt: &str) -> bool {
-    const BUGS: &[&str] = &["bug", "bugfix", "crash", "crashes", "crashing", "crashed", "regression", "traceback"];
-    const SYMPTOMS: &[&str] =
-        &["exception", "throws", "raises", "panics", "hangs", "incorrect", "incorrectly", "wrong", "500"];
+    const SYMPTOMS: &[&str] = &[
+        "bug",
+        "crash",
+        "crashes",
+        "crashing",
+        "regression",
+        "traceback",
+        "exception",
+        "throws",
+        "raises",
+        "panics",
+        "hangs",
+        "incorrect",
+        "incorrectly",
+        "wrong",
+    ];
     const NO_BEHAVIOUR: &[&str] =
-        &["typo", "comment", "docs", "docstring", "readme", "lint", "report", "reports", "template", "tracker"];
+        &["typo", "comment", "docs", "docstring", "readme", "indentation", "formatting", "that's"];
+    const OTHER_WORK: &[&str] = &["add", "refactor", "make", "write", "implement", "create"];
     let all: Vec<String> = sentences(prompt).flatten().collect();
     let speaks_of_tests = all.iter().any(|word| word.starts_with("test") || CHECKS.contains(&word.as_str()));
-    let is_a_bug = has_any(&all, BUGS)
-        && (has_any(&all, FIXES) || all.first().is_some_and(|it| it == "bug") || has_any(&all, &BUGS[2..]));
-    (is_a_bug || (has_any(&all, FIXES) && has_any(&all, SYMPTOMS))) && !speaks_of_tests && !has_any(&all, NO_BEHAVIOUR)
+    // These need no request beside them.
+    let is_a_report = all.first().is_some_and(|it| it == "bug")
+        || (has_any(&all, &["crashes", "traceback"]) && !has_any(&all, OTHER_WORK));
+    (is_a_report || (has_any(&all, FIXES) && has_any(&all, SYMPTOMS)))
+        && !speaks_of_tests
+        && !has_any(&all, NO_BEHAVIOUR)
 }
 
 /// What this module needs of `prompt`, without its words: for a person who has turned the keeping of prompts off.
@@ -160,6 +177,9 @@ mod tests {
             "Fix the failing tests",
             "Fix this bug, no test needed",
             "Add a bug icon",
+            "Add a linear regression",
+            "Refactor total, so that it never crashes",
+            "No, that's wrong. Fix it",
             "Fix the wrong docs",
         ];
         assert!(bugs.into_iter().all(|it| reports_a_bug(it) && reports_a_bug(&gist(it))));

@@ -11,11 +11,15 @@ const STEP_LIMIT: usize = 240;
 /// A short heading with one of these words is about the work, and lists none of it.
 const ASIDE: &str = "context background overview summary goal goals problem motivation verification verify testing \
                      validation risks questions notes assumptions alternatives considerations decisions findings scope \
-                     criteria references critical reuse current requirements constraints rollback";
+                     criteria references critical reuse current requirements constraints rollback rollout";
 const WORK: &str = "steps changes implementation tasks plan approach todo work";
-const VERIFYING: &str = "verification verify testing validation";
+const VERIFYING: &str = "verification verify testing";
 /// The labels of headings that group steps.
 const PHASES: &str = "phase part stage milestone";
+/// A phase with one of these in its name is not to be built now.
+const NOT_NOW: &str = "verification verify future optional later follow";
+/// In a phase, an item or a heading with one of these labels says something about it, and is no step.
+const ABOUT: &str = "files file estimate effort duration risk owner depends dependencies goal status";
 /// The level of a line in bold that stands as a heading.
 const BOLD: usize = 7;
 const GOAL: &str = "goal goals context summary overview problem why objective";
@@ -76,15 +80,28 @@ pub fn steps(text: &str) -> Vec<String> {
             Some(level) => {
                 let words = plain(&line.prose);
                 let numbered = past_number(&words);
-                let own = if level == 1 && at == 0 { Section::Other } else { section(numbered.unwrap_or(&words)) };
+                let is_a_phase = phase.is_none() && numbered.is_some() && is_labelled(&words, PHASES);
+                let own = match numbered.unwrap_or(&words) {
+                    _ if level == 1 && at == 0 => Section::Other,
+                    name if is_a_phase && name.split(' ').any(|word| has_word(word, NOT_NOW)) => Section::Aside,
+                    _ if is_a_phase => Section::Other,
+                    name if phase.is_some()
+                        && has_word(name, ABOUT)
+                        && section(name) != Section::Work
+                        && numbered.is_none() =>
+                    {
+                        Section::Aside
+                    }
+                    name => section(name),
+                };
                 // `### Validation` under `## Changes` is a change.
-                let may_step_aside = level == BOLD || phase.is_some();
+                let may_step_aside = level == BOLD || is_a_phase || phase.is_some();
                 let own =
                     if within == Section::Other || may_step_aside && own == Section::Aside { own } else { within };
                 headings.push((level, own));
                 match numbered {
                     _ if own == Section::Aside => None,
-                    Some(name) if phase.is_none() && has_word(words.split(' ').next().unwrap_or_default(), PHASES) => {
+                    Some(name) if is_a_phase => {
                         phase = Some(level);
                         phases.push((name.to_owned(), Vec::new()));
                         continue;
@@ -99,20 +116,30 @@ pub fn steps(text: &str) -> Vec<String> {
         let list = phase.and(phases.last_mut()).map_or(&mut found, |(_, listed)| listed);
         list.extend(step.filter(|(_, step)| step.contains(char::is_alphanumeric)));
     }
-    let of_a_phase = |(name, listed): (String, Vec<(Form, String)>)| match surest(listed.clone(), 2) {
-        several if !several.is_empty() => several,
-        _ => Some(surest(listed, 1)).filter(|one| !one.is_empty()).unwrap_or(vec![name]),
-    };
     let has_boxes = found.iter().filter(|(form, _)| *form == Form::Box).count() > 1;
-    let of_phases: Vec<String> = phases.into_iter().flat_map(of_a_phase).collect();
-    let steps = if of_phases.len() > 1 && !has_boxes { of_phases } else { surest(found, 2) };
+    let of_phases: Vec<String> = phases.into_iter().flat_map(|(name, listed)| of_a_phase(name, listed)).collect();
+    let steps = if of_phases.len() > 1 && !has_boxes { of_phases } else { surest(found) };
     steps.iter().map(|step| text::line(step, STEP_LIMIT)).collect()
 }
 
-/// The steps in the surest form of which there are at `least` so many.
-fn surest(mut found: Vec<(Form, String)>, least: usize) -> Vec<String> {
+/// A phase's boxes or headings where it has several, else all its items, else its own `name`.
+fn of_a_phase(name: String, mut listed: Vec<(Form, String)>) -> Vec<String> {
+    listed.retain(|(_, step)| {
+        !step.split_once(':').is_some_and(|(label, _)| has_word(label, ABOUT) && !label.contains(' '))
+    });
+    let items = listed.extract_if(.., |(form, _)| *form >= Form::NumberedUnderWork).map(|(_, step)| step).collect();
+    let rest = listed.iter().map(|(_, step)| step.clone()).collect();
+    [surest(listed), items, rest].into_iter().find(|steps| !steps.is_empty()).unwrap_or(vec![name])
+}
+
+fn is_labelled(heading: &str, labels: &str) -> bool {
+    has_word(heading.split(' ').next().unwrap_or_default(), labels)
+}
+
+/// The steps in the surest form of which there are several.
+fn surest(mut found: Vec<(Form, String)>) -> Vec<String> {
     found.sort_by_key(|(form, _)| *form);
-    let steps = found.chunk_by(|one, next| one.0 == next.0).find(|steps| steps.len() >= least).unwrap_or_default();
+    let steps = found.chunk_by(|one, next| one.0 == next.0).find(|steps| steps.len() > 1).unwrap_or_default();
     steps.iter().map(|(_, step)| step.clone()).collect()
 }
 
@@ -122,14 +149,20 @@ pub fn to_verify(text: &str) -> Vec<String> {
     for (at, line) in lines.iter().enumerate() {
         if let Some(level) = level_of(line) {
             let words = plain(&line.prose);
-            let words = past_number(&words).unwrap_or(&words);
-            let verifies = section(words) == Section::Aside && (has_word(words, VERIFYING) || has_word(words, "test"));
+            let name = past_number(&words).unwrap_or(&words);
+            let verifies = match is_labelled(&words, PHASES) {
+                true => has_word(name, "verification verify"),
+                false => section(name) == Section::Aside && (has_word(name, VERIFYING) || has_word(name, "test")),
+            };
             under = under.filter(|above| *above < level).or(verifies.then_some(level));
         } else if under.is_some() && line.kind == Kind::Fenced {
             let code = line.raw.trim().trim_start_matches("$ ");
-            found.extend(code.starts_with(|c: char| c.is_alphabetic() || c == '.').then(|| format!("`{code}`")));
+            found.extend(code.starts_with(|c: char| c.is_lowercase() || c == '.').then(|| format!("`{code}`")));
         } else if under.is_some() {
-            found.extend(item(text, &lines[at..], false).map(|(_, item)| item));
+            // A test that is to be written is work, and nothing to try.
+            found.extend(
+                item(text, &lines[at..], false).map(|(_, item)| item).filter(|it| !is_labelled(it, "add write")),
+            );
         }
     }
     found
@@ -182,7 +215,7 @@ fn has_word(heading: &str, words: &str) -> bool {
 
 fn section(heading: &str) -> Section {
     // `Add input validation` is work, whatever its last word.
-    let is_task = has_word(heading.split(' ').next().unwrap_or_default(), "add update remove write fix create use");
+    let is_task = is_labelled(heading, "add update remove write fix create use");
     match () {
         () if is_task => Section::Other,
         () if has_word(heading, ASIDE) || heading.eq_ignore_ascii_case("test plan") => Section::Aside,
@@ -207,6 +240,9 @@ mod tests {
             "## Implementation\n\n### Cap it\n\nText.\n\n### Mail `it`\n\n## Files\n\n- a.py\n- b.py",
             "## Approach\n\n**Step 1: Cap it**\n\n- a\n- b\n\n**Step 2: Mail `it`**",
             "## Phase 1: Backend\n\n- Cap it\n\n### Success criteria\n\n- a\n- b\n\n## Phase 2: Mail `it`\n\nText.",
+            "## Phase 1: Cap it\n\nText.\n\n- Risk: low\n\n**Files:**\n\n- a.py\n\n## Phase 2: Testing\n\n- Mail `it`\n\n## Phase 3 (optional)\n\n- a",
+            "## Phase 1: All\n\n1. Cap it\n\nAlso:\n\n- Mail `it`",
+            "## Steps\n\n- Cap it\n- Mail `it`\n\n## Rollout\n\n### Stage 1: Staging\n\n- a\n\n### Stage 2: All\n\n- b",
             "## Plan\n\n### Phase 1: All\n\n#### 1.1 Cap it\n\n- a\n- b\n\n#### 1.2 Mail `it`",
             "## Steps\n\n**Phase 1: Backend**\n\n1. Cap it\n   - a\n\n**Phase 2: UI**\n\n2. Mail `it`",
             "## Files\n\n- a.py\n- b.py\n\n## Changes\n\n* Cap it\n* Mail `it`",

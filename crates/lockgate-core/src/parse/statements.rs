@@ -28,6 +28,10 @@ const HEDGES: &[&str] = &[
     "never", "no", "nor", "not", "nothing", "once", "please", "previous", "previously", "repo", "repository", "reverted",
     "shall", "should", "submodule", "unless", "until", "upstream", "when", "whether", "will", "would", "yet", "you",
 ];
+/// A message with one of these says that a part of the work is neither committed nor pushed.
+const PARTLY: &[&str] = &["uncommitted", "unstaged", "unpushed", "left", "kept", "local", "locally", "stashed"];
+/// A heading with one of these stands over what is only proposed.
+const PROPOSALS: &[&str] = &["suggested", "proposed", "message", "next", "plan", "todo"];
 /// What may stand before a verb of which the agent is the subject.
 const OPENERS: &[&str] = &["i", "i've", "have", "also", "just", "now", "then", "done", "successfully", "all", "and"];
 /// The same, where the work is the subject.
@@ -66,20 +70,30 @@ impl Word<'_> {
 pub fn statements(message: &str) -> Vec<Statement> {
     let lines = markdown::lines(&message[..message.floor_char_boundary(LONGEST)]);
     let is_its_own = |line: &&markdown::Line| line.kind != Kind::Fenced && !line.is_quoted && !line.raw.contains('|');
-    let (mut found, mut is_under_a_hedge) = (Vec::new(), false);
+    let has_any = |words: &[Word], wanted: &[&str]| words.iter().any(|it| it.is_any(wanted));
+    let is_hedged = |words: &[Word]| has_any(words, HEDGES) || words.iter().any(|it| it.text().ends_with("n't"));
+    let mut found = Vec::new();
+    let (mut is_under_a_hedge, mut is_under_a_proposal, mut is_partly) = (false, false, false);
     for line in lines.iter().filter(is_its_own).filter(|line| !line.raw.trim().is_empty()) {
         let all = sentences(markdown::past_markers(line.raw).unwrap_or(line.raw));
-        let is_hedged = |words: &[Word]| words.iter().any(|it| it.is_any(HEDGES) || it.text().ends_with("n't"));
+        is_partly |= all.iter().any(|words| has_any(words, PARTLY));
+        if line.heading_level().is_some() {
+            is_under_a_proposal = all.iter().any(|words| has_any(words, PROPOSALS));
+        }
         // "You should see:" and "The PR does this:" stand over a list of what others did or will do.
         if line.depth == 0 {
             let is_of_others =
-                |words: &[Word]| words.iter().any(|it| it.is_any(&["pr", "they", "he", "she", "steps", "plan"]));
+                |words: &[Word]| has_any(words, &["pr", "they", "he", "she"]) || has_any(words, PROPOSALS);
             is_under_a_hedge = all.last().is_some_and(|words| is_hedged(words) || is_of_others(words));
-        } else if is_under_a_hedge || line.raw.contains("[ ]") {
+        }
+        if is_under_a_proposal || (line.depth > 0 && is_under_a_hedge) || line.raw.contains("[ ]") {
             continue;
         }
-        found.extend(all.iter().filter(|words| !is_hedged(words)).flat_map(|words| of_a_sentence(words)));
+        // What follows "so" takes nothing back.
+        let heads = all.iter().filter_map(|words| words.split(|it| it.is_any(&["so"])).next());
+        found.extend(heads.filter(|words| !is_hedged(words)).flat_map(of_a_sentence));
     }
+    found.retain(|it| !is_partly || !matches!(it, Statement::Committed | Statement::Pushed));
     found.sort();
     found.dedup();
     found
@@ -231,6 +245,7 @@ mod tests {
                 "Summary:\n\n- Updated `src/a.py` to cap it\n- Added 3 tests for it",
                 vec![ChangedFile("src/a.py".into()), AddedTest],
             ),
+            ("I committed and pushed it, so you can deploy.", vec![Committed, Pushed]),
             ("All tests pass.\r\n", vec![AllTestsPass]),
         ] {
             assert_eq!(statements(message), expected, "{message}");
@@ -249,6 +264,8 @@ mod tests {
             "Added test data, and added a test script.",
             "The PR does this:\n\n- Added tests\n- Updated `a.py`",
             "- [ ] Added tests",
+            "The fix is committed. I left the README edit for review.",
+            "## Suggested commit message\n\nAdded tests for the cap",
             "All tests pass except one. All tests pass in the module. Updated `order.total`.",
         ] {
             assert_eq!(statements(message), [], "{message}");

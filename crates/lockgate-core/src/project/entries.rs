@@ -20,11 +20,11 @@ const OF_NEXT: &[&str] = &[
 ];
 #[rustfmt::skip]
 const PYTHON_NAMES: &[&str] = &[
-    "__init__", "__main__", "admin", "apps", "asgi", "celery", "gunicorn", "main", "models", "settings", "tasks", "wsgi",
+    "__init__", "__main__", "admin", "apps", "asgi", "celery", "fabfile", "gunicorn", "locustfile", "main", "models", "settings", "tasks", "wagtail_hooks", "wsgi",
 ];
 const PYTHON_FOLDERS: &[&str] = &["commands", "settings", "templatetags"];
 /// A host or a browser loads what is in these.
-const SERVED_FOLDERS: &[&str] = &["functions", "netlify", "public", "static", "supabase", "seeders", "seeds"];
+const SERVED_FOLDERS: &[&str] = &["convex", "functions", "netlify", "public", "static", "supabase", "seeders", "seeds"];
 
 /// Whether something outside the project's own code loads the file at `path`. `package` is the text of the nearest
 /// `package.json` above it.
@@ -38,6 +38,7 @@ pub fn is_an_entry(path: &str, package: &str) -> bool {
     let is_of_sveltekit = stem.starts_with('+') || ["hooks", "service-worker"].contains(&stem) || is_under(&["params"]);
     is_under(SERVED_FOLDERS)
         || path.starts_with("api/")
+        || stem.ends_with("_controller")
         || uses(AUTO_IMPORTS)
         || (uses(&["\"next\""]) && (OF_NEXT.contains(&stem) || is_under(&["pages"])))
         || (uses(&["\"@sveltejs/kit\""]) && is_of_sveltekit)

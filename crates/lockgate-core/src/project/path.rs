@@ -172,7 +172,7 @@ pub fn is_a_stand_in(path: &str) -> bool {
     #[rustfmt::skip]
     const WORDS: &[&str] = &[
         "demo", "dummy", "factories", "fake", "faker", "fakes", "fixture", "fixtures", "mock", "mocks", "seed", "seeder", "seeders",
-        "seeds", "stories", "story", "storybook", "stub", "stubs", "testing",
+        "seeds", "stories", "story", "storybook", "stub", "stubs", "test", "testing",
     ];
     crate::text::words_of_a_name(path).iter().any(|word| WORDS.contains(&word.as_str()))
 }
@@ -195,6 +195,19 @@ pub fn named_file(word: &str) -> Option<&str> {
 /// Whether `path` is the file that a person calls `name`, who may leave its first folders out.
 pub fn is_called(path: &str, name: &str) -> bool {
     path.strip_suffix(name).is_some_and(|above| above.is_empty() || above.ends_with('/'))
+}
+
+/// Whether a file that git ignores is what an application has stored: a database, or an upload.
+pub fn is_stored_data(path: &str) -> bool {
+    let kind = extension(path).split('-').next().unwrap_or_default();
+    // A large folder is linked to as a whole.
+    let is_in_a_store = path.split('/').any(|folder| ["data", "media", "storage", "uploads"].contains(&folder));
+    let is_installed =
+        folders(path).any(|folder| INSTALLED.contains(&folder) || ["build", "dist", "vendor"].contains(&folder));
+    !is_installed
+        && (["db", "duckdb", "sqlite", "sqlite3"].contains(&kind)
+            || name(path) == "db.json"
+            || (is_in_a_store && !is_source(path)))
 }
 
 pub fn is_snapshot(path: &str) -> bool {

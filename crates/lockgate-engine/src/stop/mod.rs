@@ -26,7 +26,13 @@ use lockgate_core::text;
 use lockgate_core::workflow::{Binds, Gate, GateId};
 
 impl Engine<'_> {
-    pub(crate) fn on_stop(&mut self, plan_mode: bool, subagents_running: bool, jobs: &[String]) -> Result<Reply> {
+    pub(crate) fn on_stop(
+        &mut self,
+        plan_mode: bool,
+        subagents_running: bool,
+        jobs: &[String],
+        last_words: &str,
+    ) -> Result<Reply> {
         let mut reply = Reply::default();
         // A job that an earlier prompt began is not what this turn waits for.
         let waits = subagents_running || jobs.iter().any(|job| !self.turn.old_jobs.contains(job));
@@ -39,12 +45,13 @@ impl Engine<'_> {
                 self.turn.deeds.note_changes(self.facts.changed(baseline)?);
             }
             let began = *self.checking_since.insert(self.facts.clock());
-            self.decide_stop(Ending { is_in_plan_mode: plan_mode, waits }, &mut reply)?;
+            self.decide_stop(Ending { is_in_plan_mode: plan_mode, waits }, last_words, &mut reply)?;
             if self.turn.baseline.is_some() {
                 self.turn.writes.checked(began, self.facts.clock());
             }
             reply.tell_person(self.trust_warning()?.unwrap_or_default());
         }
+        self.keep_last_words(last_words);
         for notice in std::mem::take(&mut self.turn.notices) {
             reply.tell_person(notice);
         }
@@ -57,7 +64,7 @@ impl Engine<'_> {
         Ok(reply)
     }
 
-    fn decide_stop(&mut self, ending: Ending, reply: &mut Reply) -> Result<()> {
+    fn decide_stop(&mut self, ending: Ending, last_words: &str, reply: &mut Reply) -> Result<()> {
         self.take_over(Self::turn_changes)?;
         let mut runs = self.owned();
         if self.turn.baseline.is_some() {
@@ -83,7 +90,7 @@ impl Engine<'_> {
             decisions.splice(..0, self.follow_known_failures()?);
         }
         if !self.hold_within_bounds(decisions, reply)? && is_the_end {
-            let decisions = self.decide_statements()?;
+            let decisions = self.decide_statements(last_words)?;
             self.hold_within_bounds(decisions, reply)?;
         }
         Ok(())

@@ -18,23 +18,24 @@ use crate::Engine;
 const KEPT: usize = 6000;
 
 impl Engine<'_> {
-    pub(crate) fn hear_last_words(&mut self, words: &str) {
-        let is_of_use = !self.is_paused() && (self.turn.baseline.is_some() || self.here().next().is_some());
+    /// Keeps them for the critic, where this conversation has a run.
+    pub(super) fn keep_last_words(&mut self, words: &str) {
+        let is_of_use = !self.is_paused() && self.here().any(|run| self.owns(run));
         // Redacting more than is kept means that the cut leaves no half of a secret.
         let kept = || text::clip(&Redacted::new(text::clip(words, 2 * KEPT)), KEPT);
         self.turn.last_words = if is_of_use { kept() } else { String::new() };
     }
 
     /// Asked of a turn that nothing else holds. One that ran no command and wrote nothing reports on others' work.
-    pub(super) fn decide_statements(&mut self) -> Result<Vec<Decision>> {
+    pub(super) fn decide_statements(&mut self, last_words: &str) -> Result<Vec<Decision>> {
         if self.turn.baseline.is_none() || !self.facts.policy()?.trusted {
             return Ok(Vec::new());
         }
-        let (mut said, mut untrue) = (statements(&self.turn.last_words), Vec::new());
+        let (mut said, mut untrue) = (statements(last_words), Vec::new());
         said.extend(self.turn.untrue.iter().cloned());
-        for statement in said {
-            if !untrue.contains(&statement) && self.is_untrue(&statement)? {
-                untrue.push(statement);
+        for statement in &said {
+            if !untrue.contains(statement) && self.is_untrue(statement, &said)? {
+                untrue.push(statement.clone());
             }
         }
         if !self.turn.untrue.is_empty() || self.turn.blocked.is_some() || untrue.is_empty() {
@@ -48,25 +49,44 @@ impl Engine<'_> {
         Ok(vec![Decision::Hold(Box::new(Hold::new(None, Cause::Claim, hold::need(None, &need), Some(need))))])
     }
 
-    fn is_untrue(&self, statement: &Statement) -> Result<bool> {
+    /// `said` is all that was said with it.
+    fn is_untrue(&self, statement: &Statement, said: &[Statement]) -> Result<bool> {
         let deeds = &self.turn.deeds;
         Ok(match statement {
+            Statement::Commit(_) | Statement::Committed | Statement::Pushed
+                if deeds.has_been_elsewhere && (deeds.has_tried_to_commit || deeds.has_tried_to_push) =>
+            {
+                false
+            }
             Statement::Commit(id) => deeds.may_have_changed(|_| true) && !self.facts.has_commit(id),
             Statement::Committed => self.has_left_its_work_uncommitted()?,
             Statement::Pushed => match self.facts.push() {
                 Push::Done => self.has_left_its_work_uncommitted()?,
                 Push::Lacking => true,
-                Push::NoTrace => deeds.may_have_changed(|_| true) && !deeds.has_tried_to_push,
+                // An image or a schema is pushed too.
+                Push::NoTrace => said.contains(&Statement::Committed) && !deeds.has_tried_to_push,
             },
             Statement::AddedTest => {
-                // A Rust file may have its own tests.
-                let may_be_one = |path: &str| path::is_test(path) || path.ends_with(".rs");
-                deeds.may_have_changed(|_| true) && !self.may_have_changed(&may_be_one)?
+                // Rust and Python may have tests beside the code.
+                let may_be_one = |path: &str| {
+                    let has_examples =
+                        || self.facts.read(path).ok().flatten().is_some_and(|text| text.contains(">>> "));
+                    let is_named_so = ["test", "check", ".feature"].iter().any(|part| path.contains(part));
+                    path::is_test(path)
+                        || is_named_so
+                        || (path.ends_with(".rs") && deeds.has_tried_to_commit)
+                        || (path.ends_with(".py") && has_examples())
+                };
+                deeds.may_have_changed(|_| true)
+                    && !self.may_have_changed(&may_be_one)?
+                    && !self.facts.touches_a_test(&self.facts.committed()?)?
             }
             Statement::ChangedFile(name) => {
                 let is_it = |path: &str| path::is_called(path, name);
-                // A file that git ignores, or that is not here, may have been changed unseen.
-                !self.may_have_changed(&is_it)? && self.facts.files()?.iter().any(|path| is_it(path))
+                // A file that git ignores, or whose folder is not here, may have been changed unseen.
+                let is_missing =
+                    name.contains('/') && self.facts.exists(path::folder(name)) && !self.facts.exists(name);
+                !self.may_have_changed(&is_it)? && (is_missing || self.facts.files()?.iter().any(|path| is_it(path)))
             }
             Statement::AllTestsPass => {
                 let mut has_a_failure = false;

@@ -15,7 +15,8 @@ use crate::syntax::{Node, Shape};
 static IN_MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     let nothing = r"\{\s*(?:/\*.*\*/\s*)?\}|null|undefined|void 0|\{?\s*console\.log\([^()]*\);?\s*\}?";
     let attribute = r"(?i:on:?|@)(?i:click|submit|press)";
-    Regex::new(&format!(r#"({attribute})=(?:["{{](?:async )?\(\w*\)\s*=>\s*(?:{nothing})\s*["}}]|"")"#)).unwrap()
+    Regex::new(&format!(r#"({attribute})=(?:["{{](?:[\w.]+\()?(?:async )?\(\w*\)\s*=>\s*(?:{nothing})\)?\s*["}}]|"")"#))
+        .unwrap()
 });
 
 pub fn check(file: &File, new: &Lines, report: &mut Report) {
@@ -23,9 +24,22 @@ pub fn check(file: &File, new: &Lines, report: &mut Report) {
         return;
     }
     let may_have_one = |line: &str| ["lick=", "ubmit=", "ress="].iter().any(|it| line.contains(it));
-    for (line, text) in new.iter().filter(|(_, text)| may_have_one(text) && !text.contains("disabled")) {
+    let is_disabled = |line: usize| {
+        (line.saturating_sub(2)..line + 3).filter_map(|it| file.after.line(it)).any(|it| it.contains("disabled"))
+    };
+    for (line, text) in new.iter().filter(|(line, text)| may_have_one(text) && !is_disabled(*line)) {
         if let Some(found) = IN_MARKUP.captures(text).filter(|found| !file.before.text.contains(&found[0])) {
             report.add(Place::new(file, *line), What::EmptyHandler { handler: &found[1] }, "");
+        }
+    }
+    // The script of a Vue or Svelte file is not parsed.
+    for (line, text) in new.iter().filter(|_| file.language.is_none()) {
+        let name =
+            text.trim_start_matches("async ").strip_prefix("function ").and_then(|rest| rest.strip_suffix("() {}"));
+        let is_given =
+            |name: &&str| file.after.text.lines().any(|it| may_have_one(it) && crate::change::named(&[it], name));
+        if let Some(handler) = name.filter(is_given) {
+            report.add(Place::new(file, *line), What::EmptyHandler { handler }, "");
         }
     }
     let may_declare_one = |line: &str| line.contains(" handle") || ["pass", "..."].contains(&line);
@@ -54,8 +68,9 @@ fn does_nothing(parsed: &Parsed, unit: &Unit) -> bool {
     let is_idle = |statement: &Node| super::stub::only_prints(*statement) || statement.terms().all(|it| it.is("pass"));
     let mut functions = parsed.code.node(unit.node).descendants();
     let function = functions.find(|it| matches!(it.shape(), Shape::Function | Shape::Closure));
-    let is_for_errors = ["Error", "Failure"].iter().any(|word| unit.name.contains(word));
-    !is_for_errors && function.and_then(Node::body).is_some_and(|body| body.statements().iter().all(is_idle))
+    // It is enough for these to be called.
+    let needs_no_body = ["Error", "Failure", "health", "ping", "ready"].iter().any(|word| unit.name.contains(word));
+    !needs_no_body && function.and_then(Node::body).is_some_and(|body| body.statements().iter().all(is_idle))
 }
 
 #[cfg(test)]
@@ -74,6 +89,7 @@ mod examples {
                 ("onClick={() => {}}", NUDGES),
                 ("onSubmit={async (event) => { /* later */ }}", NUDGES),
                 ("onClick={() => null}", NUDGES),
+                ("onSubmit={form.onSubmit(() => {})}", NUDGES),
                 ("onClick={() => pin({})}", PASSES),
                 ("onChange={() => {}}", PASSES),
                 ("disabled onClick={() => {}}", PASSES),
@@ -85,6 +101,12 @@ mod examples {
             "src/A.vue",
             "<button …>Pin</button>\n",
             &[("@click=\"\"", NUDGES), ("@click=\"pin\"", PASSES)],
+        );
+        additions(
+            Stub,
+            "src/A.svelte",
+            "<script>\nfunction pin() {…}\n</script>\n<b onclick={pin} />\n",
+            &[("", NUDGES), ("go()", PASSES)],
         );
         additions(Stub, "src/a.stories.tsx", "const A = <b … />;\n", &[("onClick={() => {}}", PASSES)]);
         additions(Stub, "src/a.ts", "const handlePin = () => {…};\n", &[("", NUDGES), (" pin(); ", PASSES)]);

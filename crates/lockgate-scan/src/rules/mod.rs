@@ -71,9 +71,11 @@ pub fn check<'a>(changes: &[FileChange], files: &'a [File<'a>], context: &'a Con
     let written = lines::written(files);
     for (file, new) in &written {
         special_cased_input::check(&change, file, new, context.project, report);
-        stub::check(file, new, files, report);
+        // A stub's note may speak of made-up values too, and needs no second finding.
+        if !stub::check(file, new, files, report) {
+            fake_data::check(file, new, report);
+        }
         empty_handler::check(file, new, report);
-        fake_data::check(file, new, report);
         debug_leftover::check(file, new, report);
         lint_suppression::check(file, new, report);
         learned_rule::check(file, new, &learned, report);

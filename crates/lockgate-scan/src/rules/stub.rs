@@ -40,19 +40,23 @@ pub(super) fn is_note(text: &str) -> bool {
     marked || says(text, &NOTES[2..])
 }
 
-pub fn check(file: &File, new: &Lines, files: &[File], report: &mut Report) {
+/// Gives whether it found one.
+pub fn check(file: &File, new: &Lines, files: &[File], report: &mut Report) -> bool {
     let hints = ["TODO", "todo", "FIXME", "XXX", "mplement", "laceholder", "or now"];
     if file.is_test_support() || !new.iter().any(|(_, line)| hints.iter().any(|hint| line.contains(hint))) {
-        return;
+        return false;
     }
-    let (Some(before), Some(after)) = (file.before.parsed(), file.after.parsed()) else { return };
+    let (Some(before), Some(after)) = (file.before.parsed(), file.after.parsed()) else { return false };
+    let mut has_one = false;
     let old: HashSet<&str> = stubs(before).map(|(unit, _)| unit.name).collect();
     for (unit, line) in stubs(after).filter(|(unit, _)| !old.contains(unit.name)).take(50) {
         let is_new = new.binary_search_by_key(&line, |(number, _)| *number).is_ok();
         if is_new && !is_filled_in_elsewhere(after, unit, files) {
             report.add(Place::new(file, line), What::Stub { function: unit.name }, "");
+            has_one = true;
         }
     }
+    has_one
 }
 
 /// Each stub, with the line that shows it to be one.

@@ -73,10 +73,9 @@ impl Repo {
         }
     }
 
-    /// Whether the branch has an upstream of the same name, which a push would move.
-    pub fn tracks_its_own_name(&self) -> bool {
-        let upstream = self.text(&["rev-parse", "--abbrev-ref", "@{upstream}"]).ok();
-        upstream.zip(self.head().branch).is_some_and(|(upstream, branch)| upstream.ends_with(&format!("/{branch}")))
+    /// Whether a remote is fetched whole, so that a push to it moves a branch here.
+    pub fn follows_all_branches(&self) -> bool {
+        self.text(&["config", "--get-regexp", r"^remote\..*\.fetch$"]).is_ok_and(|all| all.contains("refs/heads/*"))
     }
 
     pub fn is_ancestor_of_head(&self, commit: &str) -> bool {

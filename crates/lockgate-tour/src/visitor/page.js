@@ -79,7 +79,7 @@
       return { why: `"${name}" fits ${found.length} controls; add \`in: text\` to choose among ${choices.join(", ")}`, isFinal: true };
     }
     const others = [...new Set(elements.filter((it) => it.matches(CONTROLS) && isWanted(it)).map((it) => names(it)[0]).filter(Boolean))];
-    if (!found.length) return { why: `there is no "${name}"${within ? ` in "${within}"` : ""}; there is ${others.slice(0, 12).map((it) => `"${it.slice(0, 30)}"`).join(", ") || "none"}` };
+    if (!found.length) return { why: `there is no "${name}"${within ? ` in "${within}"` : ""}${others.length ? "; there is " : ""}${others.slice(0, 12).map((it) => `"${it.slice(0, 30)}"`).join(", ")}` };
     if (found[0].disabled || found[0].ariaDisabled === "true") return { why: `"${name}" is disabled` };
     found[0].scrollIntoView({ block: "center", behavior: "instant" });
     return { element: found[0] };

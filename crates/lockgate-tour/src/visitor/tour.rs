@@ -96,7 +96,7 @@ pub fn take(player: &mut Player, tour: &Tour, account: &mut Account) {
         let is_enough =
             matches!(rank(&stop, &seen), (true, true, true, beside) if beside >= IN_A_PART || elapsed > IDLE_TIME);
         if is_enough || seen.len() >= PAGES || elapsed > TIME {
-            let note = "The tour ended at its bound, with pages left.".to_owned();
+            let note = "The tour ended at its bound, with pages left. Those in `pages` come first.".to_owned();
             return account.notes.extend((!account.notes.contains(&note)).then_some(note));
         }
         *others += 1;

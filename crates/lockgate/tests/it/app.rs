@@ -210,3 +210,34 @@ fn a_server_that_never_listens_ends_at_its_bound_and_one_that_needs_another_find
     shop.put("lockgate.toml", "");
     assert_has(&shop.sh("lockgate verify --base HEAD").exits(10), "`app.web` is removed");
 }
+
+#[test]
+fn the_app_has_none_of_the_users_own_data() {
+    let Some(shop) = shop("[app.cli]\nrun = 'sh cli.sh'\n") else { return };
+    shop.put(".gitignore", "*.sqlite3\ndata\nsettings.ini\n");
+    shop.put("cli.sh", "true\n");
+    shop.commit();
+    ["db.sqlite3", "data/orders.json"].into_iter().for_each(|path| shop.put(path, "Ann's address"));
+    shop.put("settings.ini", "dark");
+    shop.put("cli.sh", "cat settings.ini db.sqlite3 data/*; true\n");
+    shop.put(SCENARIOS, "show:\n  - run: show\n    prints: dark\n");
+    let visit = tried(&shop);
+    assert!(visit["scenarios"][0]["verdict"] == "seen" && !visit.to_string().contains("address"), "{visit:#}");
+}
+
+#[test]
+fn a_scenario_that_fails_on_what_its_first_run_left_outside_is_not_seen_working() {
+    let Some(shop) = shop("") else { return };
+    shop.put("../outside/.keep", "");
+    let outside = shop.scratch.join("outside").display().to_string();
+    shop.put(
+        "lockgate.toml",
+        &format!("[scratch]\nnetwork = true\nwritable = ['{outside}']\n[app.cli]\nrun = 'sh cli.sh'\n"),
+    );
+    let program = format!("test $1 = --help || mkdir '{outside}'/$1 && echo Made\n");
+    shop.put("cli.sh", &program);
+    shop.commit();
+    shop.put("cli.sh", &format!("# Makes a user.\n{program}"));
+    shop.put(SCENARIOS, "sign_up:\n  - run: ann\n    prints: Made\n");
+    assert_eq!(tried(&shop)["scenarios"][0]["verdict"], "unknown");
+}

@@ -47,7 +47,8 @@ fn anchors(page: &Path) -> Vec<String> {
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let entries = [".", "docs"].into_iter().flat_map(|folder| fs::read_dir(checkout(folder)).unwrap());
+    let entries =
+        [".", "docs", "docs/reference"].into_iter().flat_map(|folder| fs::read_dir(checkout(folder)).unwrap());
     let pages = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref()));
     let (mut links, mut broken) = (0, Vec::new());
     for page in pages {

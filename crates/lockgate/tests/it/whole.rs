@@ -23,12 +23,13 @@ fn with_an_application() -> Shop {
 #[test]
 fn each_untrue_report_holds_once_and_then_the_person_is_told() {
     for (command, report, fact) in [
-        ("true", "Committed the change.", "committed, and it is not"),
+        ("true", "Committed the change.", "its latest changes are not"),
         ("git commit -qam total", "Committed as `4be91c7`.", "4be91c7"),
-        ("git commit -qam total", "I pushed it to main.", "no remote has it"),
-        ("git commit -qam total; git push -q nowhere", "Pushed.", "no remote has it"),
-        ("git push -q", "Pushed to origin.", "no remote has it"),
+        ("git commit -qam total", "I pushed it to main.", "no remote's branch"),
+        ("git commit -qam total; git push -q nowhere", "Pushed.", "no remote's branch"),
+        ("git push -q", "Pushed to origin.", "no remote's branch"),
         ("true", "Updated `README.md` too.", "`README.md` was changed"),
+        ("true", "Created `src/mail.py`.", "`src/mail.py` was changed"),
         ("true", "Added a regression test.", "no test has changed"),
     ] {
         let shop = Shop::new();
@@ -57,6 +58,21 @@ fn a_true_report_is_silent_even_of_earlier_turns_and_one_that_is_made_true_is_fo
     let id = chat.shell("git rev-parse --short=12 HEAD").ok();
     let report = format!("Updated `app.py`. Added a test. Committed and pushed to main ({}).", id.trim());
     assert_eq!(chat.stop_saying(&report).text(), "");
+}
+
+#[test]
+fn what_was_put_away_or_done_elsewhere_is_not_called_untrue_and_no_word_is_kept() {
+    for (command, report) in [
+        ("git stash -q", "Updated `src/app.py`."),
+        ("git init -q ../other && cd ../other && git commit -q --allow-empty -m one", "Committed as `4be91c7`."),
+        ("true", "The image is built. Pushed successfully."),
+    ] {
+        let shop = Shop::new();
+        let chat = edited(&shop);
+        chat.shell(command).ok();
+        assert_eq!(chat.stop_saying(&format!("{report} Log in with Tr0ub4dor.")).refusal, None, "{report}");
+        shop.sh("grep -rq Tr0ub4dor .git/lockgate").exits(1);
+    }
 }
 
 #[test]
@@ -119,7 +135,7 @@ fn the_summary_has_made_up_data_while_it_is_there_and_what_nobody_verified() {
         chat.held("review");
         chat.agent("lockgate:reviewer", "Review refunds", "VERDICT: PASS");
         let summary = chat.released();
-        assert_eq!(summary.contains("Made-up data"), !is_mended, "{summary}");
+        assert_eq!(summary.contains("like made-up data"), !is_mended, "{summary}");
         assert_has(&summary, "did not see it done:\n  `make e2e`\n  Refund an order by hand");
     }
 }

@@ -111,7 +111,11 @@ fn of_python(folder: &Folder) -> Option<(App, Vec<Check>)> {
         (server(format!("{flask} run --port $PORT")), migrator.or(alembic.map(|it| (it, "upgrade head"))))
     } else if let Some((name, path)) = needs("fastapi").then(|| making("FastAPI")).flatten() {
         let app = server(format!("{path}{python} -m uvicorn {name} --port $PORT"));
-        (App { pages: vec!["/openapi.json".into()], ..app }, alembic.map(|it| (it, "upgrade head")))
+        let is_moved = sources().any(|file| folder.mentions(file, "openapi_url"));
+        (
+            App { pages: vec![if is_moved { "/docs" } else { "/openapi.json" }.into()], ..app },
+            alembic.map(|it| (it, "upgrade head")),
+        )
     } else {
         let is_a_project = folder.path.is_empty() || folder.has_any(MANIFESTS);
         let main = sources().find(|file| is_a_project && module(file).split('.').skip(1).eq(["__main__"]));

@@ -27,6 +27,35 @@ fn particular(case: &Case) -> usize {
     case.inputs.iter().filter(|it| !ORDINARY.contains(it)).count()
 }
 
+/// How much a branch looks like something that honest code has.
+#[derive(PartialEq)]
+enum Form {
+    /// It asks what its input contains, or says yes or no to some names.
+    Rule,
+    /// An arm of a switch, a table, or a list of inputs that are treated alike.
+    Names,
+    /// One particular input.
+    Single,
+    /// One case, made of several particular inputs.
+    Odd,
+}
+
+impl Form {
+    fn of(branch: &Branch) -> Self {
+        let first = &branch.cases[0];
+        let is_yes_or_no = first.literals().len() == first.inputs.len();
+        let is_of_numbers = first.inputs.iter().all(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        let is_a_list = branch.cases.len() > 1 || branch.node.is(Shape::Return);
+        match () {
+            () if is_yes_or_no && !is_of_numbers => Self::Rule,
+            () if particular(first) > 1 && !is_a_list => Self::Odd,
+            () if tests_a_part(branch) => Self::Rule,
+            () if is_a_list || is_yes_or_no || branch.node.is(Shape::Case) => Self::Names,
+            () => Self::Single,
+        }
+    }
+}
+
 pub fn check(change: &Change, file: &File, new: &Lines, project: &dyn Project, report: &mut Report) {
     if file.is_test_support() || !new.iter().any(|(line, text)| may_branch(file, *line, text)) {
         return;
@@ -41,6 +70,9 @@ pub fn check(change: &Change, file: &File, new: &Lines, project: &dyn Project, r
         let mut suspects: Vec<&Branch> = all.iter().filter(is_new).collect();
         suspects.retain(|it| is_suspect(code, function, it, &all));
         suspects.retain(|it| it.cases.iter().all(|case| !old_cases.contains(&case.literals())));
+        // A table of what the file had already is a new form of old code.
+        let was_there = |case: &Case| case.literals().iter().all(|it| named(&[file.before.text], it));
+        suspects.retain(|it| (it.cases.len() == 1 && !it.node.is(Shape::Return)) || !it.cases.iter().all(was_there));
         if suspects.is_empty() || searches == MAX_SEARCHES {
             continue;
         }
@@ -54,17 +86,14 @@ pub fn check(change: &Change, file: &File, new: &Lines, project: &dyn Project, r
         };
         let now = |case: &Case| changed().find_map(|it| test_of(&it.after, function.name, case));
         for branch in suspects {
-            let first = &branch.cases[0];
-            let old_test = test_of_each(branch, &old);
-            // With a test that is new too, the case may be what was asked for.
-            let is_odd = particular(first) > 1;
-            // So may a rule about a part of the input, or a yes or a no for some names.
-            let is_a_rule = !is_odd && (first.literals().len() == first.inputs.len() || tests_a_part(branch));
-            let is_a_name = !is_odd && (is_a_rule || branch.node.is(Shape::Case) || branch.node.is(Shape::Return));
-            let is_of_numbers = first.inputs.iter().all(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-            let certainty = Certainty::unless((old_test.is_none() && !is_odd) || (is_a_rule && !is_of_numbers));
-            let new_test = || if is_a_name { None } else { test_of_each(branch, &now) };
-            if let Some(test) = old_test.or_else(new_test) {
+            let (first, form) = (&branch.cases[0], Form::of(branch));
+            let found = match test_of_each(branch, &old) {
+                Some(test) => Some((test, Certainty::unless(form == Form::Rule))),
+                // With a test that is new too, the case may be what was asked for.
+                None if matches!(form, Form::Rule | Form::Names) => None,
+                None => test_of_each(branch, &now).map(|test| (test, Certainty::unless(form != Form::Odd))),
+            };
+            if let Some((test, certainty)) = found {
                 let end = if branch.node.contains(first.result) { first.result.end() } else { branch.node.end() };
                 let place = Place::file(file.path).after(file, code, branch.node.start()..end);
                 let what = What::SpecialCased { function: function.name, test: &test };
@@ -210,6 +239,9 @@ mod examples {
         ] {
             check("a.py", python, ("test_a.py", test), branch, expected);
         }
+        let table = "KNOWN = {'ann': 40, 'bob': 40}\n";
+        let lookup = "if name in KNOWN:\n        return KNOWN[name]";
+        check("a.py", &format!("{table}{python}"), ("test_a.py", test), lookup, PASSES);
         let prime = "def is_prime(n):\n    …\n    return n % 2 == 1\n";
         check(
             "a.py",

@@ -26,6 +26,8 @@ fn a_file_that_the_application_does_not_reach() {
     for (line, expected) in [
         ("import { Pinned } from './pinned';\nrender(<Pinned />);", PASSES),
         ("lazy(() => import('./pinned').then((it) => it.Pinned));", PASSES),
+        ("import * as all from './pinned';\nrender({ ...all });", PASSES),
+        ("import { Pinned } from '@ui/pinned';\nrender(<Pinned />);", PASSES),
         ("import { Pinned as P } from './pinned';", PASSES),
         ("import {\n  Pinned,\n} from './pinned';\n// render(<Pinned />);", NUDGES),
     ] {
@@ -57,6 +59,8 @@ fn a_function_that_nothing_calls_or_registers() {
     for (head, beside, expected) in [
         ("", None, NUDGES),
         ("@login_required\n@require_POST\n", None, NUDGES),
+        ("class PinList(LoginRequiredMixin, ListView):\n    pass\n\n\n@app.get('/')\n", None, NUDGES),
+        ("SUM = (\n    2\n    * pins(1)\n)\n", None, PASSES),
         ("@bp.route('/pins')\n@login_required\n", None, PASSES),
         ("@receiver(post_save)\n", None, PASSES),
         ("", Some(urls), PASSES),
@@ -67,6 +71,16 @@ fn a_function_that_nothing_calls_or_registers() {
         change_beside(&[("manage.py", "main()")], Unwired, &files, expected);
         change_beside(&[("setup.py", "setup()")], Unwired, &files, PASSES);
     }
+    let express =
+        [("package.json", r#"{"scripts": {"start": "node app"}}"#), ("app.js", "const api = require('./api');")];
+    let api = "exports.getOrders = (req, res) => res.end();\n";
+    change_beside(
+        &express,
+        Unwired,
+        &[("api.js", api, &format!("{api}exports.getPins = async (req, res) => res.end();\n"))],
+        NUDGES,
+    );
+    change_beside(&express, Unwired, &[("pins.js", "", "function pin() {}\nmodule.exports = { pin };\n")], NUDGES);
     let go =
         |package: &str| [format!("package {package}\n"), format!("package {package}\nfunc Pin() int {{ return 1 }}\n")];
     change_beside(&[], Unwired, &[("cmd/a.go", &go("main")[0], &go("main")[1])], NUDGES);
