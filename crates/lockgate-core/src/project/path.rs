@@ -200,8 +200,9 @@ pub fn is_called(path: &str, name: &str) -> bool {
 /// Whether a file that git ignores is what an application has stored: a database, or an upload.
 pub fn is_stored_data(path: &str) -> bool {
     let kind = extension(path).split('-').next().unwrap_or_default();
+    const STORES: &[&str] = &[".data", "data", "media", "pb_data", "pgdata", "storage", "uploads"];
     // A large folder is linked to as a whole.
-    let is_in_a_store = path.split('/').any(|folder| ["data", "media", "storage", "uploads"].contains(&folder));
+    let is_in_a_store = path.split('/').any(|folder| STORES.contains(&folder));
     let is_installed =
         folders(path).any(|folder| INSTALLED.contains(&folder) || ["build", "dist", "vendor"].contains(&folder));
     !is_installed

@@ -10,7 +10,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
         "When it is in your way",
         &["waive", "pace", "pause", "unpause", "park", "resume", "abandon", "doctor", "recover"],
     ),
-    ("Checks and evidence", &["check", "prove", "trust", "review", "verify", "report", "tasks", "log"]),
+    ("Checks and evidence", &["check", "prove", "try", "trust", "review", "verify", "report", "tasks", "log"]),
     (
         "Mostly for the agent",
         &["start", "guide", "advance", "blocked", "verdict", "checkpoint", "handover", "lint-spec"],

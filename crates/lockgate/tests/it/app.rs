@@ -214,12 +214,12 @@ fn a_server_that_never_listens_ends_at_its_bound_and_one_that_needs_another_find
 #[test]
 fn the_app_has_none_of_the_users_own_data() {
     let Some(shop) = shop("[app.cli]\nrun = 'sh cli.sh'\n") else { return };
-    shop.put(".gitignore", "*.sqlite3\ndata\nsettings.ini\n");
+    shop.put(".gitignore", "*.sqlite3\n*data\nsettings.ini\n");
     shop.put("cli.sh", "true\n");
     shop.commit();
-    ["db.sqlite3", "data/orders.json"].into_iter().for_each(|path| shop.put(path, "Ann's address"));
+    ["db.sqlite3", "data/orders.json", "pgdata/1259"].into_iter().for_each(|path| shop.put(path, "Ann's address"));
     shop.put("settings.ini", "dark");
-    shop.put("cli.sh", "cat settings.ini db.sqlite3 data/*; true\n");
+    shop.put("cli.sh", "cat settings.ini db.sqlite3 *data/*; true\n");
     shop.put(SCENARIOS, "show:\n  - run: show\n    prints: dark\n");
     let visit = tried(&shop);
     assert!(visit["scenarios"][0]["verdict"] == "seen" && !visit.to_string().contains("address"), "{visit:#}");
