@@ -10,8 +10,8 @@ use toml_edit::{Array, Table, value};
 
 use crate::world::World;
 
-const HEADER: &str = "\n# After a change, lockgate starts this in a confined copy and uses it. A new fault holds.\n\
-    # Databases that git ignores are left out. For pages behind a login, have `prepare` make a user.\n";
+pub const HEADER: &str = "\n# After a change, lockgate starts this in a confined copy and uses it. A new fault holds.\n\
+    # Databases that git ignores are left out. For pages behind a login, have `prepare` make a user.";
 
 /// The lines of the file for `app`, and what the person is told. One that does not start is written as a comment.
 pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(String, String)> {
@@ -45,7 +45,7 @@ pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(S
         );
     }
     let unseen: String = message::not_seen(&visit).iter().map(|line| format!("\n  {line}")).collect();
-    Ok((format!("{HEADER}{}", table(app)), note + &unseen))
+    Ok((format!("\n{}", table(app)), note + &unseen))
 }
 
 fn table(app: &App) -> String {

@@ -118,7 +118,7 @@ fn write(trial: u16, world: &World) -> Result<String> {
         lines.push_str(&line);
         notes.push(format!("  `{}` {note}", proposal.name));
     }
-    let mut tables = String::new();
+    let mut tables = if found.apps.is_empty() { String::new() } else { apps::HEADER.to_owned() };
     for app in &found.apps {
         let (table, note) = apps::settle(app, &settings, world)?;
         tables.push_str(&table);

@@ -40,10 +40,11 @@ fn of_node(folder: &Folder) -> Option<(App, Vec<Check>)> {
     let (manager, script) = (node::manager(folder), |name: &str| package["scripts"][name].as_str());
     let needs = |name: &&str| ["dependencies", "devDependencies"].iter().any(|key| !package[key][name].is_null());
     let is_a_dev_server = |body: &str| {
-        let last = body.rsplit("&&").next().unwrap_or(body).split_whitespace().find(|word| !word.contains('='));
+        // It may be behind a program that sets its variables, such as dotenv, which passes `--port` on.
+        let server = body.rsplit(['&', '|', ';']).next().unwrap_or(body).split(' ').find(|it| DEV_SERVERS.contains(it));
         // A library may use Vite too, and has no page.
-        let has_pages = last != Some("vite") || folder.has("index.html") || needs(&"@sveltejs/kit");
-        last.is_some_and(|program| DEV_SERVERS.contains(&program)) && has_pages && !body.contains("build")
+        let has_pages = server != Some("vite") || folder.has("index.html") || needs(&"@sveltejs/kit");
+        server.is_some() && has_pages && !body.contains("build") && !body.ends_with(['"', '\''])
     };
     let starts_a_server = |body: &str| {
         let mut files = body.split_whitespace().filter_map(|word| folder.read(word.trim_start_matches("./")));
@@ -167,7 +168,7 @@ mod tests {
     #[test]
     fn each_kind_of_app_is_found() {
         let (fastapi, main) = ("app = FastAPI()\n", "package main\nfunc main() {}");
-        let cases: [(&[(&str, &str)], &str); 11] = [
+        let cases: [(&[(&str, &str)], &str); 13] = [
             (&[("package.json", r#"{"scripts": {"dev": "vite"}}"#), ("index.html", "")], "npm run dev -- --port $PORT"),
             (&[("package.json", r#"{"scripts": {"dev": "vite"}}"#)], ""),
             (
@@ -178,6 +179,11 @@ mod tests {
                 &[("package.json", r#"{"scripts": {"start": "node a.js"}}"#), ("a.js", "s.listen(p)")],
                 "BROWSER=none npm run start",
             ),
+            (
+                &[("package.json", r#"{"scripts": {"dev": "dotenv -e ../.env -- next dev"}}"#)],
+                "npm run dev -- --port $PORT",
+            ),
+            (&[("package.json", r#"{"scripts": {"dev": "concurrently 'tsc -w' 'npx next dev'"}}"#)], ""),
             (&[("package.json", r#"{"bin": {"shop": "cli.js"}}"#), ("cli.js", "")], "node cli.js"),
             (&[("manage.py", "django")], "python3 manage.py runserver --noreload $PORT"),
             (

@@ -175,6 +175,9 @@ pub fn detect(files: &[String], read: &dyn Fn(&str) -> Option<String>) -> Detect
     }
     leave_other_stacks_out(&mut found.proposals, &stacks_of);
     found.untested = untested(&root, &tested);
+    // A package of a workspace gets the tests of those that depend on it.
+    let of_tests = || found.proposals.iter().filter(|it| it.kind == Kind::Test).flat_map(|it| &it.paths);
+    found.untested.retain(|file| !file.ends_with("/package.json") || of_tests().all(|it| *it != beneath(parent(file))));
     found
 }
 

@@ -184,3 +184,14 @@ fn a_back_end_and_a_front_end_get_each_check_once() {
     assert!(untested.is_empty(), "{untested:?}");
     assert_eq!(detected(&[("pyproject.toml", "pytest"), ("test_app.py", ""), front]).0[0], "test Test ** !web/**");
 }
+
+#[test]
+fn a_package_that_a_tested_one_depends_on_is_not_called_untested() {
+    let found = detected(&[
+        ("package.json", r#"{"workspaces": ["web", "db", "mcp"]}"#),
+        ("web/package.json", r#"{"name": "web", "scripts": {"test": "jest"}, "dependencies": {"db": "workspace:*"}}"#),
+        ("db/package.json", r#"{"name": "db"}"#),
+        ("mcp/package.json", r#"{"name": "mcp"}"#),
+    ]);
+    assert_eq!(found.untested, ["mcp/package.json"]);
+}
