@@ -116,7 +116,9 @@ pub fn not_the_agents(result: &CheckResult, others: &[String]) -> String {
 
 /// What a person can do about a failure that is not the agent's, and that a run cannot end on.
 pub fn ways_out(result: &CheckResult) -> String {
-    format!("Fix it, list it under `known_failures`, or type /lockgate:waive {} <why>", line(&result.name, 40))
+    let setting =
+        if result.reading.failed.is_empty() { "set `advisory = true`" } else { "list it under `known_failures`" };
+    format!("Fix it, {setting}, or type /lockgate:waive {} <why>", line(&result.name, 40))
 }
 
 pub fn others_findings(findings: &Need) -> String {

@@ -33,7 +33,12 @@ impl Engine<'_> {
             Attribution::Own | Attribution::OwnEarlier | Attribution::Untried => owed::failure(result),
             Attribution::Unsure(why) => owed::cannot_tell(result, why),
             Attribution::Shared => owed::shared(result, &authors.doubtful),
-            Attribution::Others | Attribution::Old => owed::not_the_agents(result, &authors.not_own()),
+            Attribution::Others | Attribution::Old => {
+                let mut others = authors.not_own();
+                // lockgate itself writes a run's documents.
+                others.retain(|path| !lockgate_core::config::is_own(path));
+                owed::not_the_agents(result, &others)
+            }
         }
     }
 

@@ -90,6 +90,20 @@ fn only_trusted_content_runs_and_a_mistake_is_named() {
 }
 
 #[test]
+fn init_waits_for_a_slow_linter_so_that_its_old_findings_hold_no_run() {
+    for (recipe, settings) in [
+        ("sleep 1.1", r#"", when = "done" }"#),
+        ("sleep 1.1; false", r#"", advisory = true, when = "done" }"#),
+        ("sleep 60", r#"", advisory = true, when = "done" }"#),
+    ] {
+        let shop = Shop::new();
+        shop.put("Makefile", &format!("lint:\n\t{recipe}\n"));
+        shop.sh("rm lockgate.toml; lockgate init --trial 1").ok();
+        assert_has(&shop.read("lockgate.toml"), &format!("make lint{settings}"));
+    }
+}
+
+#[test]
 fn init_tries_each_check_and_copes_with_slow_and_red_suites() {
     let failing = "@echo 'FAILED tests/test_a.py::test_old - boom'; echo '=== 1 failed, 2 passed in 0.1s ==='; exit 1";
     for (recipe, expected) in [
