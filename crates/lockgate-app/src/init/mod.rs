@@ -27,9 +27,9 @@ const KNOWN_FAILURES: usize = 1000;
 /// A build that takes more milliseconds than this stays out of the quick lane, where the app is started anyway.
 const SLOW_BUILD: u64 = 5000;
 
-/// A linter is tried this many times as long as tests are. Its old findings cannot be listed as known, so if it has any
-/// and the trial missed them, no run could end.
-const LINT_PATIENCE: i64 = 5;
+/// A linter or a build is tried this many times as long as tests are. Its old failures cannot be listed as known, so if
+/// it has any and the trial missed them, no run could end.
+const PATIENCE: i64 = 5;
 
 const HEADER: &str = "\
 # The commands that must pass before an agent may call its work done.
@@ -88,8 +88,7 @@ fn write(trial: u16, world: &World) -> Result<String> {
     }
     notes.push(format!("Wrote {}; commit it.", config::FILE));
     for proposal in &found.proposals {
-        let timeout =
-            SignedDuration::from_secs(i64::from(trial) * if is_a_linter(proposal) { LINT_PATIENCE } else { 1 });
+        let timeout = SignedDuration::from_secs(i64::from(trial) * if runs_no_tests(proposal) { PATIENCE } else { 1 });
         let check = Check { timeout, ..Check::new(&proposal.name, &proposal.run) };
         let (line, note) = match trial::run(&check, &settings, world) {
             Ok(InCopy { result, lacked: Some(lacked), .. }) if proposal.is_for_a_copy() && !result.meets(&check) => (
@@ -145,8 +144,8 @@ fn write(trial: u16, world: &World) -> Result<String> {
     Ok(notes.join("\n"))
 }
 
-fn is_a_linter(proposal: &Proposal) -> bool {
-    matches!(proposal.kind, Kind::Lint | Kind::Types)
+fn runs_no_tests(proposal: &Proposal) -> bool {
+    !matches!(proposal.kind, Kind::Test | Kind::Browser)
 }
 
 /// The lines of the file for a proposed check that ended in `result`, and what the person is told of it.
@@ -155,10 +154,10 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult, trial: u16) 
     let is_lock_file = |path: &String| path.contains("lock.") || path.ends_with(".lock") || path.ends_with("go.sum");
     let (reading, is_test) = (&result.reading, proposal.kind == Kind::Test);
     let is_slow = match proposal.kind {
-        Kind::Build => result.millis > SLOW_BUILD,
-        _ => result.millis > u64::from(trial) * 1000 && is_a_linter(proposal),
+        Kind::Build if result.exit == Exit::Passed => result.millis > SLOW_BUILD,
+        _ => result.millis > u64::from(trial) * 1000 && runs_no_tests(proposal),
     };
-    let (setting, mut note): (Option<(&str, Value)>, String) = match &result.exit {
+    let (setting, note): (Option<(&str, Value)>, String) = match &result.exit {
         Exit::ChangedFiles(paths) if !paths.iter().all(is_lock_file) && !proposal.is_for_a_copy() => {
             let paths = names(paths, 200);
             return (String::new(), format!("changed {paths} when it was tried, so it is left out"));
@@ -167,9 +166,17 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult, trial: u16) 
             (None, "skips every test, so it holds until one runs".into())
         }
         Exit::Passed if !result.meets(check) => (Some(("allow_no_tests", true.into())), "has no tests yet".into()),
+        Exit::Passed if is_slow => (
+            Some(("when", "done".into())),
+            format!("takes {} s, so it runs only before a run is done", result.millis / 1000),
+        ),
         Exit::Passed | Exit::ChangedFiles(_) => (None, format!("passes in {:.1} s", result.millis as f64 / 1000.0)),
-        Exit::TimedOut if is_a_linter(proposal) => {
-            (Some(("advisory", true.into())), "was not seen to pass, so it is reported and never holds".into())
+        Exit::TimedOut | Exit::Failed if is_slow => {
+            let note = "is slow and was not seen to pass, so it is only a comment";
+            return (
+                format!("# When tried: {note}.\n# {}", entry(proposal, Some(("when", "done".into())))),
+                note.into(),
+            );
         }
         Exit::TimedOut => {
             let until_then =
@@ -198,22 +205,17 @@ fn settle(proposal: &Proposal, check: &Check, result: &CheckResult, trial: u16) 
             (None, format!("already fails ({last}), and its failures cannot be listed as known: {why}. {fix}"))
         }
     };
-    let mut settings = Vec::from_iter(setting);
-    if is_slow && settings.iter().all(|(key, _)| *key != "when") {
-        settings.push(("when", "done".into()));
-        note += "; it is slow, so it runs only before a run is done";
-    }
-    let comment = if settings.is_empty() { String::new() } else { format!("# When tried: {note}.\n") };
-    (comment + &entry(proposal, settings), note)
+    let comment = if setting.is_some() { format!("# When tried: {note}.\n") } else { String::new() };
+    (comment + &entry(proposal, setting), note)
 }
 
-/// The line of the file for a check, with more `settings`.
-fn entry<'a>(proposal: &Proposal, settings: impl IntoIterator<Item = (&'a str, Value)>) -> String {
+/// The line of the file for a check, with one more `setting`.
+fn entry(proposal: &Proposal, setting: Option<(&str, Value)>) -> String {
     let mut table = InlineTable::from_iter([("run", &proposal.run)]);
     table.extend((!proposal.paths.is_empty()).then(|| ("paths", Array::from_iter(&proposal.paths))));
     table.extend((proposal.kind == Kind::Browser).then_some(("when", "done")));
     table.extend(proposal.is_for_a_copy().then_some(("copy", true)));
-    table.extend(settings);
+    table.extend(setting);
     let value: Value = if table.len() == 1 { (&proposal.run).into() } else { table.into() };
     format!("{} = {value}\n", proposal.name)
 }

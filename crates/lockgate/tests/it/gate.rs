@@ -91,15 +91,11 @@ fn only_trusted_content_runs_and_a_mistake_is_named() {
 
 #[test]
 fn init_waits_for_a_slow_linter_so_that_its_old_findings_hold_no_run() {
-    for (recipe, settings) in [
-        ("sleep 1.1", r#"", when = "done" }"#),
-        ("sleep 1.1; false", r#"", advisory = true, when = "done" }"#),
-        ("sleep 60", r#"", advisory = true, when = "done" }"#),
-    ] {
+    for (recipe, mark) in [("sleep 1.1", ""), ("sleep 1.1; false", "# "), ("sleep 60", "# ")] {
         let shop = Shop::new();
         shop.put("Makefile", &format!("lint:\n\t{recipe}\n"));
         shop.sh("rm lockgate.toml; lockgate init --trial 1").ok();
-        assert_has(&shop.read("lockgate.toml"), &format!("make lint{settings}"));
+        assert_has(&shop.read("lockgate.toml"), &format!("\n{mark}lint = {{ run = \"make lint\", when = \"done\" }}"));
     }
 }
 
