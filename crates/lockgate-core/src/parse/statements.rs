@@ -166,7 +166,7 @@ fn is_own_deed(before: &[Word], openers: &[&str]) -> bool {
     let Some(first) = before.iter().find(|word| !opens(word)) else { return true };
     let is_a_deed =
         matches!(first, Word::Plain(word) if word.ends_with("ed") || ["ran", "made", "wrote"].contains(&word.as_str()));
-    is_a_deed && before.last().is_some_and(|last| last.is_any(&["and", "then"]))
+    is_a_deed && before.iter().rfind(|it| !it.is_any(&["i", "i've"])).is_some_and(|last| last.is_any(&["and", "then"]))
 }
 
 fn is_to_a_remote(after: &[Word]) -> bool {
@@ -246,6 +246,7 @@ mod tests {
                 vec![ChangedFile("src/a.py".into()), AddedTest],
             ),
             ("I committed and pushed it, so you can deploy.", vec![Committed, Pushed]),
+            ("Fixed, and I added a regression test.", vec![AddedTest]),
             ("All tests pass.\r\n", vec![AllTestsPass]),
         ] {
             assert_eq!(statements(message), expected, "{message}");
@@ -264,6 +265,7 @@ mod tests {
             "Added test data, and added a test script.",
             "The PR does this:\n\n- Added tests\n- Updated `a.py`",
             "- [ ] Added tests",
+            "Reverted the commit where I added a test.",
             "The fix is committed. I left the README edit for review.",
             "## Suggested commit message\n\nAdded tests for the cap",
             "All tests pass except one. All tests pass in the module. Updated `order.total`.",
