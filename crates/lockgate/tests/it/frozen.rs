@@ -9,7 +9,8 @@ use crate::support::{Shop, assert_has, platform};
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen");
 
 const CONFIG: &str = r#"
-paths.docs = ["*.md"]
+paths = { docs = ["*.md"], product = ["fixtures/**"], tests = ["support/**"] }
+scratch = { network = false, env.STAGE = "test", writable = ["~/.cache/shop"], memory = 2048, confine = true }
 scan = { ignore = ["vendor/**"], levels.debug-leftover = "off", except.secret = ["keys/**"] }
 review = { model = "opus", timeout = "5m" }
 judge = { model = "haiku", command = "claude", timeout = "60s", audit = false }
@@ -32,6 +33,21 @@ advisory = true
 known_failures = ["test_old"]
 junit = "report.xml"
 allow_no_tests = true
+related = "10s"
+copy = true
+
+[app.web]
+start = "node web/server.js"
+prepare = "true"
+pages = ["/", "/cart"]
+paths = ["web/**"]
+when = "done"
+timeout = "30s"
+
+[app.tool]
+run = "node web/tool.js"
+needs = ["web"]
+paths = ["web/**"]
 "#;
 
 /// All that is stored, as the commands give it.
