@@ -88,8 +88,9 @@ impl Dialect for Go {
         if types.contains(&"bool") { vec![form("false"), form("true")] } else { vec![form("")] }
     }
 
+    /// A module that asks for Go 1.12 cannot have `0o700`.
     fn mark(&self, _: usize, file: &str) -> String {
-        format!("if _, err := lockgate_os.Stat({file}); err != nil {{ lockgate_os.Mkdir({file}, 0o700) }}")
+        format!("if _, err := lockgate_os.Stat({file}); err != nil {{ lockgate_os.Mkdir({file}, 0700) }}")
     }
 
     fn import_for_marks(&self, text: &str) -> Option<Edit> {

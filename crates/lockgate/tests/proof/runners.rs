@@ -193,7 +193,7 @@ fn go_test() {
     let shop = "package shop\nimport \"strings\"\nfunc cap(n int) string { return strings.Repeat(\"x\", n)[:10] }\n\
                 func fee(n int) int { return n / 50 }\nfunc tax(n int) int { return n * 2 }\n";
     let old = "package shop\nimport \"math\"\nfunc tax(n int) int { return int(math.Abs(float64(n))) }\n";
-    let base = [("go.mod", "module example.com/m\ngo 1.19\n"), ("shop/shop.go", old), ("shop/old_test.go", &old_test)];
+    let base = [("go.mod", "module example.com/m\ngo 1.12\n"), ("shop/shop.go", old), ("shop/old_test.go", &old_test)];
     let change = [("shop/shop.go", shop), ("shop/new_test.go", &new_tests)];
     check(Project::new("go test ./...", &base), Depth::Full, &change, ["TestCap", "shop.TestFee"]);
 }
