@@ -82,7 +82,9 @@ pub fn run(request: &Request, plan: &Plan, overlay: &Overlay, copy: &mut Scratch
     let show_progress = || {
         let now = fs::read_to_string(reports.join(PROGRESS)).unwrap_or_default();
         if !now.is_empty() && now != shown {
-            (request.progress)(&format!("{}{side}", text::line(&now, 80)));
+            let doing = format!("{}{side}", text::line(&now, 80));
+            log::debug!("{doing}");
+            (request.progress)(&doing);
             shown = now;
         }
         false

@@ -80,10 +80,11 @@ impl<'a> Bench<'a> {
         let which = if wanted.picks.is_some() { "chosen" } else { "all" };
         let tests = &ran.report.tests;
         log::debug!(
-            "the proof ran {which} tests ({}) with {} files edited, in {:?}",
+            "the proof ran {which} tests ({}) with {} files edited, in {:?}: {}",
             tests.len().max(ran.journal.tests.len()),
             overlay.len(),
-            ran.elapsed
+            ran.elapsed,
+            self.label
         );
         // A hang, or a failure of the unchanged copy, may be the machine's fault.
         let has_failed =

@@ -28,7 +28,11 @@ impl Lab<'_> {
             let untried = run.failed().filter(|test| self.health(test) == Health::Untried).take(WITNESSES);
             let untried = picks(&untried.cloned().collect::<Vec<_>>());
             if !untried.is_empty() {
+                let was_shared = self.switchboard.is_some();
                 self.vouch(&untried)?;
+                if was_shared && self.switchboard.is_none() {
+                    return self.try_on(overlay, tests, stop_at_first);
+                }
             }
         }
         let witnesses: Vec<Test> = run.failed().filter(|test| is_steady(self, test)).take(WITNESSES).cloned().collect();
@@ -50,14 +54,6 @@ impl Lab<'_> {
             return Ok(Trial::Unfit(why));
         }
         Ok(Trial::Survived)
-    }
-
-    /// The same on `tests`, with the form `number` of a build that has several turned on.
-    pub fn try_switched(&mut self, overlay: &Overlay, number: usize, tests: &[Test]) -> Answer<Trial> {
-        self.form = Some(number);
-        let trial = self.try_on(overlay, Some(tests), true);
-        self.form = None;
-        trial
     }
 
     fn can_stop(&self) -> bool {

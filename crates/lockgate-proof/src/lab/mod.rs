@@ -4,6 +4,7 @@ mod bench;
 mod examination;
 mod judge;
 mod record;
+mod switchboard;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ pub use examination::Examination;
 pub use judge::{Trial, picks};
 use record::Record;
 pub use record::{Health, Run};
+use switchboard::Switchboard;
 
 use crate::Overlay;
 use crate::Request;
@@ -41,8 +43,7 @@ pub struct Lab<'a> {
     /// For each suite, its longest run on the unchanged copy in this proof.
     longest: Vec<Duration>,
     runs: HashMap<Question, Answer<Rc<Run>>>,
-    /// The form that is turned on, while a build that has several is tried.
-    form: Option<usize>,
+    switchboard: Option<Switchboard<'a>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -64,7 +65,7 @@ impl<'a> Lab<'a> {
             suites,
             records: BTreeMap::new(),
             runs: HashMap::new(),
-            form: None,
+            switchboard: None,
         }
     }
 
@@ -165,8 +166,7 @@ impl<'a> Lab<'a> {
 
     /// Runs `picks`, or all the tests, on the copy with `overlay`.
     pub fn run(&mut self, overlay: &Overlay, picks: Option<&[Pick]>, stop_at_first: bool) -> Answer<Rc<Run>> {
-        let form = if overlay.is_empty() { None } else { self.form };
-        self.ask(overlay, Wanted { picks: picks.map(<[Pick]>::to_vec), stop_at_first, form, ..Wanted::default() })
+        self.ask(overlay, Wanted { picks: picks.map(<[Pick]>::to_vec), stop_at_first, ..Wanted::default() })
     }
 
     /// Runs `test` alone, or if it does not pass so, with the tests in whose `company` it has.
@@ -256,12 +256,14 @@ impl<'a> Lab<'a> {
             false if is_examined => Some(self.request.budget),
             false => Some(self.patience(at, wanted.picks.is_none())?),
         };
-        let (request, suite) = (self.request, &self.suites[at]);
+        let request = self.request;
         let spent = || format!("the budget of {} seconds was spent", request.budget.as_secs());
-        let left = self.bench.ends.checked_duration_since(Instant::now()).ok_or_else(spent)?;
-        let deadline = patience.unwrap_or(suite.check.timeout.unsigned_abs());
-        let name = &suite.check.name;
-        let ran = self.bench.run(&self.suites, at, overlay, wanted, deadline.min(left))?;
+        if self.is_out_of_time() {
+            return Err(spent());
+        }
+        let limit = patience.unwrap_or(self.suites[at].check.timeout.unsigned_abs());
+        let ran = self.run_built(at, overlay, wanted, limit)?;
+        let (suite, name) = (&self.suites[at], &self.suites[at].check.name);
         let is_silent = ran.report.tests.is_empty() && ran.journal.tests.is_empty();
         let has_hung = ran.succeeded.is_none();
         if let Some(lacked) = &ran.lacked
@@ -269,7 +271,7 @@ impl<'a> Lab<'a> {
             && (has_hung || is_silent && ran.succeeded == Some(false))
         {
             return Err(format!("the check `{name}` cannot run in the copy: {lacked}"));
-        } else if has_hung && ran.elapsed >= left && !is_examined {
+        } else if has_hung && self.is_out_of_time() && !is_examined {
             return Err(spent());
         } else if has_hung && overlay.is_empty() {
             return Err(format!("the check `{name}` ran out of time in the unchanged copy"));

@@ -8,7 +8,6 @@ mod probe;
 mod reach;
 mod removal;
 mod selection;
-mod switched;
 mod tasks;
 mod trials;
 mod witness;
@@ -98,6 +97,7 @@ impl<'a> Session<'a> {
         let mut mutants = mutants::Chosen::default();
         // It is not yet known which functions are tested, and a mutant costs little in this start.
         mutants.keep_to(functions.iter().filter(|tried| tried.is_open()));
+        self.share_a_build(&functions);
         self.examine_the_focus(functions::open_probes(&mut functions).chain(mutants.probes()).collect());
         self.try_functions_on_the_focus(&mut functions);
         proof.tasks = self.prove_tasks(&changed);
@@ -117,6 +117,20 @@ impl<'a> Session<'a> {
         proof.is_cut_short = self.lab.is_out_of_time();
         self.lab.close();
         proof
+    }
+
+    /// Tells the lab of the edits that scenarios are likely to be made of.
+    fn share_a_build(&mut self, functions: &[functions::Tried<'a>]) {
+        if !self.changed.iter().any(|of| of.source.can_switch(of.function, &[])) {
+            return;
+        }
+        let mut forms = self.marked().map(|marked| marked.edits.clone()).unwrap_or_default();
+        for of in &self.changed {
+            forms.extend(functions::removals(*of).into_iter().flatten().map(|edits| (*of, edits)));
+        }
+        let mutants = mutants::ranked(functions.iter().map(|tried| tried.of)).into_iter().take(mutants::LIKELY);
+        forms.extend(mutants.map(|(of, mutant)| (of, vec![mutant.edit.clone()])));
+        self.lab.share_a_build(forms);
     }
 
     fn say(&mut self, what: &str) {

@@ -13,29 +13,22 @@ use crate::change::Changed;
 use crate::lab::Trial;
 
 const MUTANTS: usize = 7;
+/// Those that are tried are mostly among this many of the first.
+pub const LIKELY: usize = 6 * MUTANTS;
 
 /// The mutants that are tried, each with its probe.
 #[derive(Default)]
 pub struct Chosen<'a>(Vec<(&'a Mutant, Probe<'a>)>);
 
 impl<'a> Chosen<'a> {
-    /// Drops those of other functions than these, and fills up with theirs. Guards come first, then one from each
-    /// function in turn. No two are on one line, or in one expression.
+    /// Drops those of other functions than these, and fills up with theirs. No two are on one line, or in one expression.
     pub fn keep_to<'t>(&mut self, functions: impl Iterator<Item = &'t Tried<'a>>)
     where
         'a: 't,
     {
         let functions: Vec<Changed> = functions.map(|tried| tried.of).collect();
         self.0.retain(|(_, probe)| functions.iter().any(|of| of.place() == probe.of.place()));
-        let mut ranked = Vec::new();
-        for of in functions {
-            let changed = changed_lines(of);
-            let mutants =
-                of.function.mutants.iter().filter(|it| changed.as_ref().is_none_or(|lines| lines.contains(&it.line)));
-            ranked.extend(mutants.enumerate().map(|(turn, mutant)| (!mutant.is_guard, turn, of, mutant)));
-        }
-        ranked.sort_by_key(|(is_no_guard, turn, ..)| (*is_no_guard, *turn));
-        for (.., of, mutant) in ranked {
+        for (of, mutant) in ranked(functions) {
             let clashes = |(other, probe): &(&Mutant, Probe)| {
                 let overlaps =
                     other.edit.place.start < mutant.edit.place.end && mutant.edit.place.start < other.edit.place.end;
@@ -74,6 +67,19 @@ impl<'a> Session<'a> {
         proofs.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         proofs
     }
+}
+
+/// The mutants in the changed lines of `functions`. Guards come first, then one from each function in turn.
+pub fn ranked<'a>(functions: impl IntoIterator<Item = Changed<'a>>) -> Vec<(Changed<'a>, &'a Mutant)> {
+    let mut ranked = Vec::new();
+    for of in functions {
+        let changed = changed_lines(of);
+        let mutants =
+            of.function.mutants.iter().filter(|it| changed.as_ref().is_none_or(|lines| lines.contains(&it.line)));
+        ranked.extend(mutants.enumerate().map(|(turn, mutant)| (!mutant.is_guard, turn, of, mutant)));
+    }
+    ranked.sort_by_key(|(is_no_guard, turn, ..)| (*is_no_guard, *turn));
+    ranked.into_iter().map(|(.., of, mutant)| (of, mutant)).collect()
 }
 
 /// The lines of a changed function's file that the old file lacks, whatever their indentation. None for a new function.

@@ -136,7 +136,7 @@ impl<'a> Session<'a> {
 
     /// Leaves open those of `probes` that survive `tests`.
     fn try_each(&mut self, probes: Vec<&mut Probe<'a>>, tests: &[Test], stop_at_first: bool) {
-        for probe in self.try_in_one_build(probes, tests) {
+        for probe in probes {
             self.try_alone(probe, Tests::Some(tests), stop_at_first);
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use lockgate_syntax::functions::Mark;
+use lockgate_syntax::functions::{Edit, Mark};
 
 use super::Session;
 use crate::Overlay;
@@ -18,6 +18,8 @@ const ASKED: usize = 8;
 /// The change with a mark in each piece. A piece that cannot be marked has None, and any test may have run it.
 pub struct Marked<'a> {
     overlay: Overlay,
+    /// What marks each function.
+    pub edits: Vec<(Changed<'a>, Vec<Edit>)>,
     functions: HashMap<(&'a str, usize), Option<usize>>,
     /// For each file that changed outside its functions, the mark of its loading.
     files: Vec<Option<usize>>,
@@ -99,7 +101,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn marked(&mut self) -> Answer<Rc<Marked<'a>>> {
+    pub(super) fn marked(&mut self) -> Answer<Rc<Marked<'a>>> {
         if let Some(marked) = &self.marked {
             return Ok(Rc::clone(marked));
         }
@@ -129,10 +131,15 @@ impl<'a> Session<'a> {
                 None => files.push(None),
             }
         }
+        let edit = |of: &Changed<'a>| {
+            let mark = marks.get(of.path)?.iter().find(|mark| Some(mark.number) == functions[&of.place()])?;
+            Some((*of, vec![of.source.edit_for(mark)?]))
+        };
+        let edits = changed.iter().filter_map(edit).collect();
         let text = |(path, marks): (&str, Vec<Mark>)| {
             Some((path.to_owned(), Some(self.change.file(path)?.new.as_ref()?.marked(&marks).into_bytes())))
         };
-        let marked = Rc::new(Marked { overlay: marks.into_iter().filter_map(text).collect(), functions, files });
+        let marked = Rc::new(Marked { overlay: marks.into_iter().filter_map(text).collect(), edits, functions, files });
         Ok(Rc::clone(self.marked.insert(marked)))
     }
 }

@@ -1,6 +1,7 @@
 //! One test runner, as a check calls it.
 
 mod machine;
+mod output;
 mod watch;
 
 use std::collections::HashMap;
@@ -9,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lockgate_core::config::Check;
-use lockgate_core::{secrets, text};
+use lockgate_core::text;
 use lockgate_scratch::{Job, Refusal, Scratch};
 use lockgate_syntax::Language;
-use lockgate_syntax::functions::{self, BREAKAGE, SWITCH};
+use lockgate_syntax::functions::{self, BREAKAGE, switch_file};
 use lockgate_system::process::{Mask, Program};
 use lockgate_system::{platform, python};
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,8 @@ pub struct Ran {
     pub journal: Journal,
     /// The line of its output that best says what went wrong.
     pub complaint: String,
+    /// The files and lines that the errors of its build name.
+    pub errors: Vec<(String, usize)>,
     /// It failed with the words of a file that was broken on purpose.
     pub met_the_breakage: bool,
     /// The numbers of the marks that it passed.
@@ -207,8 +210,8 @@ impl<'a> Suite<'a> {
         let mut call = self.call.clone();
         self.runner.prepare(&mut call, &ask);
         wanted.plan.iter().for_each(|plan| plan.prepare(&mut call, &ask));
+        call.files.extend(wanted.switches.iter().map(|number| (ask.report(&switch_file(*number)), String::new())));
         machine.prepare(&call)?;
-        call.variables.extend(wanted.form.map(|number| (SWITCH.to_owned(), number.to_string())));
         let variables: Vec<_> = call.variables.iter().map(|(name, value)| (name.into(), value.into())).collect();
         let environment = python::environment_for(&self.check.run, &copy.original).map(|venv| {
             let programs = copy.redirect(&venv.join(python::PROGRAMS).to_string_lossy());
@@ -246,12 +249,13 @@ impl<'a> Suite<'a> {
             }
         }
         Ran {
+            errors: if report.is_unloadable { output::places_of_errors(&ran.ended.stdout) } else { Vec::new() },
             report,
             succeeded,
             is_out_of_time: false,
             journal,
             elapsed: ran.ended.elapsed,
-            complaint: complaint(&ran.ended.stdout),
+            complaint: output::complaint(&ran.ended.stdout),
             met_the_breakage: succeeded == Some(false) && said.contains(BREAKAGE),
             marks,
             lacked: Refusal::behind(&ran.refusals, &said).map(|refusal| text::line(&refusal.to_string(), 300)),
@@ -280,8 +284,8 @@ pub struct Wanted {
     pub by_title: bool,
     /// It is the second run of the same tests, which is to show whether they are steady.
     pub is_repeat: bool,
-    /// Which form to turn on, in a build that has several.
-    pub form: Option<usize>,
+    /// Which forms to turn on, in a build that has several.
+    pub switches: Vec<usize>,
     /// What the runner is to try on each test, in a copy whose functions have several forms.
     pub plan: Option<Plan>,
 }
@@ -305,10 +309,4 @@ impl Project<'_> {
         let near = [path::join(folder, &reported), reported.clone()].into_iter().find(|it| root.join(it).is_file());
         near.or_else(|| self.files.iter().find(|file| file.ends_with(&ending)).cloned()).unwrap_or(reported)
     }
-}
-
-fn complaint(output: &str) -> String {
-    let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let names_an_error = |line: &&str| ["Error:", "error:", "error[", "not found"].iter().any(|it| line.contains(it));
-    text::line(&secrets::redact(lines().find(names_an_error).or(lines().next_back()).unwrap_or("no output")), 160)
 }

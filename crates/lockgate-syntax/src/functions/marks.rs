@@ -39,22 +39,18 @@ impl Source {
 
     /// The text with `marks` in it.
     pub fn marked(&self, marks: &[Mark]) -> String {
-        let Some(dialect) = dialect::of(self.language) else { return self.text.clone() };
-        let mut edits = Vec::from_iter(dialect.import_for_marks(&self.text));
-        for mark in marks {
-            let code = dialect.mark(mark.number, &quoted(&mark.file));
-            match mark.function.map(|function| &function.entry) {
-                None => edits.push(Edit::insert(self.code.end, format!("\n{code}\n"))),
-                Some(Some(Entry::Statement { at, before, after })) => {
-                    edits.push(Edit::insert(*at, format!("{before}{code}{after}")));
-                }
-                Some(Some(Entry::Expression(body))) => {
-                    edits.push(Edit::replace(body.clone(), format!("({code}, {})", &self.text[body.clone()])));
-                }
-                Some(None) => {}
-            }
-        }
-        apply(&self.text, &edits)
+        let import = dialect::of(self.language).and_then(|dialect| dialect.import_for_marks(&self.text));
+        apply(&self.text, &Vec::from_iter(import.into_iter().chain(marks.iter().filter_map(|it| self.edit_for(it)))))
+    }
+
+    /// What puts `mark` in its place. None if it has none.
+    pub fn edit_for(&self, mark: &Mark) -> Option<Edit> {
+        let code = dialect::of(self.language)?.mark(mark.number, &quoted(&mark.file));
+        let Some(function) = mark.function else { return Some(Edit::insert(self.code.end, format!("\n{code}\n"))) };
+        Some(match function.entry.as_ref()? {
+            Entry::Statement { at, before, after } => Edit::insert(*at, format!("{before}{code}{after}")),
+            Entry::Expression(body) => Edit::replace(body.clone(), format!("({code}, {})", &self.text[body.clone()])),
+        })
     }
 
     /// Whether more differs from `old` than what runs only when a function is called: a constant, a decorator, a

@@ -21,7 +21,7 @@ pub use edit::{Edit, apply};
 pub use forms::Forms;
 pub use mutants::Mutant;
 pub use nodes::words;
-pub use switch::SWITCH;
+pub use switch::{Switched, form_at, switch_file};
 
 pub use self::marks::Mark;
 use crate::{Language, Node, ParseError, parse};

@@ -101,7 +101,7 @@ impl Source {
 }
 
 /// What keeps a Go function from running on into the body that follows. One with results has returned by then.
-fn leave(old: &Source, was: &Function) -> &'static str {
+pub(super) fn leave(old: &Source, was: &Function) -> &'static str {
     let signature = old.text[was.whole.start..was.body.start].trim_end();
     let after_name = signature.split_once(&format!("{}{}", was.name, was.parameters)).map(|(_, results)| results);
     if after_name.map_or(signature.ends_with(&was.parameters), str::is_empty) { "return" } else { "" }

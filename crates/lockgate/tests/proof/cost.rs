@@ -5,6 +5,7 @@ use std::time::Duration;
 use lockgate_core::proof::{MutantVerdict, Proof};
 
 use crate::project::{Project, expect, unittests};
+use crate::tools;
 
 const TOTAL: &str = "def total(lines):\n    return sum(lines)\n";
 const CAP: &str = "def cap(n):\n    return min(n, 10)\n";
@@ -100,6 +101,68 @@ fn the_faults_of_a_rust_change_share_one_build() {
     assert!(survivors.contains(&6) && !survivors.contains(&3), "{:?}", proof.mutants);
     assert!(proof.mutants.iter().filter(|mutant| mutant.verdict == MutantVerdict::Caught).count() > 1);
     builds.dedup();
-    // The code as it is, the function emptied, marked, all the faults behind a switch, and those that survived.
-    assert_eq!(builds.len(), 5);
+    assert_eq!(builds.len(), 1);
+}
+
+#[test]
+fn a_rust_form_that_does_not_compile_is_taken_out_of_the_shared_build() {
+    let manifest = "[package]\nname = \"shop\"\nedition = \"2021\"\n";
+    let mut project =
+        counting(Project::new("cargo test", &[("Cargo.toml", manifest), ("src/lib.rs", "")]), "cksum src/lib.rs");
+    let code = "pub struct Cart(u32);\npub fn cart(n: u32) -> Cart {\n    Cart(n + 1)\n}\n\
+                pub fn fee(n: u32) -> u32 {\n    n / 50\n}\n\
+                #[test]\nfn fills() {\n    fee(1);\n    assert_eq!(cart(1).0, 2);\n}\n";
+    let (proof, mut builds) = prove(project.write(&[("src/lib.rs", code)]), &[]);
+    expect(&proof, "cart proved, fee unproved", "");
+    builds.dedup();
+    // With a `Cart::default()`, and without.
+    assert_eq!(builds.len(), 2);
+}
+
+fn go_shop(code: &str, test: &str) -> Project {
+    let base = [("go.mod", "module example.com/m\ngo 1.12\n"), ("shop.go", "package shop\n")];
+    let mut project = counting(Project::new("go test ./...", &base), "cksum shop.go");
+    project.write(&[("shop.go", &format!("package shop\n{code}")), ("shop_test.go", &format!("package shop\n{test}"))]);
+    project
+}
+
+const GO_CAP: &str = "func limit(n int) int {\n\tif n < 0 {\n\t\treturn 0\n\t}\n\treturn n % 10\n}\n\
+                      func note(n *int) {\n\t*n = *n + 1\n}\n";
+
+#[test]
+fn the_faults_of_a_go_change_share_one_build_even_if_a_test_clears_its_variables() {
+    if !tools::has("go") {
+        return;
+    }
+    let test = "import (\"os\"; \"testing\")\nfunc TestLimit(t *testing.T) {\n\tos.Clearenv()\n\tn := 0\n\tnote(&n)\n\
+                \tif limit(15) != 5 { t.Fail() }\n}\n";
+    let (proof, mut builds) = prove(&go_shop(GO_CAP, test), &[]);
+    expect(&proof, "limit proved, note unproved", "");
+    assert!(proof.survivors().any(|mutant| mutant.line == 3), "{:?}", proof.mutants);
+    builds.dedup();
+    assert_eq!(builds.len(), 1);
+}
+
+#[test]
+fn a_go_function_with_a_label_is_built_by_itself() {
+    if !tools::has("go") {
+        return;
+    }
+    let code = "func first(all []int) int {\n\tn := 0\nouter:\n\tfor _, n = range all {\n\t\tbreak outer\n\t}\n\treturn n\n}\n";
+    let test = "import \"testing\"\nfunc TestFirst(t *testing.T) { if first([]int{4, 5}) != 4 { t.Fail() } }\n";
+    expect(&go_shop(code, test).prove(&["TestFirst"]), "first proved", "proved");
+}
+
+#[test]
+fn a_test_that_minds_the_switches_is_no_witness_for_that() {
+    if !tools::has("go") {
+        return;
+    }
+    let code = "import \"runtime\"\nfunc note(n *int) { *n = *n + 1 }\n\
+                var line = func() int { _, _, line, _ := runtime.Caller(0); return line }\n";
+    let test = "import \"testing\"\nfunc TestLine(t *testing.T) { note(new(int)); if line() != 4 { t.Fail() } }\n";
+    let mut project = go_shop(&code.replace("*n = *n + 1", "*n = 1 + *n"), test);
+    project.commit();
+    project.write(&[("shop.go", &format!("package shop\n{code}"))]);
+    expect(&project.prove(&[]), "note unproved", "");
 }

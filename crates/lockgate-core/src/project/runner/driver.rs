@@ -136,7 +136,7 @@ pub trait Machine {
 }
 
 impl Ask<'_> {
-    pub(super) fn report(&self, name: &str) -> String {
+    pub fn report(&self, name: &str) -> String {
         self.reports.join(name).to_string_lossy().into_owned()
     }
 
