@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::project::path;
 use crate::project::shell::Simple;
+use crate::project::{path, runner};
 use crate::text;
 
 /// How many commands are remembered, and how many changed files.
@@ -42,6 +42,18 @@ fn digest(command: &Simple) -> String {
 /// Whether running `whole` does what `part` does, as `pytest` does for `pytest tests/test_cart.py`.
 pub fn covers(whole: &Simple, part: &Simple) -> bool {
     !gist(whole).is_empty() && gist(part).starts_with(&gist(whole))
+}
+
+/// Whether `command` starts a test runner or the script `test`, and does not ask it to rewrite anything.
+pub fn only_runs_tests(command: &Simple) -> bool {
+    let gist = gist(command);
+    let is_its_program =
+        |it: runner::Started| it.runner.driver.is_some() && it.command.split(' ').next() == gist.first().copied();
+    let rewrites = |word: &String| {
+        word == "-u" || ["update", "snapshot", "fix"].iter().any(|it| word.starts_with('-') && word.contains(it))
+    };
+    let is_a_script = matches!(gist[..], ["test", ..] | ["make", "test"]);
+    (is_a_script || runner::find(&command.words).is_some_and(is_its_program)) && !command.words.iter().any(rewrites)
 }
 
 impl Deeds {

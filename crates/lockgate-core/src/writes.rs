@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::project::path;
+
 /// A file system's clock ticks coarsely, so a file can seem this many milliseconds older than the call that wrote it.
 const CLOCK_TICK: i64 = 10;
 /// How many spans are kept while work is owed, and how many afterwards, for other conversations to read.
@@ -18,11 +20,14 @@ struct Span {
     /// It was lockgate's own checks that ran.
     #[serde(default)]
     is_a_check: bool,
+    /// Its commands only ran tests, which seldom write source.
+    #[serde(default)]
+    only_tests: bool,
 }
 
 impl Span {
     fn open(start: i64, path: Option<&str>) -> Self {
-        Self { start, end: None, path: path.map(String::from), is_a_check: false }
+        Self { start, end: None, path: path.map(String::from), is_a_check: false, only_tests: false }
     }
 }
 
@@ -57,9 +62,10 @@ impl Writes {
     }
 
     /// A command that may write anything is about to run.
-    pub fn begin_command(&mut self, now: i64) {
-        if self.running == 0 {
-            self.add(Span::open(now - CLOCK_TICK, None));
+    pub fn begin_command(&mut self, now: i64, only_tests: bool) {
+        let is_open = |span: &Span| span.path.is_none() && span.end.is_none() && (only_tests || !span.only_tests);
+        if self.running == 0 || !self.spans.iter().any(is_open) {
+            self.add(Span { only_tests, ..Span::open(now - CLOCK_TICK, None) });
         }
         self.running += 1;
     }
@@ -113,8 +119,9 @@ impl Writes {
 
     /// Of the spans in which `path` could be written at that time: whether one names it, and when that began.
     fn covers(&self, path: &str, time: i64) -> Option<(bool, i64)> {
-        let fits = |Span { start, end, path: of, .. }: &&Span| {
-            *start <= time && end.is_none_or(|end| time <= end) && of.as_deref().is_none_or(|of| of == path)
+        let fits = |Span { start, end, path: of, only_tests, .. }: &&Span| {
+            let may_write_it = of.as_deref().map_or(!(*only_tests && path::is_source(path)), |of| of == path);
+            *start <= time && end.is_none_or(|end| time <= end) && may_write_it
         };
         self.spans.iter().filter(fits).map(|span| (span.path.is_some(), span.start)).max()
     }
@@ -145,7 +152,7 @@ mod tests {
     #[test]
     fn a_file_is_written_by_whoever_could_write_it_then() {
         let (mut own, mut other) = (Writes::default(), Writes::default());
-        own.begin_command(100);
+        own.begin_command(100, false);
         other.edit("b", 150);
         own.end_command(200);
         own.edit("a", 300);
@@ -161,7 +168,7 @@ mod tests {
     fn of_an_edit_and_a_command_the_later_one_wrote_the_file() {
         let (mut own, mut other) = (Writes::default(), Writes::default());
         other.edit("a", 100);
-        own.begin_command(200);
+        own.begin_command(200, false);
         assert_eq!(own.author("a", 250, std::slice::from_ref(&other)), ThisConversation);
         other.edit("a", 300);
         assert_eq!(own.author("a", 350, &[other]), AnotherConversation);
@@ -170,12 +177,22 @@ mod tests {
     #[test]
     fn a_command_covers_its_time_until_all_that_run_beside_it_have_ended() {
         let mut own = Writes::default();
-        own.begin_command(100);
-        own.begin_command(150);
+        own.begin_command(100, false);
+        own.begin_command(150, false);
         own.end_command(200);
         assert_eq!(own.author("a", 250, &[]), ThisConversation);
         own.end_command(300);
         assert_eq!(own.author("a", 350, &[]), SomeoneElse);
+    }
+
+    #[test]
+    fn a_run_of_tests_writes_no_source_but_what_runs_beside_it_may() {
+        let mut own = Writes::default();
+        own.begin_command(100, true);
+        own.begin_command(200, false);
+        let author = |path, time| own.author(path, time, &[]);
+        assert_eq!([author("a.py", 150), author("a.snap", 150)], [SomeoneElse, ThisConversation]);
+        assert_eq!(author("a.py", 250), ThisConversation);
     }
 
     #[test]

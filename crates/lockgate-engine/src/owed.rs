@@ -11,7 +11,7 @@ use lockgate_core::run::{Run, Waiver};
 use lockgate_core::workflow::{Gate, GateKind, QUICK};
 use serde::Serialize;
 
-use crate::shell::may_write_anything;
+use crate::shell::{may_write_anything, only_tests};
 use crate::{Engine, Said};
 
 /// Unchecked work, as `status` shows it.
@@ -75,7 +75,7 @@ impl Engine<'_> {
                 self.turn.worked |= paths.iter().any(|path| lockgate_core::config::is_own(path));
                 paths.iter().for_each(|path| self.turn.writes.edit(path, now));
             }
-            _ => self.turn.writes.begin_command(now),
+            _ => self.turn.writes.begin_command(now, only_tests(tool)),
         }
         if self.turn.baseline.is_none() {
             // A tree that cannot be taken is as one that is lost: all that is there later counts as changed.

@@ -2,6 +2,7 @@
 
 use crate::Engine;
 use lockgate_core::command::{self, COMMANDS, Who};
+use lockgate_core::deeds;
 use lockgate_core::event::Tool;
 use lockgate_core::message::denial;
 use lockgate_core::project::shell::{self, Simple};
@@ -31,16 +32,26 @@ pub fn permits_itself(tool: &Tool) -> bool {
 
 /// Whether a shell line plainly writes nothing. It takes no baseline, so that what a person edits while the agent
 /// answers a question is not laid to the agent.
-fn only_reads(line: &str, commands: &[Simple]) -> bool {
+fn only_reads(line: &str) -> bool {
+    only_reads_or(line, |_| false)
+}
+
+/// Whether `tool` only runs tests, or waits. That is when a person has the time to edit a file.
+pub(crate) fn only_tests(tool: &Tool) -> bool {
+    matches!(tool, Tool::Shell { line } if only_reads_or(line, |it| it.is("sleep") || deeds::only_runs_tests(it)))
+}
+
+fn only_reads_or(line: &str, is_allowed: impl Fn(&Simple) -> bool) -> bool {
     const READERS: [&str; 13] =
         ["cat", "cd", "grep", "head", "ls", "pwd", "rg", "tail", "wc", "git diff", "git log", "git show", "git status"];
+    let commands = shell::commands(line);
     let line = line.replace("2>&1", "").replace("2>/dev/null", "");
     let is_plain = !line.contains(['>', '<', '$', '`']) && !line.contains("--output") && !line.contains("--pre");
     let is_reader = |command: &Simple| {
         command.words.first().is_some_and(|program| !program.contains('/'))
             && READERS.iter().any(|reader| command.is(reader))
     };
-    is_plain && !commands.is_empty() && commands.iter().all(is_reader)
+    is_plain && !commands.is_empty() && commands.iter().all(|command| is_reader(command) || is_allowed(command))
 }
 
 /// Whether `command` plainly takes lockgate out of a host, or does away with its store.
@@ -88,7 +99,7 @@ pub(crate) fn refused_command(line: &Simple) -> Option<&'static str> {
 /// Whether `tool` may write files that it does not name.
 pub(crate) fn may_write_anything(tool: &Tool) -> bool {
     match tool {
-        Tool::Shell { line } => !permits_itself(tool) && !only_reads(line, &shell::commands(line)),
+        Tool::Shell { line } => !permits_itself(tool) && !only_reads(line),
         Tool::Other => true,
         _ => false,
     }

@@ -44,6 +44,26 @@ fn what_a_person_breaks_meanwhile_is_told_to_them_and_never_held() {
 }
 
 #[test]
+fn what_a_person_saves_while_the_agent_runs_tests_holds_nothing_and_stays_owed() {
+    for (command, is_held) in [
+        ("uv run pytest -x 2>&1 | tail -20", false),
+        ("cd web && npm test", false),
+        ("sleep 30", false),
+        ("npx vitest run -u", true),
+        ("pytest && python generate.py", true),
+        ("sed -i s/a/b/ pytest", true),
+    ] {
+        let shop = shop_with("x = 1\n");
+        let chat = shop.trusted();
+        chat.tool("Bash", json!({"command": command}));
+        save(&shop, "src/app.py", "BROKEN_total = 1\n");
+        chat.send("PostToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+        let (holds, told) = drain(&chat);
+        assert!((holds > 0) == is_held && told.contains("NOT DONE"), "{command}: {holds} {told}");
+    }
+}
+
+#[test]
 fn a_test_that_a_person_skips_meanwhile_is_not_the_agents() {
     let shop = shop_with("x = 1\n");
     let test = "def test_total():\n    assert total() == 1\n";
