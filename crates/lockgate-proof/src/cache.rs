@@ -32,6 +32,8 @@ pub struct Cache {
 struct Kept {
     /// Of the copy that they ran in.
     fingerprint: u64,
+    /// Of what the toolchains said of themselves.
+    toolchains: String,
     outside: Outside,
     since: SystemTime,
     runs: BTreeMap<u64, Ran>,
@@ -54,12 +56,22 @@ impl Cache {
         Self { file, ..stored.unwrap_or_default() }
     }
 
-    /// Forgets the runs, unless they were made lately in a copy with this `fingerprint`.
-    pub fn keep_only(&mut self, fingerprint: u64) {
-        let stands = |kept: &Kept| kept.since.elapsed().is_ok_and(|age| age < LIFE) && kept.outside.is_unchanged();
+    /// Forgets the runs, unless they were made lately in a copy with this `fingerprint`, by these `toolchains`.
+    pub fn keep_only(&mut self, fingerprint: u64, toolchains: String) {
+        let stands = |kept: &Kept| {
+            kept.since.elapsed().is_ok_and(|age| age < LIFE)
+                && kept.toolchains == toolchains
+                && kept.outside.is_unchanged()
+        };
         let mut kept = self.kept.take().filter(stands).unwrap_or_else(|| {
             self.reach = None;
-            Kept { fingerprint, outside: Outside::default(), since: SystemTime::now(), runs: BTreeMap::new() }
+            Kept {
+                fingerprint,
+                toolchains,
+                outside: Outside::default(),
+                since: SystemTime::now(),
+                runs: BTreeMap::new(),
+            }
         });
         if std::mem::replace(&mut kept.fingerprint, fingerprint) != fingerprint {
             kept.runs.clear();

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use lockgate_scratch::Scratch;
 
-use super::Answer;
+use super::{Answer, toolchains};
 use crate::cache::Cache;
 use crate::suite::{Project, Ran, Suite, Wanted};
 use crate::{Overlay, Request};
@@ -40,7 +40,8 @@ impl<'a> Bench<'a> {
         let open = || {
             let venv = suites.iter().find_map(|suite| suite.venv(self.request.scratch.root));
             let mut copy = Scratch::open(&self.request.scratch, venv.as_deref(), self.ends).map_err(cannot_copy)?;
-            self.cache.keep_only(copy.fingerprint(&task_lists(self.request)));
+            let toolchains = toolchains::digest(self.request.scratch.root, &self.project.changed, venv.is_some());
+            self.cache.keep_only(copy.fingerprint(&task_lists(self.request)), toolchains);
             // The first run is to build them, so that its time says how long a scenario may take.
             copy.renew(&self.project.changed);
             Ok(copy)

@@ -5,6 +5,7 @@ mod examination;
 mod judge;
 mod record;
 mod switchboard;
+mod toolchains;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;

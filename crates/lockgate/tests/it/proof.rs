@@ -63,3 +63,23 @@ fn init_writes_the_table_and_doctor_names_a_missing_one() {
     shop.put("lockgate.toml", "[checks]\nunit = 'node --test'\n");
     assert_has(&shop.sh("lockgate trust && lockgate doctor; true").ok(), "add `[proof]` with `check = \"unit\"`");
 }
+
+#[test]
+fn a_kept_run_falls_when_a_version_manager_gives_another_toolchain() {
+    let shop = node_shop(Some(CONFIG));
+    let node = shop.sh("node -p process.execPath").ok();
+    let shim = format!(
+        "v=$(cat ~/.versions/node); [ \"$1\" = --version ] && echo $v && exit; V=$v exec '{}' \"$@\"",
+        node.trim()
+    );
+    shop.program("node", &shim);
+    shop.put("shop.js", CODE);
+    shop.put(
+        "shop.test.js",
+        &TESTS.replace("assert.equal(shop.cap(15), 10)", "assert(shop.cap(15) || process.env.V < 22)"),
+    );
+    for (version, verdict) in [("20", "unproved"), ("22", "proved")] {
+        shop.put("../home/.versions/node", version);
+        assert_eq!(shop.json("prove --base HEAD")["functions"][0]["verdict"], verdict);
+    }
+}
