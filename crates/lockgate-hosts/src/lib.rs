@@ -58,6 +58,11 @@ pub trait Host: Sync {
         serde_json::json!({"systemMessage": text})
     }
 
+    /// Whether it was started in a way in which it shows the person nothing that a hook says.
+    fn hides_notices(&self) -> bool {
+        false
+    }
+
     /// Whether this process runs in the agent's shell.
     fn shell(&self) -> Option<Shell>;
 

@@ -79,6 +79,14 @@ impl<'a> Conversation<'a> {
         tui
     }
 
+    /// Takes a turn of Claude Code or Codex with no TUI, as a person does who watches it in a terminal.
+    pub fn print_in_a_terminal(&self, prompt: &str, replies: impl IntoIterator<Item = Reply>) -> Tui<'a> {
+        self.sandbox.model().begin_turn(replies);
+        let mut command = self.sandbox.command(self.host.name());
+        command.current_dir(&self.folder).args([if self.host == Host::Codex { "exec" } else { "-p" }, prompt]);
+        Tui::open(self.sandbox, command.args(&self.arguments))
+    }
+
     fn command(&self, headless: bool) -> Command {
         let (to_headless, mode_flag, default_mode, resume): (&[&str], _, _, _) = match self.host {
             Host::Claude => (&["-p", "--output-format=stream-json", "--verbose"], "--permission-mode", "default", "-r"),

@@ -7,7 +7,7 @@ mod rescue;
 mod rules;
 mod words;
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::{Context, Result, anyhow};
@@ -15,7 +15,7 @@ use lockgate_core::event::{Event, Reply};
 use lockgate_core::message::denial;
 use lockgate_core::text;
 use lockgate_hosts::Typed;
-use lockgate_system::env;
+use lockgate_system::{env, platform};
 use serde_json::Value;
 
 use crate::call::Call;
@@ -94,7 +94,9 @@ pub fn answer(host: &'static dyn Host, input: impl Read, answer_typed: AnswerTyp
         _ = receipt.close(failure.as_deref().map_or(Ok(if is_nested { "nested" } else { outcome(&reply) }), Err));
     }
     log::debug!("{} {}: {}", host.name(), delivery.name, failure.as_deref().unwrap_or(outcome(&reply)));
-    host.write(&event, &reply.for_host(host.wording()))
+    let reply = reply.for_host(host.wording());
+    reply.to_person.iter().for_each(|notice| hook.show_past_the_host(notice));
+    host.write(&event, &reply)
 }
 
 fn read_event(input: impl Read) -> Result<Value> {
@@ -143,6 +145,17 @@ fn prepare(hook: &Hook, reply: &mut Reply) -> Result<()> {
 impl Hook<'_> {
     fn has(&self, is_it: impl Fn(&Event) -> bool) -> bool {
         self.delivery.events.iter().any(is_it)
+    }
+
+    /// A headless host prints only the agent's last words, which may say "done". So what is said as its turn ends goes to its
+    /// terminal too. A pipe or a file is left alone, since a program may be reading it.
+    fn show_past_the_host(&self, notice: &str) {
+        if self.has(|event| matches!(event, Event::Stop { .. }))
+            && self.host.hides_notices()
+            && let Some(mut terminal) = self.host.process().and_then(platform::terminal_of)
+        {
+            _ = writeln!(terminal, "{}", text::printable(notice));
+        }
     }
 
     /// Tells the person `text` whenever a turn ends, and otherwise once in a conversation.

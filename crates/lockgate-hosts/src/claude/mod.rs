@@ -65,6 +65,10 @@ impl Host for Claude {
         }
     }
 
+    fn hides_notices(&self) -> bool {
+        variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|it| it == "sdk-cli")
+    }
+
     // `CLAUDECODE` would not do: an IDE's own terminal has it too.
     fn shell(&self) -> Option<Shell> {
         variable("CLAUDE_CODE_SESSION_ID").map(|conversation| Shell { conversation: Some(conversation.into()) })

@@ -18,6 +18,7 @@ use super::{Delivery, Host, Shell};
 use crate::agents::Homes;
 use crate::headless::Review;
 use lockgate_system::env::variable;
+use lockgate_system::platform;
 
 pub struct Codex;
 
@@ -37,6 +38,10 @@ impl Host for Codex {
 
     fn write(&self, event: &Value, reply: &Reply<Redacted>) -> Option<Value> {
         events::write(event, reply)
+    }
+
+    fn hides_notices(&self) -> bool {
+        self.process().is_some_and(|pid| platform::arguments_of(pid).iter().any(|word| word == "exec" || word == "e"))
     }
 
     // A subagent has a thread of its own, within the session that the hooks name.

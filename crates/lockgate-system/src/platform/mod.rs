@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use self::network::is_on_network;
-pub use self::processes::{Stat, is_running, parent_program, process};
+pub use self::processes::{Stat, arguments_of, is_running, parent_program, process, terminal_of};
 
 pub fn is_executable(metadata: &Metadata) -> bool {
     #[cfg(unix)]

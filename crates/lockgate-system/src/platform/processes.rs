@@ -1,6 +1,7 @@
 //! Other processes: which one started lockgate, and whether one still runs.
 
 use std::fs;
+use std::io::IsTerminal;
 use std::path::Path;
 use std::time::Duration;
 
@@ -31,6 +32,18 @@ pub fn parent_program() -> Option<u32> {
         pid = parent;
     }
     Some(pid)
+}
+
+/// The words with which the process `pid` was started, after its name. Only Linux tells.
+pub fn arguments_of(pid: u32) -> Vec<String> {
+    let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    line.split(|byte| *byte == 0).skip(1).map(|word| String::from_utf8_lossy(word).into_owned()).collect()
+}
+
+/// The terminal to which the process `pid` prints its errors, if it prints them to one. Only Linux tells.
+pub fn terminal_of(pid: u32) -> Option<fs::File> {
+    let place = fs::read_link(format!("/proc/{pid}/fd/2")).ok().filter(|place| place.starts_with("/dev"))?;
+    fs::File::options().write(true).open(place).ok().filter(IsTerminal::is_terminal)
 }
 
 /// macOS has no `/proc`. Its `ps` gives a program's whole path, and a `-` before a login shell.

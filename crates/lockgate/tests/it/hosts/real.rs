@@ -213,3 +213,16 @@ fn a_person_trusts_the_hooks_and_types_commands_in_codex() {
         tui.wait_for("No run is open");
     });
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_person_who_watches_a_headless_host_sees_that_the_work_is_not_done() {
+    end_to_end(BINARY, &[Host::Claude, Host::Codex], |sandbox| {
+        set_up(sandbox, "");
+        for host in [Host::Claude, Host::Codex] {
+            let script = [shell("lockgate blocked 'the bank has no sandbox'"), say("All done.")];
+            let terminal = open(sandbox, host).print_in_a_terminal("Add refunds", script);
+            assert_has(&terminal.wait_for("lockgate: NOT DONE, this change"), "the bank has no sandbox");
+        }
+    });
+}
