@@ -26,6 +26,7 @@ pub mod redacted;
 pub mod run;
 pub mod secrets;
 pub mod text;
+pub mod typed_secrets;
 pub mod unattended;
 pub mod workflow;
 pub mod writes;

@@ -93,6 +93,7 @@ pub fn redact(text: &str) -> String {
 }
 
 /// Values that are credentials whatever their format, the longest first, since one may be a part of another.
+#[derive(Default)]
 pub struct Credentials(Vec<String>);
 
 impl Credentials {

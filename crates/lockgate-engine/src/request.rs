@@ -12,10 +12,9 @@ use lockgate_core::message::owed;
 use lockgate_core::parse::asked;
 use lockgate_core::parse::request::tests_to_weaken;
 use lockgate_core::project::path;
-use lockgate_core::redacted::Redacted;
 use lockgate_core::run::Run;
-use lockgate_core::text;
 use lockgate_core::workflow::{Gate, GateKind};
+use lockgate_core::{text, typed_secrets};
 
 use crate::Engine;
 
@@ -30,7 +29,7 @@ impl Engine<'_> {
             return;
         }
         let words = text::clip(prompt, REQUEST_LIMIT);
-        let request = Redacted::new(if may_keep_words { words } else { asked::gist(&words) });
+        let request = typed_secrets::redact(&if may_keep_words { words } else { asked::gist(&words) });
         self.turn.request = text::clip(&format!("{request}\n{}", self.turn.request), 2 * REQUEST_LIMIT);
         // The ledger keeps no word of a prompt.
         let names: Vec<String> = tests_to_weaken(prompt).iter().map(text::digest).collect();

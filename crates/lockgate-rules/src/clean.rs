@@ -1,6 +1,6 @@
 //! A person's own words, out of what a host calls a prompt.
 
-use lockgate_core::secrets;
+use lockgate_core::typed_secrets;
 
 const MAX_CHARS: usize = 4000;
 /// How the names of the tags that hosts inject begin.
@@ -31,7 +31,7 @@ pub fn own_words(prompt: &str) -> Option<String> {
         return None;
     }
     // Redacting more than is kept means that the cut leaves no half of a secret.
-    Some(first_chars(&secrets::redact(first_chars(typed, 2 * MAX_CHARS)), MAX_CHARS).to_owned())
+    Some(first_chars(&typed_secrets::redact(first_chars(typed, 2 * MAX_CHARS)), MAX_CHARS).to_owned())
 }
 
 pub fn first_chars(text: &str, count: usize) -> &str {

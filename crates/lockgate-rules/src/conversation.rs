@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
-use lockgate_core::{secrets, text};
+use lockgate_core::{text, typed_secrets};
 use lockgate_system::files;
 use serde::{Deserialize, Serialize};
 
@@ -42,7 +42,7 @@ impl Conversation {
             self.asked.remove(1);
         }
         // Redacting more than is kept means that the cut leaves no half of a secret.
-        self.asked.push(text::clip(&secrets::redact(&text::clip(prompt.trim(), 4 * PROMPT_BYTES)), PROMPT_BYTES));
+        self.asked.push(text::clip(&typed_secrets::redact(&text::clip(prompt.trim(), 4 * PROMPT_BYTES)), PROMPT_BYTES));
     }
 
     pub fn forget_prompts(&mut self) {

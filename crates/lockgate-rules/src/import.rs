@@ -130,7 +130,7 @@ impl Library {
 fn redacted(line: &[u8]) -> String {
     let Ok(mut row) = serde_json::from_slice::<Value>(line) else { return secrets::redact(&text::decode(line)) };
     if let Some(Value::String(prompt)) = row.get_mut("prompt") {
-        *prompt = secrets::redact(prompt);
+        *prompt = lockgate_core::typed_secrets::redact(prompt);
         // lifecycle-guard runs in Claude Code alone.
         if row["entrypoint"].is_null() {
             row["host"] = crate::settings::LEARNING_HOST.into();

@@ -34,6 +34,7 @@ pub(crate) use self::command::programs_folder;
 pub use self::commit::MADE_BY_A_RUN;
 pub use self::extras::{Extra, ExtraKind, has_file_written_since};
 pub use self::ignored::Watched;
+pub(crate) use self::search::folders_with_env_files;
 pub use self::snapshot::{Pair, Snapshot};
 pub use self::trees::Trees;
 pub use self::worktree::Worktree;

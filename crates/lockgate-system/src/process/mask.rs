@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use lockgate_core::secrets::Credentials;
 use lockgate_core::text;
 
-use crate::files;
+use crate::{files, git};
 
 /// Files with these endings show how to write a `.env`, and have no real values.
 const SAMPLES: &[&str] = &[".example", ".sample", ".template", ".dist"];
 
 /// The credentials among some variables.
+#[derive(Default)]
 pub struct Mask(Credentials);
 
 impl Mask {
@@ -31,13 +32,12 @@ impl Mask {
         Self(Credentials::among(variables))
     }
 
-    /// For a program that runs in the `folder` of the project at `root`. The `.env` files are looked for in both, and one
-    /// level below them.
-    pub fn in_project(root: &Path, folder: &str) -> Self {
-        let mut folders = BTreeSet::from([root.to_owned(), root.join(folder)]);
-        let below = folders.iter().flat_map(fs::read_dir).flatten().flatten();
-        let below = below.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path());
-        folders.extend(below.collect::<Vec<_>>());
+    /// For a program that runs in the project at `root`, and so may load any `.env` file of it.
+    pub fn in_project(root: &Path) -> Self {
+        let mut folders = BTreeSet::from([root.to_owned()]);
+        folders.extend(git::folders_with_env_files(root).iter().map(|folder| root.join(folder)));
+        // git lists nothing in a submodule, or in a folder that it ignores.
+        folders.extend(fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path()));
         Self::new(folders.iter().map(PathBuf::as_path), &BTreeMap::new())
     }
 

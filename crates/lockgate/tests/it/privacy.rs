@@ -73,3 +73,31 @@ fn with_the_log_off_a_run_does_not_keep_the_request_either() {
     chat.shell("lockgate start refunds").ok();
     assert!(!is_stored(&shop));
 }
+
+#[test]
+fn a_key_of_no_known_shape_is_stored_nowhere_and_sent_to_nobody() {
+    let shop = shop();
+    let chat = shop.trusted();
+    chat.prompt("You forgot the total. Try it with q8Z3PRIVATE7m2Xv9Tb4, and the password is PRIVATE1");
+    chat.shell("lockgate start totals").ok();
+    assert!(!is_stored(&shop));
+    shop.sh("lockgate learn").ok();
+    let sent = shop.read("../home/sent");
+    assert!(sent.contains("forgot the total") && !sent.contains("PRIVATE"), "{sent}");
+}
+
+#[test]
+fn a_password_in_a_deep_env_file_is_masked_in_a_checks_output() {
+    let shop = shop();
+    shop.put(".gitignore", ".env.local\n");
+    shop.put("apps/web/config/.env", "A_PASSWORD=tracked-PRIVATE\n");
+    shop.put(
+        "check.sh",
+        "grep -qs BROKEN src/app.py || exit 0\ncut -d= -f2 apps/*/config/.env apps/*/.env.local; exit 1\n",
+    );
+    shop.commit();
+    shop.put("apps/web/.env.local", "B_PASSWORD=ignored-PRIVATE\n");
+    let chat = shop.trusted();
+    chat.write("src/app.py", "BROKEN = 1\n");
+    assert!(!chat.held("[redacted credential]").contains("PRIVATE") && !is_stored(&shop));
+}
