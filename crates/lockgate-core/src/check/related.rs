@@ -39,7 +39,9 @@ impl Related {
             _ => ((budget / FARTHER).saturating_sub(spent).div_duration_f64(spent) * done as f64) as usize,
         };
         let files: Vec<String> = self.files.iter().skip(done).take(count).cloned().collect();
-        (!files.is_empty()).then_some(Part { files, of: self.of })
+        // Starting the runner again is much of the cost, so that is done only for all the rest, or for as many again.
+        let is_worth_a_start = done + files.len() == self.files.len() || files.len() >= done;
+        (!files.is_empty() && is_worth_a_start).then_some(Part { files, of: self.of })
     }
 }
 
@@ -51,7 +53,7 @@ mod tests {
     fn the_nearest_come_first_and_the_rest_as_time_allows() {
         let related = Related { files: (0..50).map(|at| at.to_string()).collect(), touched: 2, near: 30, of: 100 };
         let next = |done, seconds| related.next(done, Duration::from_secs(seconds), Duration::from_secs(18));
-        let sizes = [next(0, 0), next(22, 4), next(22, 1), next(22, 6), next(50, 1)];
-        assert_eq!(sizes.map(|part| part.map_or(0, |part| part.files.len())), [22, 11, 28, 0, 0]);
+        let sizes = [next(0, 0), next(22, 4), next(22, 1), next(40, 4), next(50, 1)];
+        assert_eq!(sizes.map(|part| part.map_or(0, |part| part.files.len())), [22, 0, 28, 10, 0]);
     }
 }
