@@ -1,8 +1,10 @@
 //! Trying the apps that `init` has found, and writing their tables.
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 use lockgate_core::app::{Fault, Question};
-use lockgate_core::config::{App, ScratchSettings};
+use lockgate_core::config::{App, ScratchSettings, When};
 use lockgate_core::facts::Effort;
 use lockgate_core::message::app as message;
 use lockgate_core::text::{self, count};
@@ -13,12 +15,20 @@ use crate::world::World;
 pub const HEADER: &str = "\n# After a change, lockgate starts this in a confined copy and uses it. A new fault holds.\n\
     # Databases that git ignores are left out. For pages behind a login, have `prepare` make a user.";
 
+/// An app whose tour takes longer is not started for a small edit.
+const SLOW: Duration = Duration::from_secs(15);
+
 /// The lines of the file for `app`, and what the person is told. One that does not start is written as a comment.
 pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(String, String)> {
     let since = world.trees()?.save(&*world.snapshot()?)?;
     let question =
         Question { since: &since, apps: vec![app.clone()], scenarios: Vec::new(), signed_in: None, scratch: settings };
-    let visit = world.visit_of(&question, Effort::RunAll)?.unwrap_or_default();
+    let timed_visit = || {
+        world.forget_visits();
+        let started = Instant::now();
+        anyhow::Ok((world.visit_of(&question, Effort::RunAll)?.unwrap_or_default(), started.elapsed()))
+    };
+    let (visit, took) = timed_visit()?;
     let said = |fault: &Fault| {
         let words = fault.words.lines().last().map(|line| format!(" ({})", text::line(line, 100)));
         format!("{}{}", message::fault(fault), words.unwrap_or_default())
@@ -37,6 +47,12 @@ pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(S
         0 => format!("the app `{}` runs", app.name),
         pages => format!("the app `{}` starts; lockgate opened {}", app.name, count(pages, "page")),
     };
+    // The first start also makes the copy, and fills the caches of its build.
+    let took = if took > SLOW { timed_visit()?.1 } else { took };
+    let app = &App { when: if took > SLOW { When::Done } else { When::Always }, ..app.clone() };
+    if app.when == When::Done {
+        note += &format!(" in {} s, so it starts only before a run is done", took.as_secs());
+    }
     if let Some(first) = visit.faults.first() {
         note += &format!(
             ", and found {}, which will not hold, such as that {}",
@@ -59,6 +75,7 @@ fn table(app: &App) -> String {
             .filter(|(_, own, usual)| own != usual)
             .map(|(key, own, _)| (key, value(Array::from_iter(own)))),
     );
+    table.extend((app.when == When::Done).then(|| ("when", value("done"))));
     table.extend((app.timeout != usual.timeout).then(|| ("timeout", value(format!("{:#}", app.timeout)))));
     format!("[app.{}]\n{table}", app.name)
 }

@@ -53,6 +53,11 @@ impl World {
         Ok(Some(visit))
     }
 
+    /// The next visit with `RunAll` is then made anew.
+    pub(crate) fn forget_visits(&self) {
+        self.visits.take();
+    }
+
     /// Of the apps' files in `snapshot`.
     fn content(&self, question: &Question, snapshot: &Snapshot) -> Result<String> {
         let trees = self.trees()?;

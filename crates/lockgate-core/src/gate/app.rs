@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Judgement, Need, NotRun, Report, Subject, Work, documents, proof};
-use crate::app::scenario::{Book, FILE, SIGNED_IN, Scenario};
+use crate::app::scenario::{Act, Book, FILE, SIGNED_IN, Scenario};
 use crate::app::{Question, SeenTask, Visited};
 use crate::config::{self, App, Config, FOLDER, When};
 use crate::facts::{Effort, Facts, Result};
@@ -135,7 +135,10 @@ pub fn question<'q>(
         Err(mistake) => return Ok(Err(mistake)),
         Ok(scenarios) => scenarios,
     };
-    let apps = if scenarios.is_empty() { with_their_needs(config, &apps) } else { config.apps.clone() };
+    let runs_a_program = || scenarios.iter().flat_map(|it| &it.steps).map(|step| matches!(step.act, Act::Run { .. }));
+    // A program may be the client of any server.
+    apps.extend(config.apps.iter().filter(|app| runs_a_program().any(|runs| runs || app.start.is_some())));
+    let apps = with_their_needs(config, &apps);
     let question =
         Question { since: subject.base, apps, scenarios, signed_in: shelf.signed_in(), scratch: &config.scratch };
     Ok(Ok(Some(question).filter(|question| !question.apps.is_empty())))

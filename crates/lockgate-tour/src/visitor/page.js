@@ -8,7 +8,11 @@
   const SOON = 3000;
   const clock = performance.now.bind(performance);
   let changedAt = clock();
-  new MutationObserver(() => (changedAt = clock())).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  let builtAt = changedAt;
+  new MutationObserver((changes) => {
+    changedAt = clock();
+    if (changes.some((it) => it.attributeName !== "style" && !(it.target instanceof SVGElement))) builtAt = changedAt;
+  }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
   let dueAt = 0;
   window.setTimeout = new Proxy(window.setTimeout, {
     apply(target, self, given) {
@@ -94,7 +98,7 @@
   let lastPlace;
   Object.defineProperty(window, "_lockgate", {
     value: {
-      rest: () => ({ isLoaded: document.readyState === "complete", quiet: clock() - changedAt, isDue: dueAt > clock() }),
+      rest: () => ({ isLoaded: document.readyState === "complete", quiet: clock() - builtAt, still: clock() - changedAt, isDue: dueAt > clock() }),
       read: () => ({
         url: location.href,
         text: text().page.replace(/\n\s*\n/g, "\n").trim().slice(0, 4000),

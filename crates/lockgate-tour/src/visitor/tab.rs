@@ -60,8 +60,10 @@ pub struct Page {
 #[serde(default, rename_all = "camelCase")]
 struct Rest {
     is_loaded: bool,
-    /// Milliseconds since it last changed.
+    /// Milliseconds since it last changed, but for animations.
     quiet: f64,
+    /// The same with them.
+    still: f64,
     /// One of its timers is about to go off.
     is_due: bool,
 }
@@ -163,7 +165,7 @@ impl<'a> Tab<'a> {
 
     /// Whether it has done nothing for `time`, and has nothing planned.
     pub fn is_idle(&self, time: Duration) -> Result<bool, Silence> {
-        self.rest().map(|rest| !rest.is_due && self.has_rested(&rest, time))
+        self.rest().map(|rest| !rest.is_due && self.has_rested(&rest, time) && rest.still >= time.as_millis() as f64)
     }
 
     /// Lets `time` pass, and takes in what the page has done.

@@ -241,3 +241,36 @@ fn a_scenario_that_fails_on_what_its_first_run_left_outside_is_not_seen_working(
     shop.put(SCENARIOS, "sign_up:\n  - run: ann\n    prints: Made\n");
     assert_eq!(tried(&shop)["scenarios"][0]["verdict"], "unknown");
 }
+
+#[test]
+fn init_keeps_a_slow_app_out_of_small_edits() {
+    let Some(shop) = shop(CONFIG) else { return };
+    shop.program("npm", "exec node server.js");
+    shop.put("package.json", r#"{"scripts": {"start": "node server.js"}, "dependencies": {"express": "5"}}"#);
+    shop.put("server.js", &format!("setTimeout(() => {{ {SERVER} }}, 15100)"));
+    assert_has(&shop.sh("rm lockgate.toml && lockgate init").ok(), "so it starts only before a run is done");
+    shop.commit();
+    let chat = shop.chat();
+    chat.write("public/orders.html", "throw");
+    assert_has(&chat.released(), "not started on this change, since it is slow");
+}
+
+#[test]
+fn an_animation_does_not_keep_a_page_from_coming_to_rest() {
+    let Some(shop) = shop(CONFIG) else { return };
+    let moving =
+        "<p id=a>Sale</p><script>let x = 0; setInterval(() => a.style.marginLeft = `${x++ % 99}px`, 10)</script>";
+    let visit = with_links_to(&shop, &[("sale", moving)], "");
+    assert_eq!((&visit["notes"], visit["pages"].as_array().unwrap().len()), (&Value::Array(Vec::new()), 3));
+}
+
+#[test]
+fn a_scenario_on_pages_does_not_prepare_a_program_that_has_not_changed() {
+    let Some(shop) = shop(&format!("{CONFIG}[app.cli]\nrun = 'true'\nprepare = 'false'\npaths = ['cli/**']\n")) else {
+        return;
+    };
+    shop.put("public/orders.html", REFUND);
+    shop.put(SCENARIOS, BY_HAND);
+    shop.put(".lifecycle/refunds/tasks.md", "- [x] Refund by hand (proof: refund)\n");
+    assert_has(&shop.sh("lockgate verify --base HEAD").ok(), "1 of 1 scenario seen working");
+}
