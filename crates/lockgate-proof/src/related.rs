@@ -11,8 +11,8 @@ use lockgate_core::check::Related;
 use lockgate_core::config::{Check, Paths};
 use lockgate_core::project::path::{self, Role};
 use lockgate_core::project::runner::driver::Pick;
-use lockgate_syntax::functions::{Function, words};
-use lockgate_system::process;
+use lockgate_syntax::functions::{Function, Source, words};
+use lockgate_system::{files, process};
 
 use crate::FileChange;
 use crate::change::{Change, File};
@@ -61,6 +61,13 @@ pub fn tests(check: &Check, project: &Project, changes: &[FileChange], failed: &
     let shared: Vec<&str> =
         steps.keys().filter(|it| path::name(it) == "conftest.py").map(|it| path::folder(it)).collect();
     for file in all.iter().filter(|file| shared.iter().any(|folder| path::within(folder, file).is_some())) {
+        steps.entry(file).or_insert(IMPORT as usize);
+    }
+
+    // Rust builds a crate as one.
+    let crates: Vec<_> =
+        changed().filter(|it| it.path.ends_with(".rs")).map(|it| sources.project_of(it.path)).collect();
+    for file in all.iter().filter(|file| file.ends_with(".rs") && crates.contains(&sources.project_of(file))) {
         steps.entry(file).or_insert(IMPORT as usize);
     }
 
@@ -117,12 +124,22 @@ pub fn command(check: &Check, files: &[String], root: &Path, all: &[String]) -> 
     let mut lines = Vec::new();
     for (at, suite) in suites.iter().enumerate() {
         let is_own = |file: &&String| root.join(file).exists() && Suite::owners(&suites, file).contains(&at);
-        let picks: Vec<Pick> = files.iter().filter(is_own).map(|file| Pick::file(file)).collect();
+        let picks: Vec<Pick> = files.iter().filter(is_own).flat_map(|file| picks_of(file, root)).collect();
         if !picks.is_empty() {
             lines.push(format!("(\n{}\n) || failed=$?\n", suite.narrowed(&picks, root, all)?));
         }
     }
     (!lines.is_empty()).then(|| format!("failed=0\n{}exit $failed", lines.concat()))
+}
+
+/// Cargo chooses tests by their names, and the other runners by their files.
+fn picks_of(file: &str, root: &Path) -> Vec<Pick> {
+    let by_name = || {
+        let text = files::document(&root.join(file)).ok()??;
+        let source = Source::read(file, &text, true)?.ok()?;
+        Some(source.tests.iter().map(|test| Pick::of(file, &test.name)).collect())
+    };
+    file.ends_with(".rs").then(by_name).flatten().unwrap_or_else(|| vec![Pick::file(file)])
 }
 
 /// The words of a test file, with those of its path. `test_cart.py` is about `cart`.

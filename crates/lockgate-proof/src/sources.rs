@@ -73,6 +73,10 @@ impl<'a> Sources<'a> {
 
     /// Whether the file at `path` has tests of its own, and is not only there for them.
     pub fn has_tests(&self, path: &str) -> bool {
+        if path.ends_with(".rs") {
+            return !path::is_fixture(path)
+                && ["#[test]", "::test]", "#[rstest]"].iter().any(|it| self.text_of(path).contains(it));
+        }
         let declares_one =
             |text: &str| ["def test", "describe(", "it(", "test(", "func Test"].iter().any(|it| text.contains(it));
         let is_shared = ["conftest", "setupTests"].contains(&path::stem(path)) || path.contains(".setup.");
@@ -160,8 +164,9 @@ impl<'a> Sources<'a> {
     /// The folder of the package or project that has the file at `path`.
     pub fn project_of<'p>(&self, path: &'p str) -> &'p str {
         let has = |folder: &str, name: &str| self.files.contains_key(path::join(folder, name).as_str());
-        let is_one =
-            |folder: &&str| ["package.json", "pyproject.toml", "setup.py", "pom.xml"].iter().any(|it| has(folder, it));
+        let is_one = |folder: &&str| {
+            ["Cargo.toml", "package.json", "pyproject.toml", "setup.py", "pom.xml"].iter().any(|it| has(folder, it))
+        };
         path::upwards(path::folder(path)).find(is_one).unwrap_or_default()
     }
 

@@ -6,6 +6,7 @@ mod copy;
 mod cost;
 mod kept;
 mod project;
+mod related;
 mod runners;
 mod scenarios;
 mod tools;

@@ -105,9 +105,13 @@ impl Driver for Cargo {
         true
     }
 
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
+        choose(call, ask, &[]);
+    }
+
     fn prepare(&self, call: &mut Call, ask: &Ask) {
         call.remove(&["-q", "--quiet", "--nocapture", "--no-capture"], &["--format"]);
-        narrow(call, ask, (!ask.stop_at_first).then_some("--no-fail-fast").as_slice());
+        prepare(call, ask, (!ask.stop_at_first).then_some("--no-fail-fast").as_slice());
     }
 
     fn read(&self, output: &str, _: &Ask) -> Report {
@@ -148,12 +152,16 @@ impl Driver for Cargo {
     }
 }
 
-/// Adds `options`, and builds and runs only what has the picks, unless the check itself chooses its tests.
-pub fn narrow(call: &mut Call, ask: &Ask, options: &[&str]) {
+/// As [`choose`], for a run in the copy.
+pub fn prepare(call: &mut Call, ask: &Ask, options: &[&str]) {
     call.remove(&["--no-fail-fast"], &["--target-dir"]);
     call.program.retain(|word| !word.starts_with("CARGO_TARGET_DIR=") && word != "-q" && word != "--quiet");
-    let names = ask.each(|pick| Some(pick.name.clone()));
-    let names = names.filter(|_| call.operands(VALUED).is_empty() && !call.has(&["--exact"]));
+    choose(call, ask, options);
+}
+
+/// Adds `options`, and builds and runs only what has the picks, unless the check itself chooses its tests.
+pub fn choose(call: &mut Call, ask: &Ask, options: &[&str]) {
+    let names = ask.names().filter(|_| call.operands(VALUED).is_empty() && !call.has(&["--exact"]));
     // Cargo does not take `--doc` together with another target.
     let units = ask.each(|pick| Some(pick.unit.clone())).filter(|all| all.len() == 1 || !all.contains(&DOCS.into()));
     // A test that is known only from its source is no doc test.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Runner;
-use super::cargo::{self, LIBRARY, is_build_error, narrow, test};
+use super::cargo::{self, LIBRARY, choose, is_build_error, test};
 use super::driver::{Ask, Call, Driver, Outcome, Report, Test};
 use crate::project::output::tally::{Tally, before, up_to};
 
@@ -51,10 +51,14 @@ impl Driver for Nextest {
         true
     }
 
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
+        choose(call, ask, &[]);
+    }
+
     fn prepare(&self, call: &mut Call, ask: &Ask) {
         call.remove(&["--fail-fast"], &["--status-level", "--final-status-level", "--retries", "--max-fail"]);
         let stop = if ask.stop_at_first { "--fail-fast" } else { "--no-fail-fast" };
-        narrow(call, ask, &[stop, "--status-level=pass", "--final-status-level=none", "--retries=0"]);
+        cargo::prepare(call, ask, &[stop, "--status-level=pass", "--final-status-level=none", "--retries=0"]);
     }
 
     fn read(&self, output: &str, _: &Ask) -> Report {
