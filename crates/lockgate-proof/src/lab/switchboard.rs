@@ -4,6 +4,7 @@
 //! is built as it is. Nothing outside the lab knows which of the two was done.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -18,8 +19,8 @@ pub struct Switchboard<'a> {
     files: BTreeMap<&'a str, (&'a Source, Vec<Switched<'a>>)>,
     /// Where the switches are.
     folder: String,
-    /// The forms that have been taken out of the build, each with the run that could not build it.
-    unfit: BTreeMap<usize, Rc<Ran>>,
+    /// The forms that have been taken out of the build. One that surely cannot be built has the run that showed it.
+    unfit: BTreeMap<usize, Option<Rc<Ran>>>,
 }
 
 impl<'a> Switchboard<'a> {
@@ -56,12 +57,17 @@ impl<'a> Switchboard<'a> {
 
     /// Takes out the forms in which `ran` found errors, and gives whether there were any.
     fn drop_the_unfit(&mut self, ran: Ran) -> bool {
-        let (mut unfit, ran) = (Vec::new(), Rc::new(ran));
-        for (path, text) in self.texts() {
-            let own = ran.errors.iter().filter(|(file, _)| path.ends_with(file) || file.ends_with(path));
-            unfit.extend(own.filter_map(|(_, line)| form_at(&text, *line)));
+        let (texts, mut unfit, ran) = (Vec::from_iter(self.texts()), Vec::new(), Rc::new(ran));
+        for (file, line) in &ran.errors {
+            let ends_with = |path: &str, end: &str| Path::new(path).ends_with(end);
+            let is_it = |path: &str| ends_with(path, file) || Path::new(file).is_absolute() && ends_with(file, path);
+            let files: Vec<_> = texts.iter().filter(|(path, _)| is_it(path)).collect();
+            // Go refuses a label twice in one function, so there a form may yet build by itself.
+            let is_sure = matches!(files[..], [(path, _)] if path.ends_with(".rs") && ends_with(path, file));
+            let forms = files.iter().filter_map(|(_, text)| form_at(text, *line));
+            unfit.extend(forms.map(|number| (number, is_sure.then(|| Rc::clone(&ran)))));
         }
-        self.unfit.extend(unfit.iter().map(|number| (*number, Rc::clone(&ran))));
+        self.unfit.extend(unfit.iter().cloned());
         !unfit.is_empty()
     }
 }
@@ -83,18 +89,18 @@ impl<'a> Lab<'a> {
         {
             match switches.iter().find_map(|number| board.unfit.get(number)) {
                 // Cargo keeps one build, so trying that form by itself would cost this one too.
-                Some(ran) if overlay.keys().all(|path| path.ends_with(".rs")) => return Ok(Ran::clone(ran)),
-                // Go refuses a label twice in one function, so the form may build by itself.
-                Some(_) => break,
+                Some(Some(ran)) => return Ok(Ran::clone(ran)),
+                Some(None) => break,
                 None => {}
             }
             let wanted = Wanted { switches, ..wanted.clone() };
             let ran = self.bench.run(&self.suites, at, &board.build(), &wanted, deadline())?;
             let (has_failed, report) = (ran.succeeded == Some(false), &ran.report);
             let is_unbuilt = report.is_unloadable || has_failed && report.tests.is_empty() && !report.is_cut_short;
-            if !is_unbuilt && !(has_failed && overlay.is_empty()) {
+            let is_usable = !ran.is_built_by_a_switch;
+            if is_usable && !is_unbuilt && !(has_failed && overlay.is_empty()) {
                 return Ok(ran);
-            } else if board.drop_the_unfit(ran) {
+            } else if is_usable && board.drop_the_unfit(ran) {
                 continue;
             }
             // The switches themselves may be what a test minds, so no failure that was seen with them is believed.

@@ -13,7 +13,7 @@ use lockgate_core::config::Check;
 use lockgate_core::text;
 use lockgate_scratch::{Job, Refusal, Scratch};
 use lockgate_syntax::Language;
-use lockgate_syntax::functions::{self, BREAKAGE, switch_file};
+use lockgate_syntax::functions::{self, BREAKAGE, READ_IN_A_BUILD, switch_file};
 use lockgate_system::process::{Mask, Program};
 use lockgate_system::{platform, python};
 use serde::{Deserialize, Serialize};
@@ -57,6 +57,8 @@ pub struct Ran {
     pub complaint: String,
     /// The files and lines that the errors of its build name.
     pub errors: Vec<(String, usize)>,
+    /// Code with a switch in it ran as a part of the build.
+    pub is_built_by_a_switch: bool,
     /// It failed with the words of a file that was broken on purpose.
     pub met_the_breakage: bool,
     /// The numbers of the marks that it passed.
@@ -250,6 +252,7 @@ impl<'a> Suite<'a> {
         }
         Ran {
             errors: if report.is_unloadable { output::places_of_errors(&ran.ended.stdout) } else { Vec::new() },
+            is_built_by_a_switch: ask.reports.join(READ_IN_A_BUILD).exists(),
             report,
             succeeded,
             is_out_of_time: false,

@@ -21,7 +21,7 @@ pub use edit::{Edit, apply};
 pub use forms::Forms;
 pub use mutants::Mutant;
 pub use nodes::words;
-pub use switch::{Switched, form_at, switch_file};
+pub use switch::{READ_IN_A_BUILD, Switched, form_at, switch_file};
 
 pub use self::marks::Mark;
 use crate::{Language, Node, ParseError, parse};

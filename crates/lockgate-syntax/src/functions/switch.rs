@@ -8,6 +8,10 @@ use crate::Language;
 /// What the line before each form begins with. Its number follows.
 const HEADING: &str = "// lockgate form ";
 
+/// This is made beside the switches when one is read by a macro or a build script. What those made stays in the build,
+/// whatever is switched later.
+pub const READ_IN_A_BUILD: &str = "read-in-a-build";
+
 /// One function, and the forms that it is to have beside its own, each with its number.
 pub struct Switched<'a> {
     pub function: &'a Function,
@@ -49,16 +53,10 @@ impl Source {
                 let file = quoted(&format!("{folder}/{}", switch_file(*number)));
                 let body = format!("\n{HEADING}{number}\n{}\n{HEADING}ends\n", function.body_with(&self.text, form));
                 if self.language == Language::Go {
-                    let is_on = format!("func() bool {{ _, err := lockgate_os.Stat({file}); return err == nil }}()");
-                    edits.push(Edit::insert(self.text.len(), format!("\nvar lockgate_on_{number} = {is_on}\n")));
-                    edits.extend(self.import_for_marks());
-                    arms += &format!(" if lockgate_on_{number} {{{body}{} }};", leave(self, function));
+                    edits.extend(self.go_switch(*number, &file));
+                    arms += &format!(" if lockgate_on_{number}() {{{body}{} }};", leave(self, function));
                 } else {
-                    arms += &format!(
-                        " if {{ extern crate std as lockgate_std; \
-                         static LOCKGATE_ON: lockgate_std::sync::OnceLock<bool> = lockgate_std::sync::OnceLock::new(); \
-                         *LOCKGATE_ON.get_or_init(|| lockgate_std::path::Path::new({file}).exists()) }}{body}else "
-                    );
+                    arms += &format!(" if {}{body}else ", rust_switch(&file, folder));
                 }
             }
             let own = &self.text[function.body.clone()];
@@ -85,7 +83,33 @@ impl Source {
         (rest == &self.text[done..]).then_some(on)
     }
 
+    /// It is read on first use, since a function may run before the package's variables have their values.
+    fn go_switch(&self, number: usize, file: &str) -> Vec<Edit> {
+        let Some(import) = self.import_for_marks() else { return Vec::new() };
+        let switch = format!(
+            "\nvar lockgate_{number} struct {{ once lockgate_sync.Once; err error }}\n\
+             func lockgate_on_{number}() bool {{ it := &lockgate_{number}; \
+             it.once.Do(func() {{ _, it.err = lockgate_os.Stat({file}) }}); return it.err == nil }}\n"
+        );
+        let sync = Edit::insert(import.place.start, "; import lockgate_sync \"sync\"");
+        vec![import, sync, Edit::insert(self.text.len(), switch)]
+    }
+
     fn import_for_marks(&self) -> Option<Edit> {
         dialect::of(self.language)?.import_for_marks(&self.text)
     }
+}
+
+fn rust_switch(file: &str, folder: &str) -> String {
+    format!(
+        "{{ extern crate std as lockgate_std; \
+         static LOCKGATE_ON: lockgate_std::sync::OnceLock<bool> = lockgate_std::sync::OnceLock::new(); \
+         *LOCKGATE_ON.get_or_init(|| {{ \
+         let program = lockgate_std::env::current_exe().unwrap_or_default(); \
+         let program = program.file_name().unwrap_or_default().to_string_lossy(); \
+         if [\"rustc\", \"rustdoc\", \"build-script\"].iter().any(|it| program.starts_with(it)) \
+         {{ let _ = lockgate_std::fs::create_dir({}); }} \
+         lockgate_std::path::Path::new({file}).exists() }}) }}",
+        quoted(&format!("{folder}/{READ_IN_A_BUILD}"))
+    )
 }

@@ -166,3 +166,45 @@ fn a_test_that_minds_the_switches_is_no_witness_for_that() {
     project.write(&[("shop.go", &format!("package shop\n{code}"))]);
     expect(&project.prove(&[]), "note unproved", "");
 }
+
+#[test]
+fn a_go_function_that_runs_while_variables_get_their_values_is_switched_too() {
+    if !tools::has("go") {
+        return;
+    }
+    let code = "type named interface{ name() string }\ntype cat struct{}\nvar known = named(cat{}).name()\n\
+                func (cat) name() string { return \"c\" + \"at\" }\n";
+    let test = "import \"testing\"\nfunc TestKnown(t *testing.T) { if known != \"cat\" { t.Fail() } }\n";
+    expect(&go_shop(code, test).prove(&[]), "name proved", "");
+}
+
+fn workspace(member: &str, files: &[(&str, &str)]) -> Project {
+    let root = "[package]\nname = \"shop\"\nedition = \"2021\"\n[workspace]\n[dependencies]\nsub.path = \"sub\"\n";
+    let member = format!("[package]\nname = \"sub\"\nedition = \"2021\"\n{member}");
+    Project::new("cargo test --workspace", &[&[("Cargo.toml", root), ("sub/Cargo.toml", &member)], files].concat())
+}
+
+#[test]
+fn rust_that_runs_in_a_macro_or_a_build_script_is_built_for_each_fault() {
+    let of_a_macro = "#[proc_macro]\npub fn sixty(_: proc_macro::TokenStream) -> proc_macro::TokenStream {\n\
+                      big(6).to_string().parse().unwrap()\n}\nfn big(n: u32) -> u32 { n + 1 }\n";
+    let test = "#[test]\nfn is_sixty() { assert_eq!(sub::sixty!(), 60) }\n";
+    let mut project = workspace("[lib]\nproc-macro = true\n", &[("src/lib.rs", test), ("sub/src/lib.rs", of_a_macro)]);
+    expect(&project.write(&[("sub/src/lib.rs", &of_a_macro.replace("+ 1", "* 10"))]).prove(&[]), "big proved", "");
+
+    let script = "fn main() { println!(\"cargo:rustc-env=BIG={}\", big(6)) }\nfn big(n: u32) -> u32 { n + 1 }\n";
+    let test = "#[test]\nfn is_sixty() { assert_eq!(env!(\"BIG\"), \"60\") }\n";
+    let files = [("src/lib.rs", ""), ("sub/src/lib.rs", test), ("sub/src/make.rs", script)];
+    let mut project = workspace("build = \"src/make.rs\"\n", &files);
+    expect(&project.write(&[("sub/src/make.rs", &script.replace("+ 1", "* 10"))]).prove(&[]), "big proved", "");
+}
+
+#[test]
+fn an_error_in_one_crate_is_not_laid_to_a_file_of_the_same_name_in_another() {
+    let top = "pub fn top(n: u32) -> u32 {\n    n + 1\n}\n#[test]\nfn grows() { assert!(top(1) > 1) }\n";
+    let mut project =
+        workspace("", &[("src/lib.rs", top), ("sub/src/lib.rs", "pub fn get(n: u32) -> u32 {\n    n + 1\n}\n")]);
+    let get = "pub fn get(n: u32) -> bool {\n    n > 1\n}\n";
+    project.write(&[("src/lib.rs", &top.replace("+ 1", "+ 2")), ("sub/src/lib.rs", get)]);
+    expect(&project.prove(&[]), "top unproved, get unproved", "");
+}
