@@ -15,6 +15,9 @@ const FILES: usize = 500;
 const LAUNCHERS: &[&str] =
     &["uv", "poetry", "npx", "npm", "pnpm", "yarn", "bun", "run", "exec", "python", "python3", "-m"];
 
+/// An option or a variable with one of these has a runner write what its tests expect.
+const REWRITING: &[&str] = &["accept", "bless", "fix", "snapshot", "update", "write"];
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Deeds {
@@ -50,10 +53,12 @@ pub fn only_runs_tests(command: &Simple) -> bool {
     let is_its_program =
         |it: runner::Started| it.runner.driver.is_some() && it.command.split(' ').next() == gist.first().copied();
     let rewrites = |word: &String| {
-        word == "-u" || ["update", "snapshot", "fix"].iter().any(|it| word.starts_with('-') && word.contains(it))
+        let (is_a_setting, word) = (word.starts_with('-') || word.contains('='), word.to_lowercase());
+        word == "-u" || is_a_setting && REWRITING.iter().any(|it| word.contains(it))
     };
     let is_a_script = matches!(gist[..], ["test", ..] | ["make", "test"]);
-    (is_a_script || runner::find(&command.words).is_some_and(is_its_program)) && !command.words.iter().any(rewrites)
+    (is_a_script || runner::find(&command.words).is_some_and(is_its_program))
+        && !command.words.iter().chain(&command.assignments).any(rewrites)
 }
 
 impl Deeds {

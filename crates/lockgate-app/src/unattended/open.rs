@@ -59,7 +59,7 @@ pub fn run(call: &Call, request: &Request) -> Result<Ending> {
         host: lockgate_hosts::named(request.host.name()).context("this vendor has no host")?,
         worktrees: worktrees_of(&world, name)?,
         deadline: Timestamp::now().checked_add(config.run.max_time)?,
-        mask: Mask::in_project(&world.repo.root),
+        mask: Mask::in_project(&world.repo.root, ""),
         last_lines: Mutex::default(),
         needs_conventional_subject: AtomicBool::default(),
         config,

@@ -77,7 +77,7 @@ pub fn in_copy(check: &Check, files: &[String], copy: &mut Scratch, overlay: &Ov
 
 /// The result of a check that could not be started, for the reason `why`.
 pub fn unstarted(check: &Check, root: &Path, why: &str) -> CheckResult {
-    read::<String>(check, root, None, why, &Mask::in_project(root), &BTreeMap::new())
+    read::<String>(check, root, None, why, &Mask::in_project(root, ""), &BTreeMap::new())
 }
 
 /// `bytecode` is an empty folder for Python to use in place of its cache.
@@ -88,7 +88,8 @@ fn attempt(check: &Check, line: &str, root: &Path, bytecode: Option<&Path>) -> (
     let ended = program.envs(environment(check, root)).run(check.timeout.unsigned_abs());
     let is_silent =
         check.junit.is_none() && ended.as_ref().is_ok_and(|it| it.stdout.is_empty() && it.stderr.is_empty());
-    let mask = if is_silent { Mask::default() } else { Mask::in_project(root) };
+    let folder = command::first_folder(&check.run).unwrap_or_default();
+    let mask = if is_silent { Mask::default() } else { Mask::in_project(root, &folder) };
     let printed = match &ended {
         Ok(ended) => mask.text(&[&ended.stdout[..], &ended.stderr].concat()),
         Err(error) => format!("sh: {error}"),

@@ -32,12 +32,12 @@ impl Mask {
         Self(Credentials::among(variables))
     }
 
-    /// For a program that runs in the project at `root`, and so may load any `.env` file of it.
-    pub fn in_project(root: &Path) -> Self {
-        let mut folders = BTreeSet::from([root.to_owned()]);
-        folders.extend(git::folders_with_env_files(root).iter().map(|folder| root.join(folder)));
+    /// For a program that runs in the `folder` of the project at `root`, and so may load any `.env` file of it.
+    pub fn in_project(root: &Path, folder: &str) -> Self {
         // git lists nothing in a submodule, or in a folder that it ignores.
-        folders.extend(fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path()));
+        let mut folders = BTreeSet::from([root.to_owned(), root.join(folder)]);
+        folders.extend(Vec::from_iter(folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|it| it.path())));
+        folders.extend(git::folders_with_env_files(root).iter().map(|folder| root.join(folder)));
         Self::new(folders.iter().map(PathBuf::as_path), &BTreeMap::new())
     }
 

@@ -50,6 +50,7 @@ fn what_a_person_saves_while_the_agent_runs_tests_holds_nothing_and_stays_owed()
         ("cd web && npm test", false),
         ("sleep 30", false),
         ("npx vitest run -u", true),
+        ("UPDATE_EXPECT=1 cargo test", true),
         ("pytest && python generate.py", true),
         ("sed -i s/a/b/ pytest", true),
     ] {
