@@ -11,6 +11,13 @@ fn hook<'a>(label: &str, chat: &Chat, event: &str, fields: Value) -> Case<'a> {
     Case::new(label, with(chat.command(BINARY), &["hook", "claude"]), &chat.event(event, fields)).printing("")
 }
 
+fn others_hook<'a>(line: &str, chat: &Chat, event: &str, fields: Value) -> Case<'a> {
+    let words = shlex::split(line).expect("a command line");
+    let mut command = chat.command(which::which(&words[0]).expect("its program").to_str().unwrap());
+    command.args(&words[1..]);
+    Case::new(line, command, &chat.event(event, fields))
+}
+
 fn with(mut command: Command, arguments: &[&str]) -> Command {
     command.args(arguments);
     command
@@ -67,12 +74,7 @@ pub fn calls(other: Option<&str>) {
             cases.push(Case::new(&format!("{name}, doing nothing"), with(program, &[nothing, ""]), "").printing(""));
         }
     }
-    if let Some(line) = other {
-        let words = shlex::split(line).expect("a command line");
-        let mut command = chat.command(which::which(&words[0]).expect("its program").to_str().unwrap());
-        command.args(&words[1..]);
-        cases.push(Case::new(line, command, &chat.event("PreToolUse", edit(&chat))));
-    }
+    cases.extend(other.map(|line| others_hook(line, &chat, "PreToolUse", edit(&chat))));
     compare("Calls", 500, cases);
     peak_memory(&chat);
 }
@@ -106,20 +108,24 @@ fn baseline<'a>(label: &str, chat: &'a Chat) -> Case<'a> {
 }
 
 /// A Stop in the quick lane. The edits go to and fro, so that the check's result is known.
-fn small_edit(shop: &Shop, files: usize) {
+fn small_edit(shop: &Shop, files: usize, other: Option<&str>) {
     let (chat, is_odd) = (shop.trusted(), std::cell::Cell::new(false));
-    let stop = hook("Stop after a small edit, less the checks", &chat, "Stop", json!({})).after(|| {
+    let edit = || {
         chat.prompt("Go on");
         chat.write("src/limit.py", &format!("LIMIT = {}\n", u8::from(is_odd.replace(!is_odd.get()))));
-    });
-    let status = Case::new("git status", with(chat.command("git"), &["status", "--porcelain"]), "");
-    compare(&format!("{files} files, no run"), 30, vec![status, stop]);
+    };
+    let mut cases = vec![
+        Case::new("git status", with(chat.command("git"), &["status", "--porcelain"]), ""),
+        hook("Stop after a small edit, less the checks", &chat, "Stop", json!({})).after(edit),
+    ];
+    cases.extend(other.map(|line| others_hook(line, &chat, "Stop", json!({})).after(edit)));
+    compare(&format!("{files} files, no run"), 100, cases);
     chat.end();
 }
 
-pub fn trees(files: usize) {
+pub fn trees(files: usize, other: Option<&str>) {
     let shop = large_shop(files);
-    small_edit(&shop, files);
+    small_edit(&shop, files, other);
     let chat = shop.built();
     let status = with(chat.command("git"), &["status", "--porcelain"]);
     let cases = vec![

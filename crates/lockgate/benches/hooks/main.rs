@@ -2,7 +2,7 @@
 //!
 //!     cargo bench -- [calls] [trees] [ledger] [store] [growth] [run] [scratch] [tour] [--other 'COMMAND LINE']
 //!
-//! `--other` times another tool's hook too, on the same tool-call event.
+//! `--other` times another tool's hook too, on the same tool call and the same Stop after a small edit.
 
 #[cfg(unix)]
 mod cases;
@@ -31,7 +31,7 @@ fn main() {
         cases::calls(other.as_deref());
     }
     if wants("trees") {
-        [5_000, 50_000].into_iter().for_each(cases::trees);
+        [5_000, 50_000].into_iter().for_each(|files| cases::trees(files, other.as_deref()));
     }
     if wants("ledger") {
         cases::ledger();
