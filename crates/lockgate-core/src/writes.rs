@@ -10,18 +10,20 @@ const CLOCK_TICK: i64 = 10;
 const KEPT: usize = 400;
 const KEPT_AFTERWARDS: usize = 40;
 
-/// A time in which the conversation could write, in milliseconds.
+/// A time in which the conversation could write, in milliseconds. Each tool call reads and writes many, so what is
+/// usual is left out.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Span {
     start: i64,
     end: Option<i64>,
     /// The one path that could be written, if the tool named one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
     /// It was lockgate's own checks that ran.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_a_check: bool,
     /// Its commands only ran tests, which seldom write source.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     only_tests: bool,
 }
 
