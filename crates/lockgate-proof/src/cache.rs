@@ -44,6 +44,8 @@ struct Kept {
 pub struct Reach {
     /// Of all that this rests on in the copy.
     pub key: u64,
+    /// No file has changed since, so that run is still kept.
+    pub is_of_a_kept_run: bool,
     /// The marks of the functions that ran outside any test.
     pub outside: BTreeSet<usize>,
     pub picks: Vec<Pick>,
@@ -75,6 +77,7 @@ impl Cache {
         });
         if std::mem::replace(&mut kept.fingerprint, fingerprint) != fingerprint {
             kept.runs.clear();
+            self.reach.iter_mut().for_each(|reach| reach.is_of_a_kept_run = false);
         }
         self.kept = Some(kept);
     }

@@ -41,7 +41,7 @@ impl Session<'_> {
     /// A test that entered no changed function runs as it did, whatever their bodies have become since.
     fn as_last_seen(&mut self) -> Option<Vec<Pick>> {
         let reach = self.lab.reach().ok()?.clone()?;
-        if Some(reach.key) != self.key_of_the_rest(&reach.outside) {
+        if reach.is_of_a_kept_run && !self.has_loaded_all || Some(reach.key) != self.key_of_the_rest(&reach.outside) {
             return None;
         }
         let files = self.change.files.iter().filter_map(|file| Some((file.path, file.new.as_ref()?)));
@@ -57,7 +57,7 @@ impl Session<'_> {
         if let Some(key) = self.key_of_the_rest(&outside)
             && let Ok(reach) = self.lab.reach()
         {
-            *reach = Some(Reach { key, outside, picks });
+            *reach = Some(Reach { key, is_of_a_kept_run: true, outside, picks });
         }
     }
 

@@ -45,6 +45,16 @@ fn the_same_files_start_no_runner_again() {
 }
 
 #[test]
+fn nor_do_they_where_the_whole_suite_was_needed() {
+    let mut project = project();
+    project.write(&[("shop.py", &format!("{SHOP}def fee(n):\n    return n / 50\n"))]);
+    for _ in 0..2 {
+        expect(&project.prove(&["test_pay"]), "cap proved, pay proved, fee unproved", "proved");
+    }
+    assert_eq!(project.starts() == 0, project.keeps_runs());
+}
+
+#[test]
 fn a_proof_is_the_same_with_and_without_what_was_kept() {
     let mut random = fastrand::Rng::with_seed(25);
     let mut project = project();
