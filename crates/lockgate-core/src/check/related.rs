@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 /// The first run has at most one file in this many, within these bounds. Those that changed or failed come besides.
-const SHARE: usize = 5;
+const SHARE: usize = 10;
 const FIRST_FILES: std::ops::RangeInclusive<usize> = 3..=40;
 /// Farther tests are run for as long as all of it is likely to take no more than this part of the budget.
 const FARTHER: u32 = 3;
@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn the_nearest_come_first_and_the_rest_as_time_allows() {
-        let related = Related { files: (0..50).map(|at| at.to_string()).collect(), touched: 2, near: 30, of: 100 };
+        let related = Related { files: (0..50).map(|at| at.to_string()).collect(), touched: 2, near: 30, of: 200 };
         let next = |done, seconds| related.next(done, Duration::from_secs(seconds), Duration::from_secs(18));
         let sizes = [next(0, 0), next(22, 4), next(22, 1), next(40, 4), next(50, 1)];
         assert_eq!(sizes.map(|part| part.map_or(0, |part| part.files.len())), [22, 0, 28, 10, 0]);
