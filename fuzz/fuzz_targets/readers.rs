@@ -11,7 +11,7 @@ use lockgate_core::project::runner::trials;
 use lockgate_core::project::{entries, imports, output, path, scripts, shell, stack};
 use lockgate_core::proof::notes;
 use lockgate_core::workflow::Workflow;
-use lockgate_core::{glob, secrets, text};
+use lockgate_core::{glob, text, typed_secrets};
 use lockgate_syntax::functions::Source;
 
 const MANIFESTS: [&str; 10] = [
@@ -67,7 +67,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         7 => _ = stack::detect(&MANIFESTS.map(String::from), &|_| Some(text.clone())),
         8 => _ = (Config::parse(text), Workflow::parse("a", text)),
         9 => _ = (Checkpoint::parse(text), Handover::parse(text)),
-        10 => _ = (secrets::redact(text), glob::matches(first, rest)),
+        10 => _ = (typed_secrets::redact(text), glob::matches(first, rest)),
         11 => {
             let mut book = Book::default();
             _ = book.add("scenarios.yaml", text);

@@ -1,10 +1,12 @@
 //! Running git. Only this folder's modules can, so each use of git has a name.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use lockgate_core::project::path;
 use lockgate_core::text;
 
 use super::Repo;
@@ -57,6 +59,16 @@ pub(super) fn fields(output: &[u8]) -> impl Iterator<Item = String> {
 pub(crate) fn programs_folder() -> Option<PathBuf> {
     let printed = output(Program::new("git").arg("--exec-path").in_this_group()).ok()?;
     Some(String::from_utf8(printed).ok()?.trim_end().into())
+}
+
+/// The folders below `root` that have a `.env` file, tracked or not. A folder that git ignores whole is not looked into.
+pub(crate) fn folders_with_env_files(root: &Path) -> BTreeSet<String> {
+    let list = |options: &[&str]| {
+        let git = Program::new("git").args(["ls-files", "-z", "--exclude-standard"]).args(options).current_dir(root);
+        output(git.args(["--", ":(glob)**/.env*", ":(glob)**/*.env"]).in_this_group()).unwrap_or_default()
+    };
+    let listed = [list(&["--cached", "--others"]), list(&["--others", "--ignored", "--directory"])].concat();
+    fields(&listed).map(|file| path::folder(&file).to_owned()).collect()
 }
 
 /// Makes the scratch `folder` a repository with one commit of all that is in it. `isolate` sets git's environment.

@@ -1,13 +1,9 @@
-//! Finding files by what they have, or by their names.
+//! What the scan needs to know of files that it is not given.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-
-use lockgate_core::project::{MAX_FILE_BYTES, path};
+use lockgate_core::project::MAX_FILE_BYTES;
 
 use super::Repo;
-use super::command::{fields, output};
-use crate::process::Program;
+use super::command::fields;
 
 impl Repo {
     /// The text files that have one of `words`, as a whole word.
@@ -21,14 +17,4 @@ impl Repo {
     pub fn is_too_large_to_scan(&self, path: &str) -> bool {
         self.root.join(path).metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES as u64)
     }
-}
-
-/// The folders below `root` that have a `.env` file, tracked or not. A folder that git ignores whole is not looked into.
-pub(crate) fn folders_with_env_files(root: &Path) -> BTreeSet<String> {
-    let list = |options: &[&str]| {
-        let git = Program::new("git").args(["ls-files", "-z", "--exclude-standard"]).args(options).current_dir(root);
-        output(git.args(["--", ":(glob)**/.env*", ":(glob)**/*.env"]).in_this_group()).unwrap_or_default()
-    };
-    let listed = [list(&["--cached", "--others"]), list(&["--others", "--ignored", "--directory"])].concat();
-    fields(&listed).map(|file| path::folder(&file).to_owned()).collect()
 }
