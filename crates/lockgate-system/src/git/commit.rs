@@ -19,6 +19,9 @@ const COMMIT_DEADLINE: Duration = Duration::from_mins(30);
 const SIGNING_DEADLINE: Duration = Duration::from_mins(1);
 
 const MESSAGE_FILE: &str = "COMMIT_EDITMSG";
+/// `git hook run --ignore-missing NAME -- FILE`, for git before 2.36. An alias never hides a command that git has.
+const HOOK_RUN: &str =
+    r#"alias.hook=!run() { it=$(git rev-parse --git-path "hooks/$3"); [ ! -x "$it" ] || "$it" "$5"; }; run"#;
 
 /// The variable, and its value, by which the reflog shows a commit to be a run's own or its agent's.
 pub const MADE_BY_A_RUN: (&str, &str) = ("GIT_REFLOG_ACTION", "commit (lockgate run)");
@@ -91,11 +94,10 @@ impl Worktree {
         self.with_hooks(|_| git.env(MADE_BY_A_RUN.0, MADE_BY_A_RUN.1).input(message))
     }
 
-    /// Whether it was the `commit-msg` hook that refused `message`, where git printed `said`. Before 2.36, git cannot
-    /// run one hook alone, and the answer is no.
+    /// Whether it was the `commit-msg` hook that refused `message`, where git printed `said`.
     pub fn was_refused_for(&self, message: &str, said: &str) -> Result<bool> {
         fs::write(self.repo.git_dir.join(MESSAGE_FILE), message)?;
-        let git = self.repo.git(&["hook", "run", "--ignore-missing", "commit-msg", "--"]);
+        let git = self.repo.git(&["-c", HOOK_RUN, "hook", "run", "--ignore-missing", "commit-msg", "--"]);
         let alone = self.with_hooks(|git_dir| git.arg(git_dir.join(MESSAGE_FILE)))?;
         Ok(alone.is_some_and(|alone| alone.lines().last().map_or(said.is_empty(), |last| said.contains(last))))
     }
