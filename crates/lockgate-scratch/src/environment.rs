@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::plan::gradle;
 use crate::{Job, Scratch};
 
 const PYTHON_PROJECT_FILES: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg"];
@@ -59,7 +60,12 @@ impl Scratch {
             ("UV_CACHE_DIR", cache.join("uv")),
         ];
         places.extend(["TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"].map(|name| (name, temporary.clone())));
-        places.extend(self.home.iter().map(|home| ("HOME", self.mirror.of(home))));
+        if let Some(home) = &self.home {
+            let own = self.mirror.of(home);
+            places.extend([("GRADLE_USER_HOME", own.join(gradle::HOME)), ("HOME", own)]);
+            let libraries = gradle::of_the_user(home).join("caches");
+            places.extend(libraries.join("modules-2").is_dir().then_some(("GRADLE_RO_DEP_CACHE", libraries)));
+        }
         places.extend(self.mirror.copied.get(1).map(|venv| ("VIRTUAL_ENV", self.mirror.of(venv))));
         variables.extend(places.into_iter().map(|(name, place)| (name.into(), place.into())));
         variables.extend(FIXED.iter().map(|(name, value)| (name.into(), value.into())));

@@ -6,7 +6,9 @@ use lockgate_core::{secrets, text};
 pub fn complaint(output: &str) -> String {
     let lines = || output.lines().map(str::trim).filter(|line| !line.is_empty());
     let names_an_error = |line: &&str| ["Error:", "error:", "error[", "not found"].iter().any(|it| line.contains(it));
-    text::line(&secrets::redact(lines().find(names_an_error).or(lines().next_back()).unwrap_or("no output")), 160)
+    let of_gradle = || lines().skip_while(|line| *line != "* What went wrong:").nth(1);
+    let best = lines().find(names_an_error).or_else(of_gradle).or(lines().next_back());
+    text::line(&secrets::redact(best.unwrap_or("no output")), 160)
 }
 
 /// Each `FILE:LINE` that a compiler names, outside its warnings.

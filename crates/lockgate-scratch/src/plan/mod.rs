@@ -1,6 +1,7 @@
 //! What the copy is to have, as a value. Making a plan reads the user's folders and writes nothing.
 
 mod git;
+pub mod gradle;
 mod project;
 mod venv;
 mod yarn;
@@ -107,6 +108,9 @@ pub fn make(mirror: &Mirror, files: &[String], home: Option<&Path>) -> io::Resul
     surroundings.dedup();
     for folder in surroundings {
         *top.folder_at(folder) = links_to(folder, mirror);
+    }
+    if let Some(home) = home {
+        *top.folder_at(&home.join(gradle::HOME)) = gradle::plan(home);
     }
     for archive in &archives {
         top.set(archive, archive.metadata().ok().map(|found| Node::file(archive.clone(), &found, Kind::Package)));
