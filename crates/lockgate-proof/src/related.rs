@@ -64,10 +64,10 @@ pub fn tests(check: &Check, project: &Project, changes: &[FileChange], failed: &
         steps.entry(file).or_insert(IMPORT as usize);
     }
 
-    // Rust builds a crate as one.
-    let crates: Vec<_> =
-        changed().filter(|it| it.path.ends_with(".rs")).map(|it| sources.project_of(it.path)).collect();
-    for file in all.iter().filter(|file| file.ends_with(".rs") && crates.contains(&sources.project_of(file))) {
+    // In a crate, or in a module of Java, code is used with no import.
+    let module = |file| ["rs", "java", "kt"].contains(&path::extension(file)).then(|| sources.project_of(file));
+    let modules: Vec<_> = changed().filter_map(|file| module(file.path)).collect();
+    for file in all.iter().filter(|file| module(file).is_some_and(|it| modules.contains(&it))) {
         steps.entry(file).or_insert(IMPORT as usize);
     }
 

@@ -164,9 +164,9 @@ impl<'a> Sources<'a> {
     /// The folder of the package or project that has the file at `path`.
     pub fn project_of<'p>(&self, path: &'p str) -> &'p str {
         let has = |folder: &str, name: &str| self.files.contains_key(path::join(folder, name).as_str());
-        let is_one = |folder: &&str| {
-            ["Cargo.toml", "package.json", "pyproject.toml", "setup.py", "pom.xml"].iter().any(|it| has(folder, it))
-        };
+        let manifests =
+            ["Cargo.toml", "package.json", "pyproject.toml", "setup.py", "pom.xml", "build.gradle", "build.gradle.kts"];
+        let is_one = |folder: &&str| manifests.iter().any(|it| has(folder, it));
         path::upwards(path::folder(path)).find(is_one).unwrap_or_default()
     }
 

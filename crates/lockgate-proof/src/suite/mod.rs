@@ -196,7 +196,7 @@ impl<'a> Suite<'a> {
             format!("cd {} && {}", quoted(&root.join(folder).to_string_lossy()), words.join(" "))
         };
         let before = self.before.iter().map(|step| in_folder(&step.folder, &step.words) + " || exit\n");
-        before.chain([in_folder(&self.folder, &[call.program, call.arguments].concat())]).collect()
+        before.chain([call.preamble(), in_folder(&self.folder, &[call.program, call.arguments].concat())]).collect()
     }
 
     fn runs(&self, extension: &str) -> bool {

@@ -13,6 +13,7 @@ mod flow;
 mod frozen;
 mod gate;
 mod hosts;
+mod java;
 mod later_release;
 mod layout;
 mod manual;

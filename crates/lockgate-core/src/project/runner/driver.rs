@@ -179,9 +179,25 @@ pub struct Call {
     pub files: Vec<(String, String)>,
     /// A pattern for the reports of an earlier run, which are to be removed first.
     pub old_reports: Option<String>,
+    /// The text of a temporary file, which its words name as [`ATTACHED`].
+    pub attached: Option<String>,
 }
 
+/// The word for the file that a call has `attached`.
+pub(super) const ATTACHED: &str = "\"$lockgate_attached\"";
+
 impl Call {
+    /// The lines for `sh` that must come before it.
+    pub fn preamble(&self) -> String {
+        let write = |text: &String| {
+            let text = quoted(text);
+            format!(
+                "lockgate_attached=$(mktemp) && trap 'rm -f {ATTACHED}' EXIT && printf %s {text} >{ATTACHED} || exit\n"
+            )
+        };
+        self.attached.as_ref().map(write).unwrap_or_default()
+    }
+
     pub(super) fn add<S: AsRef<str>>(&mut self, words: impl IntoIterator<Item = S>) {
         self.arguments.extend(words.into_iter().map(|word| quoted(word.as_ref())));
     }

@@ -1,7 +1,7 @@
 //! Gradle. The proof reads the JUnit reports that it writes by itself.
 
 use super::Runner;
-use super::driver::{Ask, Call, Driver, Report};
+use super::driver::{ATTACHED, Ask, Call, Driver, Report};
 use super::junit;
 use crate::project::output::Gap;
 use crate::project::output::tally::{Tally, before, past_number};
@@ -71,8 +71,22 @@ impl Driver for Gradle {
         true
     }
 
-    fn prepare(&self, call: &mut Call, _: &Ask) {
-        call.add(["--continue", "--no-build-cache", "--console=plain"]);
+    /// `--tests` would fail each module that has none of them, and not every task named `test` takes it.
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
+        let Some(others) = junit::other_classes(ask) else { return };
+        call.attached = Some(format!(
+            "allprojects {{
+                tasks.withType(Test).configureEach {{ exclude {{ !it.directory && it.path.matches('{}') }} }}
+                tasks.withType(JacocoCoverageVerification).configureEach {{ enabled = false }}
+            }}",
+            others.replace('\\', r"\\")
+        ));
+        call.arguments.extend(["--init-script".into(), ATTACHED.into()]);
+    }
+
+    fn prepare(&self, call: &mut Call, ask: &Ask) {
+        self.narrow(call, ask);
+        call.add(["--continue", "--offline", "--no-build-cache", "--console=plain"]);
         call.old_reports = Some(REPORTS.into());
     }
 

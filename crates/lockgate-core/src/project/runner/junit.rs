@@ -2,6 +2,8 @@
 
 use super::driver::{Ask, Outcome, Report, Test, owned};
 use crate::parse::junit::{self, Case};
+use crate::project::path;
+use crate::text;
 
 /// The cases in a report. One that is malformed has none.
 pub fn cases(xml: &str) -> Vec<(Case, Outcome)> {
@@ -46,6 +48,19 @@ pub fn of_java(ask: &Ask, pattern: &str, is_unloadable: bool, is_cut_short: bool
         test.file = class.replace('.', "/") + ".java";
     }
     report
+}
+
+/// A regular expression of Java for the compiled classes that have none of the picks, such as `shop/YearTest.class`.
+pub fn other_classes(ask: &Ask) -> Option<String> {
+    let is_plain = |name: &&str| name.chars().all(text::is_of_a_word);
+    let classes = ask.each(|pick| {
+        let reported = pick.unit.split('$').next().and_then(|class| class.rsplit('.').next());
+        // A file of Kotlin may have classes of other names.
+        let written = || Some(path::stem(&pick.file)).filter(|_| pick.name.is_empty() || pick.file.ends_with(".java"));
+        reported.filter(|class| !class.is_empty()).or_else(written).filter(is_plain).map(str::to_owned)
+    })?;
+    // Surefire refuses the `!` of a look-ahead. So the first group takes the whole of a picked path, and gives nothing back.
+    Some(format!(r"(?>(.*\W)?({})[$.].*|).+", classes.join("|")))
 }
 
 /// Whether Maven's or Gradle's `arguments` have one of `goals`, of any module.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Runner;
-use super::driver::{Ask, Call, Driver, Report};
+use super::driver::{ATTACHED, Ask, Call, Driver, Report};
 use super::junit;
 use crate::project::output::Gap;
 use crate::project::output::tally::{Tally, after};
@@ -78,15 +78,20 @@ impl Driver for Maven {
         true
     }
 
+    /// `-Dtest` would override the project's own choice of classes.
+    fn narrow(&self, call: &mut Call, ask: &Ask) {
+        let Some(others) = junit::other_classes(ask) else { return };
+        // Any list takes the place of the usual one, which leaves out inner classes.
+        call.attached = Some(format!("%regex[{others}]\n**/*$*\n"));
+        call.arguments.extend(["surefire", "failsafe"].map(|plugin| format!("-D{plugin}.excludesFile={ATTACHED}")));
+        call.add(["-DfailIfNoTests=false", "-Djacoco.haltOnFailure=false"]);
+    }
+
     fn prepare(&self, call: &mut Call, ask: &Ask) {
         // `install` would put a mutant into the user's local repository.
         call.arguments.iter_mut().filter(|word| *word == "install").for_each(|word| *word = "verify".into());
         call.add(["--batch-mode", "-Dmaven.test.failure.ignore=true"]);
-        // `-Dtest` overrides the project's own choice of classes, so it is given only those that have been seen to run.
-        let classes = ask.each(|pick| pick.unit.split('$').next().map(str::to_owned));
-        if let Some(classes) = classes.filter(|_| !call.has(&["-Dtest"])) {
-            call.add([format!("-Dtest={}", classes.join(",")), "-Dsurefire.failIfNoSpecifiedTests=false".into()]);
-        }
+        self.narrow(call, ask);
         call.old_reports = Some(REPORTS.into());
     }
 

@@ -120,6 +120,16 @@ impl Shop {
         }
     }
 
+    /// Puts the machine's `program` on `PATH`. Gives false, and says so, where there is none.
+    pub fn add(&self, program: &str) -> bool {
+        let Ok(found) = which::which(program) else {
+            lockgate_testkit::skip_for_want_of(program);
+            return false;
+        };
+        self.program(program.rsplit('/').next().unwrap(), &format!("exec '{}' \"$@\"", found.display()));
+        true
+    }
+
     /// Has lockgate use the machine's Chromium. Gives false, and says so, where there is none.
     pub fn add_browser(&self) -> bool {
         let found = ["chromium", "google-chrome"].iter().find_map(|name| which::which(name).ok());
