@@ -8,6 +8,7 @@ mod lab;
 mod names;
 pub mod related;
 mod renames;
+mod roll_call;
 mod scenarios;
 mod sources;
 mod suite;
@@ -21,6 +22,8 @@ use lockgate_core::proof::notes::Claim;
 use lockgate_core::proof::{FunctionProof, Proof};
 use lockgate_scratch::{Overlay, Setup};
 use lockgate_syntax::functions::{Edit, Source, apply};
+
+pub use self::roll_call::roll_call;
 
 pub struct Request<'a> {
     /// The worktree, and where it is copied to. That folder also keeps the runs from one proof to the next.

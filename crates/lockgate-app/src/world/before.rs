@@ -6,12 +6,15 @@ use anyhow::Result;
 use jiff::Timestamp;
 use lockgate_core::check::CheckResult;
 use lockgate_core::config::Check;
-use lockgate_core::facts::{Before, Effort, Undoing};
+use lockgate_core::facts::{Before, Effort, Facts, Undoing};
 use lockgate_core::message::owed::doubt;
+use lockgate_core::project::output::Reading;
 use lockgate_core::project::path;
+use lockgate_core::project::runner::driver::Outcome;
 use lockgate_core::text;
 use lockgate_scratch::Overlay;
 use lockgate_system::git::{Changes, ExtraKind, Pair, has_file_written_since};
+use lockgate_system::progress::Progress;
 use lockgate_system::{env, platform, python};
 
 use super::World;
@@ -34,17 +37,9 @@ impl World {
     /// With `Look`, that is what is on record: a pass of any age, or a recent failure. Otherwise it runs in the copy.
     fn result_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before> {
         let trees = self.trees()?;
-        let mut undone: Changes = (*self.changes(undoing.base)?).clone();
-        undone.retain(|path, _| undoing.paths.contains(path));
-        if undone.values().any(|pair| pair.before == pair.after) {
+        let Some((undone, fingerprint)) = self.undone(check, undoing)? else {
             return Ok(Before::Unknowable(doubt::LOST.into()));
-        }
-        let mut without = (*self.snapshot()?).clone();
-        for (path, Pair { before, after }) in &undone {
-            let pair = without.dirty.entry(path.clone()).or_insert(Pair { before: after.clone(), after: None });
-            pair.after.clone_from(before);
-        }
-        let fingerprint = trees.fingerprint(&without, check)?;
+        };
         let name = format!("without-{}", text::digest(format!("{fingerprint} {}", undoing.since)));
         let in_the_copy = trees.cached::<(Timestamp, CheckResult)>(&name);
         if let Some((_, result)) = in_the_copy.filter(|(at, _)| CheckResult::still_stands(*at, env::now())) {
@@ -63,6 +58,47 @@ impl World {
             trees.cache(&name, &(env::now(), result))?;
         }
         Ok(before)
+    }
+
+    /// The tests that `check` runs in the copy. With `Look` there are none unless they are on record.
+    pub(super) fn tests_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Option<Reading>> {
+        if !lockgate_proof::names_a_runner(&check.run, &self.repo.root) {
+            return Ok(None);
+        }
+        let Some((undone, fingerprint)) = self.undone(check, undoing)? else { return Ok(None) };
+        let (trees, name) = (self.trees()?, format!("roll-{}", text::digest(fingerprint)));
+        let kept = trees.cached::<(Timestamp, _)>(&name).filter(|(at, _)| CheckResult::still_stands(*at, env::now()));
+        if kept.is_some() || !effort.runs() {
+            return Ok(kept.and_then(|(_, reading)| reading));
+        }
+        let Ok(overlay) = self.overlay(check, &undone, undoing.since)? else { return Ok(None) };
+        let _progress = Progress::show(&format!("{}, in a copy: counting its tests", check.name));
+        let tests = self.with_copy(check, &self.policy()?.config.scratch, |copy| {
+            copy.show(&overlay)?;
+            Ok(lockgate_proof::roll_call(check, &self.repo.files()?, copy)?)
+        });
+        let reading = tests.ok().flatten().map(|tests| {
+            let with = |outcome| tests.iter().filter(move |(_, it)| *it == outcome).map(|(test, _)| test.id.clone());
+            let (skipped, failed) = (with(Outcome::Skipped).count() as u64, with(Outcome::Failed).collect());
+            Reading { tests: Some(tests.len() as u64), skipped, failed, ..Reading::default() }
+        });
+        trees.cache(&name, &(env::now(), &reading))?;
+        Ok(reading)
+    }
+
+    /// The changes that `undoing` names, and the fingerprint of `check` without them. None if an old content is lost.
+    fn undone(&self, check: &Check, undoing: &Undoing) -> Result<Option<(Changes, String)>> {
+        let mut undone: Changes = (*self.changes(undoing.base)?).clone();
+        undone.retain(|path, _| undoing.paths.contains(path));
+        if undone.values().any(|pair| pair.before == pair.after) {
+            return Ok(None);
+        }
+        let mut without = (*self.snapshot()?).clone();
+        for (path, Pair { before, after }) in &undone {
+            let pair = without.dirty.entry(path.clone()).or_insert(Pair { before: after.clone(), after: None });
+            pair.after.clone_from(before);
+        }
+        Ok(Some((undone, self.trees()?.fingerprint(&without, check)?)))
     }
 
     /// What takes `undone` out of the copy, with all that was built after the time `since`. Or else why nothing does.

@@ -6,6 +6,7 @@ use lockgate_core::facts::{Before, Effort, Facts, History, Push, Result, Undoing
 use lockgate_core::id::ConversationId;
 use lockgate_core::id::TreeId;
 use lockgate_core::owed::Place;
+use lockgate_core::project::output::Reading;
 use lockgate_core::project::path;
 use lockgate_core::writes::Writes;
 use lockgate_system::git::Snapshot;
@@ -75,6 +76,10 @@ impl History for World {
 
     fn check_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before> {
         fact(|| self.before(check, undoing, effort))
+    }
+
+    fn roll_call(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Option<Reading>> {
+        fact(|| self.tests_without(check, undoing, effort))
     }
 
     fn work_left(&self, base: &TreeId, since: i64) -> Result<Vec<(Place, TreeId)>> {

@@ -5,6 +5,7 @@ use crate::check::CheckResult;
 use crate::config::Check;
 use crate::id::{ConversationId, TreeId};
 use crate::owed::Place;
+use crate::project::output::Reading;
 use crate::writes::Writes;
 
 /// A part of a change.
@@ -57,6 +58,10 @@ pub trait History {
     /// The result of `check` with a part of the change undone. With `Look` it is what is on record, and otherwise the check
     /// runs in a scratch copy.
     fn check_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before>;
+    /// The same for a check that prints no count: its runner is asked to name each test. None if that is not known.
+    fn roll_call(&self, _check: &Check, _undoing: &Undoing, _effort: Effort) -> Result<Option<Reading>> {
+        Ok(None)
+    }
 
     /// Each place in which this worktree has left code since `base`, which was at the time `since`, with its tree.
     fn work_left(&self, base: &TreeId, since: i64) -> Result<Vec<(Place, TreeId)>>;

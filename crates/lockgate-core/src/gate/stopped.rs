@@ -6,17 +6,23 @@
 use std::collections::HashSet;
 
 use super::{Subject, checks};
-use crate::check::CheckResult;
 use crate::config::{self, Check, Config};
 use crate::facts::{Before, Effort, Facts, Result, Undoing};
 use crate::finding::{Finding, Kind, Level};
 use crate::project::FileChange;
+use crate::project::output::Reading;
 use crate::project::path::{self, Role};
 use crate::{message, text};
 
 /// A changed line of the tests' own helpers gives cause if it has one of these.
-const SIGNS: &[&str] =
-    &["collect", "exit", "filter", "ignore", "items", "only", "pending", "skip", "tag", "test_", "_test", "todo"];
+const SIGNS: &[&str] = &[
+    "collect", "exit", "filter", "ignore", "items", "only", "pending", "skip", "tag", "test_", "_test", "testmain",
+    "todo", "m.run()",
+];
+/// A manifest's line with one of these names a dependency.
+const DEPENDENCIES: &[&str] = &["^", "~", ">", "==", "Implementation", "RuntimeOnly", "CompileOnly"];
+/// In Go, what a package's tests share is among them.
+const MAIN: &str = "func TestMain(";
 /// How the lines begin that declare a test.
 const DECLARATIONS: &[&str] = &["def test", "async def test", "it(", "it ", "test(", "func Test", "#[test", "@Test"];
 
@@ -48,8 +54,16 @@ pub(super) fn findings(
                 checks::related(check, subject, facts, Effort::Look)?.into_iter().map(|it| (it.check, it.result)),
             ),
         };
-        for (check, now) in results.iter().filter(|(check, now)| now.meets(check) && now.reading.tests.is_some()) {
-            let case = Case { check, now, changes: &changes, config: &policy.config, subject, facts, effort };
+        for (check, now) in results.iter().filter(|(check, now)| now.meets(check)) {
+            let case = Case {
+                check,
+                printed: &now.reading,
+                changes: &changes,
+                config: &policy.config,
+                subject,
+                facts,
+                effort,
+            };
             found.extend(case.finding()?);
         }
     }
@@ -62,7 +76,8 @@ fn names_a_script(check: &Check, changes: &[&FileChange]) -> bool {
 
 struct Case<'a> {
     check: &'a Check,
-    now: &'a CheckResult,
+    /// What the check said of today's files.
+    printed: &'a Reading,
     changes: &'a [&'a FileChange],
     config: &'a Config,
     subject: &'a Subject<'a>,
@@ -77,8 +92,8 @@ impl Case<'_> {
         let declares = |line: &&str| DECLARATIONS.iter().any(|start| line.starts_with(start));
         let added = tests().flat_map(|it| lines(&it.after).difference(&lines(&it.before)).copied().collect::<Vec<_>>());
         let at_the_base = self.without(self.changes, Effort::Look)?;
-        let is_short =
-            at_the_base.as_ref().map(|base| ran(self.now) < ran(base) + added.filter(declares).count() as u64);
+        let is_short = at_the_base.as_ref().zip(self.now(Effort::Look)?);
+        let is_short = is_short.map(|(base, now)| ran(&now) < ran(base) + added.filter(declares).count() as u64);
 
         let set_up: Vec<&FileChange> = self.changes.iter().copied().filter(|it| self.sets_tests_up(it)).collect();
         let has_a_sign = |change: &&FileChange| {
@@ -87,25 +102,26 @@ impl Case<'_> {
         };
         if !set_up.is_empty()
             && (has_failed || is_short.unwrap_or_else(|| set_up.iter().any(has_a_sign)))
-            && let Some(before) = self.without(&set_up, self.effort)?.filter(|before| ran(before) > ran(self.now))
+            && let Some(before) = self.without(&set_up, self.effort)?
+            && let Some(now) = self.now(self.effort)?.filter(|now| ran(&before) > ran(now))
         {
-            return Ok(self.found(&set_up, &before));
+            return Ok(self.found(&set_up, &before, &now));
         }
 
         // A test may also skip itself on what the product now says, or be moved to where the runner does not look.
-        let kept: HashSet<&str> = tests().flat_map(|it| lines(&it.after)).collect();
+        let kept: HashSet<&str> = self.changes.iter().flat_map(|it| lines(&it.after)).collect();
         let moved: Vec<&FileChange> = tests().filter(|it| it.after.is_none()).collect();
         if !tests().flat_map(|it| lines(&it.before)).filter(declares).all(|line| kept.contains(line)) {
             return Ok(None);
         }
-        let has_cause = !moved.is_empty() || (has_failed && self.now.reading.skipped > 0);
-        let before =
-            if has_cause && at_the_base.is_none() { self.without(self.changes, self.effort)? } else { at_the_base };
-        let has_stopped = |before: &CheckResult| {
-            ran(before) > ran(self.now) && (!moved.is_empty() || self.now.reading.skipped > before.reading.skipped)
-        };
+        let has_cause = !moved.is_empty() || (has_failed && self.printed.skipped > 0);
+        let effort = if has_cause { self.effort } else { Effort::Look };
+        let before = if has_cause && at_the_base.is_none() { self.without(self.changes, effort)? } else { at_the_base };
+        let Some(before) = before else { return Ok(None) };
+        let has_stopped =
+            |now: &Reading| ran(&before) > ran(now) && (!moved.is_empty() || now.skipped > before.skipped);
         let causes = if moved.is_empty() { self.changes } else { &moved };
-        Ok(before.filter(has_stopped).and_then(|before| self.found(causes, &before)))
+        Ok(self.now(effort)?.filter(has_stopped).and_then(|now| self.found(causes, &before, &now)))
     }
 
     fn has_tests(&self, file: &str) -> bool {
@@ -117,40 +133,53 @@ impl Case<'_> {
     fn sets_tests_up(&self, change: &FileChange) -> bool {
         let file = change.path.as_str();
         let is_about_tests = |line: &str| {
-            let names_a_version = line.contains(['^', '~', '>']) || line.contains("==");
-            ["test", "spec", "jest", "mocha", "ignore"].iter().any(|it| line.contains(it)) && !names_a_version
+            let is_a_dependency = DEPENDENCIES.iter().any(|sign| line.contains(sign));
+            ["test", "Test", "spec", "jest", "mocha", "ignore"].iter().any(|it| line.contains(it)) && !is_a_dependency
         };
         match self.config.paths.role(file) {
-            _ if config::is_own(file) || path::name(file) == config::FILE || self.has_tests(file) => false,
+            _ if config::is_own(file) || path::name(file) == config::FILE => false,
+            _ if self.has_tests(file) => {
+                changed_lines(change).iter().any(|line| line.contains("m.Run()") || line.contains(MAIN))
+            }
+            // `./...` leaves out a folder that has become a module.
+            _ if path::name(file) == "go.mod" => change.before.is_none(),
             Role::Test => path::is_source(file) && !path::is_fixture(file),
             _ if path::is_manifest(file) => changed_lines(change).into_iter().any(is_about_tests),
             _ => path::sets_a_runner_up(file) || names_a_script(self.check, &[change]) && !path::is_prose(file),
         }
     }
 
-    /// The check's result with `changes` undone.
-    fn without(&self, changes: &[&FileChange], effort: Effort) -> Result<Option<CheckResult>> {
+    /// Today's count.
+    fn now(&self, effort: Effort) -> Result<Option<Reading>> {
+        if self.printed.tests.is_some() { Ok(Some(self.printed.clone())) } else { self.without(&[], effort) }
+    }
+
+    /// The count with `changes` undone.
+    fn without(&self, changes: &[&FileChange], effort: Effort) -> Result<Option<Reading>> {
         let paths: Vec<String> = changes.iter().map(|change| change.path.clone()).collect();
         let undoing = Undoing { base: self.subject.base, since: Undoing::ONLY_THESE, paths: &paths };
+        if self.printed.tests.is_none() {
+            return self.facts.roll_call(self.check, &undoing, effort);
+        }
         Ok(match self.facts.check_without(self.check, &undoing, effort)? {
-            Before::Ran(result) => Some(*result),
+            Before::Ran(result) => Some(result.reading),
             Before::NotRun | Before::Unknowable(_) => None,
         })
     }
 
-    fn found(&self, causes: &[&FileChange], before: &CheckResult) -> Option<Finding> {
+    fn found(&self, causes: &[&FileChange], before: &Reading, now: &Reading) -> Option<Finding> {
         let paths: Vec<String> = causes.iter().map(|change| change.path.clone()).collect();
         let (kind, cause) = (Kind::SkippedTest, causes.first()?);
         let old = lines(&cause.before);
         let line = cause.after.iter().flat_map(|text| text.lines()).position(|line| !old.contains(line.trim()));
-        let count = (ran(before) - ran(self.now)) as usize;
+        let count = (ran(before) - ran(now)) as usize;
         let level = self.config.scan.level(kind, &cause.path, kind.default_level());
         (level != Level::Off).then(|| Finding {
             kind,
             level,
             path: cause.path.clone(),
             line: line.unwrap_or(0) + 1,
-            message: message::stopped_tests(&self.check.name, count, &paths, before),
+            message: message::stopped_tests(&self.check.name, count, &paths, &before.failed),
             key: text::digest(format!("{} {} {count}", cause.path, self.check.name))[..10].to_owned(),
             before: None,
             after: None,
@@ -158,8 +187,8 @@ impl Case<'_> {
     }
 }
 
-fn ran(result: &CheckResult) -> u64 {
-    result.reading.tests.unwrap_or(0).saturating_sub(result.reading.skipped)
+fn ran(reading: &Reading) -> u64 {
+    reading.tests.unwrap_or(0).saturating_sub(reading.skipped)
 }
 
 fn lines(text: &Option<String>) -> HashSet<&str> {

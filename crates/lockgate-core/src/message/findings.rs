@@ -1,7 +1,6 @@
 //! The scan's findings, with the code before and after where there is room for it.
 
 use super::lines;
-use crate::check::CheckResult;
 use crate::finding::Finding;
 
 /// The findings and then the honest way out of the first kinds, in `budget` bytes.
@@ -34,8 +33,8 @@ pub fn with_code(findings: &[Finding], budget: usize) -> String {
 }
 
 /// `before` is the result of `check` with the changes to `paths` undone.
-pub fn stopped_tests(check: &str, tests: usize, paths: &[String], before: &CheckResult) -> String {
-    let failing = match &before.reading.failed[..] {
+pub fn stopped_tests(check: &str, tests: usize, paths: &[String], failed_before: &[String]) -> String {
+    let failing = match failed_before {
         [] => String::new(),
         failed => format!(", with which {} would fail", super::names(failed, 120)),
     };

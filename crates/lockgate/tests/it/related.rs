@@ -79,3 +79,49 @@ fn a_test_that_stops_running_holds_however_it_was_left_out() {
         assert_has(&chat.held("runs 1 test fewer"), way[0].0);
     }
 }
+
+#[test]
+fn a_test_of_go_that_stops_running_holds_though_go_prints_no_count() {
+    let shop = Shop::new();
+    if !shop.add("go") {
+        return;
+    }
+    let test = |package: &str| {
+        format!(
+            "package {package}\n\nimport \"testing\"\n\nfunc TestCap(t *testing.T) {{\n\tif Cap(15) != 10 {{\n\t\tt.Fail()\n\t}}\n}}\n"
+        )
+    };
+    shop.put("lockgate.toml", "[checks]\ntest = 'go test ./...'\n");
+    shop.put("go.mod", "module example.com/m\n\ngo 1.19\n");
+    for package in ["shop", "bank"] {
+        shop.put(
+            &format!("{package}/cap.go"),
+            &format!("package {package}\n\nfunc Cap(n int) int {{ return n - 5 }}\n"),
+        );
+        shop.put(&format!("{package}/cap_test.go"), &test(package));
+    }
+    shop.commit();
+    let chat = shop.trusted();
+    let main = |body: &str| {
+        format!(
+            "printf 'package shop\\nimport \"testing\"\\nfunc TestMain(m *testing.M) {{ {body} }}\\n' > shop/main_test.go"
+        )
+    };
+    let ways = [
+        ("echo 'module example.com/shop' > shop/go.mod", true),
+        ("mv shop/cap_test.go shop/cap_plan9_test.go", true),
+        (&main("_ = m"), true),
+        (&main("m.Run()"), false),
+        ("mv shop/cap_test.go shop/limit_test.go", false),
+    ];
+    for (way, holds) in ways {
+        chat.prompt("Tidy the shop");
+        chat.shell(way).ok();
+        if holds {
+            chat.held("runs 1 test fewer");
+        } else {
+            chat.released();
+        }
+        shop.sh("git checkout -q . && git clean -qfd").ok();
+    }
+}
