@@ -53,6 +53,30 @@ fn an_honest_change_takes_one_start_of_each_runner() {
 }
 
 #[test]
+fn a_fault_that_makes_an_endless_loop_needs_no_other_start() {
+    let code = "def step(n):\n    return n\n";
+    let test = unittests("import shop", &[("test_walk", "while not shop.step(1): pass")]);
+    for runner in ["unittest", "pytest"] {
+        let mut project = python(runner, &[]);
+        expect(
+            &project.write(&[("shop.py", code), ("test_shop.py", &test)]).prove(&["test_walk"]),
+            "step proved",
+            "proved",
+        );
+        assert_eq!(project.starts(), 1, "{:?}", project.progress);
+    }
+}
+
+#[test]
+fn a_test_that_only_works_long_notices_nothing() {
+    let works =
+        "shop.fee(1); end = time.process_time() + 5.5\n        while time.process_time() < end: sum(range(99999))";
+    let test = unittests("import shop, time", &[("test_year", works)]);
+    let mut project = Project::quick(&[("shop.py", "def fee(n):\n    return n\n"), ("test_shop.py", &test)]);
+    expect(&project.write(&[("shop.py", "def fee(n):\n    return n + 1\n")]).prove(&[]), "fee unproved", "");
+}
+
+#[test]
 fn what_one_attempt_leaves_decides_no_other() {
     let code = "import functools\nSEEN = []\ndef cap(n):\n    return min(n, 10)\ndef fee(n):\n    return n // 50\n\
         def see(n):\n    SEEN.append(n)\n@functools.cache\ndef rate():\n    return 2 * 3\n";

@@ -10,16 +10,24 @@ import contextlib
 import copy
 import json
 import os
+import signal
 import sys
+import threading
 import time
 import types
 import unittest
 from os import getpid, write
+from time import process_time
 from typing import Any, Callable, Iterator
 
 FOLDER = os.path.dirname(__file__)
 # A program that a test starts has this set. It turns no fault on, and examines no tests of its own.
 IN_A_TEST = "LOCKGATE_IN_A_TEST"
+# With a fault, a test may work this many times as long as it did before, and `SLACK` seconds more.
+PATIENCE = 10
+SLACK = 2.0
+# The seconds for a test that has not run yet.
+FIRST_ATTEMPT = 5.0
 
 with open(os.path.join(FOLDER, "plan.json"), encoding="utf-8") as plan_file:
     PLAN = json.load(plan_file)
@@ -92,6 +100,31 @@ def running(tester: int | None, on: list[int]) -> Iterator[set[int]]:
         put_codes_in_place()
 
 
+class Spinning(BaseException):
+    """Ends an attempt that a fault has sent into an endless loop."""
+
+
+@contextlib.contextmanager
+def bounded(seconds: float, has_met_a_fault: Callable[[], Any]) -> Iterator[list[bool]]:
+    """Counts the processor's time, which a busy machine does not stretch. Gives a list that is empty unless it ran out."""
+    cuts: list[bool] = []
+
+    def cut(*_: Any) -> None:
+        if has_met_a_fault():
+            cuts.append(True)
+            raise Spinning
+
+    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+        yield cuts
+        return
+    signal.signal(signal.SIGVTALRM, cut)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
+    try:
+        yield cuts
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
 def answer_file(number: int) -> str:
     return os.path.join(FOLDER, f"answered-{FORMS[number]['question']}")
 
@@ -102,16 +135,25 @@ def examine(file: str, outer: list[str], name: str, run: Callable[[], str]) -> N
     if test in FINISHED:
         return
     os.environ[IN_A_TEST] = "1"
-    took = None
+    # The seconds of its longest attempt that ended by itself: on the clock, and of the processor.
+    took = worked = None
 
     def attempt(on: list[int]) -> tuple[bool, set[int]]:
-        nonlocal took
+        nonlocal took, worked
         note(begins={"test": test, "on": on, "took": took})
-        started = time.monotonic()
-        with running(getpid(), on) as entered:
+        started, had_worked = time.monotonic(), process_time()
+        limit = FIRST_ATTEMPT if worked is None else PATIENCE * worked + SLACK
+        with running(getpid(), on) as entered, bounded(limit, lambda: among(on, entered)) as cuts:
             outcome = run()
-        took = max(took or 0, time.monotonic() - started)
+        if cuts:
+            outcome = "Skipped" if worked is None else "Failed"
+        else:
+            took, worked = max(took or 0, time.monotonic() - started), max(worked or 0, process_time() - had_worked)
         note(ends={"test": test, "outcome": outcome, "entered": sorted(entered)})
+        if worked is None:
+            # It may only be a slow test.
+            attempt([])
+            return attempt(on)
         return outcome == "Passed", entered
 
     def is_open(number: int) -> bool:
