@@ -35,16 +35,14 @@ pub fn judge_all<'g>(
     until: Until,
 ) -> Result<Judgements> {
     let mut judged = Judgements::default();
-    let mut has_a_failing_check = false;
     for (id, gate) in gates {
-        if has_a_failing_check && matches!(gate, Gate::App {} | Gate::Proof { .. }) {
+        if judged.has_a_failing_check() && matches!(gate, Gate::App {} | Gate::Proof { .. }) {
             continue;
         }
         let judgement = super::judge(gate, id, subject, facts, effort)?;
         if let GateResult::Unmet(need) = &judgement.result
             && !(until == Until::FirstNeedButNudges && need.is_a_nudge())
         {
-            has_a_failing_check |= matches!(need, Need::Check { .. });
             judged.unmet.get_or_insert_with(|| Unmet { gate: Some(id), need: need.clone() });
         }
         judged.gates.push((id, judgement));
@@ -61,6 +59,10 @@ pub fn in_step(step: usize, gates: &[Gate]) -> impl Iterator<Item = (GateId, &Ga
 }
 
 impl Judgements {
+    pub fn has_a_failing_check(&self) -> bool {
+        self.gates.iter().any(|(_, it)| matches!(it.result, GateResult::Unmet(Need::Check { .. })))
+    }
+
     pub fn into_need(self) -> Option<Need> {
         self.unmet.map(|unmet| unmet.need)
     }

@@ -181,7 +181,8 @@ impl Engine<'_> {
         Ok(Some(Hold::new(None, Cause::Gate(GateKind::Tests), text, Some(Need::Tests))))
     }
 
-    /// Every gate is asked, so that a finding is carried forward even from a turn that ends on a failing check.
+    /// Every gate is asked, so that a finding is carried forward even from a turn that ends on a failing check. Only
+    /// the app is not started for work that goes back to the agent anyway.
     fn ask_lanes_gates(&mut self, case: &Case) -> Result<Vec<Outcome>> {
         let workflow = self.facts.workflow(QUICK)?;
         let gates = || workflow.gates().filter(|(_, gate)| case.runs.is_empty() || matches!(gate, Gate::Checks { .. }));
@@ -194,15 +195,22 @@ impl Engine<'_> {
                 passed_over: &passed_over,
                 ..Subject::bare(Work::Turn, &case.owed.base, &scan)
             };
-            let judged = gate::judge_all(gates(), &subject, self.facts, Effort::Run, Until::End)?;
             let mut outcomes = Vec::new();
-            for (id, judgement) in judged.gates {
-                match self.outcome_of(workflow.gate(id).kind(), judgement, case)? {
-                    Some(Outcome::PassOver(check)) => {
-                        passed_over.push(check);
-                        continue 'again;
+            let (apps, others): (Vec<_>, Vec<_>) = gates().partition(|(_, gate)| matches!(gate, Gate::App {}));
+            for gates in [others, apps] {
+                let judged = gate::judge_all(gates, &subject, self.facts, Effort::Run, Until::End)?;
+                let has_a_failing_check = judged.has_a_failing_check();
+                for (id, judgement) in judged.gates {
+                    match self.outcome_of(workflow.gate(id).kind(), judgement, case)? {
+                        Some(Outcome::PassOver(check)) => {
+                            passed_over.push(check);
+                            continue 'again;
+                        }
+                        outcome => outcomes.extend(outcome),
                     }
-                    outcome => outcomes.extend(outcome),
+                }
+                if has_a_failing_check || outcomes.iter().any(|it| matches!(it, Outcome::Hold(_))) {
+                    break;
                 }
             }
             return Ok(outcomes);
