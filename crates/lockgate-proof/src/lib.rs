@@ -62,6 +62,17 @@ pub fn emptied(function: &FunctionProof, text: &str) -> Vec<Overlay> {
     own.flat_map(|it| &it.emptied).map(|way| overlay(&way[..1])).collect()
 }
 
+/// `text` with each of its new `functions` emptied while the expression beside it is true. None unless it is a script.
+pub fn emptied_while(path: &str, text: &str, functions: &[(&FunctionProof, String)]) -> Option<Vec<u8>> {
+    let source = Source::read(path, text, false)?.ok()?;
+    let edit = |(function, condition): &(&FunctionProof, String)| {
+        let own = source.functions.iter().find(|it| it.name == function.name && it.line == function.line)?;
+        source.emptied_while(own, condition)
+    };
+    let edits: Vec<Edit> = functions.iter().filter_map(edit).collect();
+    (!edits.is_empty()).then(|| apply(text, &edits).into_bytes())
+}
+
 /// The Python environment that `check` runs in, in the worktree at `root`.
 pub fn python_environment(check: &Check, root: &Path) -> Option<std::path::PathBuf> {
     suite::Suite::all_of(check, root).iter().find_map(|suite| suite.venv(root))

@@ -50,3 +50,25 @@ pub fn first_to_notice(
         scenarios.iter().zip(account.played).find(|(_, it)| it.unknown.is_none() && it.sight.failure.is_some());
     failed.map(|(scenario, _)| scenario.name.clone())
 }
+
+/// An expression of JavaScript that is true while the fault `number` is on, in a page and on a server of `copy`.
+pub fn is_on(number: usize, copy: &Scratch) -> String {
+    let file = serde_json::json!(copy.reports.join(plan::FAULT).to_string_lossy());
+    // Bundlers and type checkers both let `Reflect.get` be.
+    let on_a_server =
+        format!("Reflect.get(globalThis, 'process')?.getBuiltinModule?.('fs').readFileSync({file}, 'utf8')");
+    format!("((Reflect.get(globalThis, '{}') ?? {on_a_server}) === '{number}')", plan::FAULT)
+}
+
+/// For each of so many `faults` in `overlay`, the name of one of `scenarios` that is seen to notice it in a single start.
+/// Where there is none, only a start of its own can tell.
+pub fn noticing_in_one_start(
+    request: &Request,
+    scenarios: &[Scenario],
+    overlay: &Overlay,
+    faults: usize,
+    copy: &mut Scratch,
+) -> Vec<Option<String>> {
+    let plan = plan::Plan { scenarios: scenarios.to_vec(), faults, ..side::plan(request, copy) };
+    side::run(request, &plan, overlay, copy).map(|account| account.noticing).unwrap_or_default()
+}

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub const PLAN: &str = "visit.json";
 pub const ACCOUNT: &str = "account.json";
 pub const PROGRESS: &str = "progress.txt";
+/// It has the number of the fault that is on. In a page, the global of this name has.
+pub const FAULT: &str = "lockgateFault";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Plan {
@@ -21,6 +23,8 @@ pub struct Plan {
     pub tour: Option<Tour>,
     /// A step gives up as soon as its page is at rest, and does not wait out its time.
     pub is_expected_to_fail: bool,
+    /// How many faults the code can turn on. With any, the scenarios are followed only to see which notices each.
+    pub faults: usize,
     pub browser: Option<PathBuf>,
 }
 
@@ -47,6 +51,8 @@ pub struct Account {
     pub linked: BTreeSet<String>,
     /// One for each scenario, if the apps started.
     pub played: Vec<Played>,
+    /// For each fault of the plan, the name of a scenario that notices it.
+    pub noticing: Vec<Option<String>>,
     pub unknown: Vec<String>,
     pub notes: Vec<String>,
 }

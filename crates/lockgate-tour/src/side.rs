@@ -76,9 +76,10 @@ pub fn run(request: &Request, plan: &Plan, overlay: &Overlay, copy: &mut Scratch
         folder: "",
         changed: request.changed,
         variables: &[("PYTHONUNBUFFERED".into(), "1".into()), ("NEXT_TELEMETRY_DISABLED".into(), "1".into())],
-        deadline: starts + FOR_EACH_PART * (2 + plan.scenarios.len() as u32),
+        deadline: starts + FOR_EACH_PART * (2 + plan.scenarios.len() * (1 + plan.faults)) as u32,
     };
-    let (side, mut shown) = (if overlay.is_empty() { "" } else { ", without the change" }, String::new());
+    let (side, mut shown) =
+        (if overlay.is_empty() || plan.faults > 0 { "" } else { ", without the change" }, String::new());
     let show_progress = || {
         let now = fs::read_to_string(reports.join(PROGRESS)).unwrap_or_default();
         if !now.is_empty() && now != shown {

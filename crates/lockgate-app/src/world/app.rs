@@ -9,9 +9,8 @@ use lockgate_core::app::scenario::Scenario;
 use lockgate_core::app::{Fault, Question, Tried, Verdict, Visit};
 use lockgate_core::check::CheckResult;
 use lockgate_core::config::{self, Check};
-use lockgate_core::facts::{Effort, Facts, Undoing};
+use lockgate_core::facts::{Effort, Undoing};
 use lockgate_core::project::path;
-use lockgate_core::proof::{self, Proof};
 use lockgate_core::text;
 use lockgate_scratch::Scratch;
 use lockgate_system::env;
@@ -76,28 +75,11 @@ impl World {
         CheckResult::still_stands(at, env::now()).then_some(keys)
     }
 
-    /// Has the scenarios that are seen working stand in for the tests that `proof` finds missing.
-    pub(super) fn try_scenarios_on(&self, proof: &mut Proof, question: &Question, visit: &Visit) -> Result<()> {
-        let is_seen = |it: &&Scenario| visit.has_seen(std::slice::from_ref(&it.name));
-        let seen: Vec<_> = question.scenarios.iter().filter(is_seen).cloned().collect();
-        let untested: Vec<(String, usize)> = proof.untested_functions().map(|it| (it.path.clone(), it.line)).collect();
-        if seen.is_empty() || untested.is_empty() {
-            return Ok(());
-        }
-        self.with_the_apps(question, |request, copy| {
-            for function in proof.functions.iter_mut().filter(|it| untested.contains(&(it.path.clone(), it.line))) {
-                (request.progress)(&format!("Trying `{}` emptied", function.name));
-                let ways =
-                    lockgate_proof::emptied(function, &self.read(&function.path).ok().flatten().unwrap_or_default());
-                if let Some(name) = ways.iter().find_map(|it| lockgate_tour::first_to_notice(request, &seen, it, copy))
-                {
-                    (function.verdict, function.tests) = (proof::Verdict::Proved, vec![name]);
-                }
-            }
-        })
-    }
-
-    fn with_the_apps<T>(&self, question: &Question, work: impl FnOnce(&Request, &mut Scratch) -> T) -> Result<T> {
+    pub(super) fn with_the_apps<T>(
+        &self,
+        question: &Question,
+        work: impl FnOnce(&Request, &mut Scratch) -> T,
+    ) -> Result<T> {
         let mut undone = (*self.changes(question.since)?).clone();
         undone.retain(|path, _| !config::is_own(path) && path != config::FILE);
         let words = |text: &str| {

@@ -12,6 +12,7 @@ mod proof;
 pub mod run_check;
 mod scan;
 pub mod scratch;
+mod stand_ins;
 mod trees;
 
 use std::cell::{Cell, OnceCell, RefCell};

@@ -4,6 +4,7 @@
 use super::marks::{Entry, quoted};
 use super::{Edit, Function, Source, apply, dialect};
 use crate::Language;
+use crate::language::javascript::ALWAYS;
 
 /// One function, and the faulty forms that it is to have beside its own.
 pub struct Forms<'a> {
@@ -30,6 +31,12 @@ impl Source {
                 // `super()` may not be called in a branch.
                 _ => function.name != "constructor",
             }
+    }
+
+    /// What empties `function` only while the expression `condition` is true. None but in JavaScript and TypeScript.
+    pub fn emptied_while(&self, function: &Function, condition: &str) -> Option<Edit> {
+        let edit = function.emptied.first()?.first().filter(|it| self.can_have_forms() && it.text.contains(ALWAYS))?;
+        Some(Edit { text: edit.text.replacen(ALWAYS, condition, 1), ..edit.clone() })
     }
 
     /// The text with `all` these forms in it. `loading` is the mark of the file itself, and `folder` has the runtime.

@@ -32,6 +32,8 @@ pub(crate) struct Script {
     pub has_types: bool,
 }
 
+/// The condition on which an emptied function returns.
+pub(crate) const ALWAYS: &str = "Boolean(1)";
 const TRUTH: &str = "false";
 const COMPARISONS: &[&str] = &["==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "instanceof"];
 
@@ -118,10 +120,10 @@ impl Dialect for Script {
             let value = if self.has_types && !value.is_empty() { format!("{value} as never") } else { value.into() };
             if !is_block {
                 let rest = nodes::text(function.body, text);
-                return vec![Edit::replace(function.body.byte_range(), format!("(Boolean(1) ? {value} : ({rest}))"))];
+                return vec![Edit::replace(function.body.byte_range(), format!("({ALWAYS} ? {value} : ({rest}))"))];
             }
             // The compiler cannot tell that the rest is out of reach, so it keeps its types and its uses.
-            let statement = format!("if (Boolean(1)) return {value};");
+            let statement = format!("if ({ALWAYS}) return {value};");
             match super_call(function, text) {
                 Some(call) => vec![Edit::insert(call.end_byte(), format!("; {statement}"))],
                 None => vec![function.begin_with(&statement)],

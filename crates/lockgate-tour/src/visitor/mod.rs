@@ -2,6 +2,7 @@
 
 mod apps;
 mod browser;
+mod faults;
 mod http;
 mod play;
 mod tab;
@@ -16,7 +17,7 @@ use lockgate_core::message::app::NO_BROWSER;
 use self::apps::Apps;
 use self::browser::Browser;
 use self::play::Player;
-use crate::plan::{ACCOUNT, Account, PLAN, PROGRESS, Plan, Played};
+use crate::plan::{ACCOUNT, Account, FAULT, PLAN, PROGRESS, Plan, Played};
 
 /// lockgate's first argument when it is to play this part.
 pub(crate) const WORD: &str = "--scratch-visitor";
@@ -45,13 +46,18 @@ impl Scene<'_> {
 fn visit(folder: &Path) -> io::Result<()> {
     let plan: Plan = serde_json::from_slice(&fs::read(folder.join(PLAN))?)?;
     let mut account = Account::default();
+    fs::write(folder.join(FAULT), "")?;
     let mut apps = Apps::with_ports(&plan.apps, folder)?;
     // It starts while the servers do.
     let starting =
         plan.browser.as_ref().filter(|_| apps.servers().next().is_some()).map(|it| Browser::start(it, &apps.ports()));
     if apps.start(&mut account) {
         let browser = starting.unwrap_or(Err(NO_BROWSER.into())).and_then(Browser::once_it_answers);
-        look_around(&Scene { plan: &plan, folder, apps: &apps, browser: &browser }, &mut account);
+        let scene = Scene { plan: &plan, folder, apps: &apps, browser: &browser };
+        match plan.faults {
+            0 => look_around(&scene, &mut account),
+            _ => account.noticing = faults::noticing(&scene),
+        }
     }
     let mut seen = std::collections::HashSet::new();
     account.faults.retain(|fault| seen.insert(fault.key()));

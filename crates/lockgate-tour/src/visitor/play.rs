@@ -13,7 +13,7 @@ use super::browser::Silence;
 use super::http::Client;
 use super::tab::{Happened, KEYS, Tab};
 use super::{Scene, tour};
-use crate::plan::{Account, Played};
+use crate::plan::{Account, FAULT, Played};
 
 /// How long a step waits for what it expects.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -39,6 +39,8 @@ pub struct Player<'a> {
     is_on_a_page: bool,
     /// A step gives up as soon as its page is at rest, and does not wait out its time.
     pub is_hasty: bool,
+    /// The number of the fault that is on in its pages. It is mostly empty.
+    pub fault: String,
 }
 
 /// Why a step did not go through.
@@ -69,6 +71,7 @@ impl<'a> Player<'a> {
             exchange: Vec::new(),
             is_on_a_page: false,
             is_hasty: scene.plan.is_expected_to_fail,
+            fault: String::new(),
         }
     }
 
@@ -182,7 +185,9 @@ impl<'a> Player<'a> {
     fn open(&mut self, app: &App, path: &str, played: &mut Played) -> Result<(), Stop> {
         let (address, cookies) = (self.scene.apps.address(app), std::mem::take(&mut self.client.cookies));
         self.typed.clear();
+        let script = (!self.fault.is_empty()).then(|| format!("globalThis.{FAULT} = '{}'", self.fault));
         let tab = self.tab().map_err(Stop::Unknown)?;
+        script.iter().try_for_each(|script| tab.begin_pages_with(script))?;
         cookies.iter().for_each(|(name, value)| tab.set_cookie(&address, name, value));
         tab.go_to(&format!("{address}{}", staying(path)?), app.timeout.unsigned_abs())?;
         let status = |it: &Happened| match it {

@@ -107,7 +107,11 @@ impl<'a> Tab<'a> {
         let size = json!({"width": SIZE.0, "height": SIZE.1, "deviceScaleFactor": 1, "mobile": false});
         self.browser.send(&self.session, "Emulation.setDeviceMetricsOverride", size);
         self.browser.send(&self.session, "Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
-        self.call("Page.addScriptToEvaluateOnNewDocument", json!({"source": include_str!("page.js")})).map(drop)
+        self.begin_pages_with(include_str!("page.js"))
+    }
+
+    pub fn begin_pages_with(&self, script: &str) -> Result<(), Silence> {
+        self.call("Page.addScriptToEvaluateOnNewDocument", json!({"source": script})).map(drop)
     }
 
     fn call(&self, method: &str, parameters: Value) -> Result<Value, Silence> {

@@ -197,6 +197,41 @@ fn a_function_that_a_scenario_notices_needs_no_test() {
     assert_eq!(verdicts, ["proved", "proved", "unproved"], "{proof:#}");
 }
 
+/// The verdicts on the functions of `shop.js`, which has this `code`, and how often the server was started.
+fn proved_in_a_slow_app(code: &str, scenario: &str) -> Option<(String, usize)> {
+    let shop = shop("[checks]\ntest = 'node --test'\n[proof]\n[app.web]\nstart = 'node both.js'\nwhen = 'done'\n")?;
+    let server = "const fs = require('fs'), shop = require('./shop.js'); let isOn = false;
+        require('http').createServer((asked, answer) => answer.writeHead(200, {'content-type': 'text/html'}).end(
+          asked.url == '/toggle' ? ((isOn = !isOn) ? 'On' : 'Off') : `<p>Server: ${shop.fee?.(100)}.<p id=own></p><script>const exports = {};
+           ${fs.readFileSync('shop.js')}; own.innerText = 'Page: ' + exports.cap?.(15)</script>`)).listen(process.env.PORT)";
+    shop.put("both.js", server);
+    shop.put("shop.js", "");
+    shop.put("shop.test.js", "require('./shop.js'); require('node:test')('loads', () => {});");
+    shop.commit();
+    shop.put("shop.js", code);
+    shop.put(SCENARIOS, &format!("refund:\n  - open: /\n{scenario}"));
+    shop.put(".lifecycle/refunds/tasks.md", "- [x] Refund (proof: refund)\n");
+    shop.set_env("LOCKGATE_LOG", shop.scratch.join("log").to_str().unwrap());
+    let proof = shop.json("prove --base HEAD");
+    let verdicts: Vec<&str> = proof["functions"].as_array()?.iter().flat_map(|it| it["verdict"].as_str()).collect();
+    Some((verdicts.join(" "), shop.read("../log").matches("the app was visited").count()))
+}
+
+const CAP_AND_FEE: &str = "exports.cap = (n) => Math.min(n, 10);\nexports.fee = (n) => n / 50;\n";
+
+#[test]
+fn the_functions_that_a_slow_app_runs_share_one_start_in_its_pages_and_on_its_server() {
+    let Some(found) = proved_in_a_slow_app(CAP_AND_FEE, "  - see: 'Page: 10'\n  - see: 'Server: 2'\n") else { return };
+    assert_eq!(found, ("proved proved".into(), 3));
+}
+
+#[test]
+fn a_scenario_that_fails_on_what_its_last_round_left_notices_nothing_by_that() {
+    let scenario = "  - request: POST /toggle\n    has: 'On'\n  - open: /\n  - see: 'Page: 10'\n";
+    let Some((verdicts, _)) = proved_in_a_slow_app(CAP_AND_FEE, scenario) else { return };
+    assert_eq!(verdicts, "proved unproved");
+}
+
 #[test]
 fn a_server_that_never_listens_ends_at_its_bound_and_one_that_needs_another_finds_it() {
     let web =

@@ -1,0 +1,46 @@
+//! Many faults in one start of the apps. Their code asks which one is on, and the scenarios are followed again for each.
+//!
+//! What one round leaves in the app may fail the next. So a scenario counts only if it passes with no fault on: twice
+//! before the others, and once after them.
+
+use std::fs;
+
+use lockgate_core::app::scenario::Scenario;
+
+use super::Scene;
+use super::play::Player;
+use crate::plan::{Account, FAULT};
+
+/// For each fault of the plan, the name of a scenario that notices it.
+pub fn noticing(scene: &Scene) -> Vec<Option<String>> {
+    let mut found = vec![None; scene.plan.faults];
+    for scenario in &scene.plan.scenarios {
+        let open: Vec<usize> = (0..found.len()).filter(|number| found[*number].is_none()).collect();
+        let passes = || fails(scene, scenario, None) == Some(false);
+        if open.is_empty() || !passes() || !passes() {
+            continue;
+        }
+        let noticed: Vec<usize> =
+            open.into_iter().filter(|it| fails(scene, scenario, Some(*it)) == Some(true)).collect();
+        if !noticed.is_empty() && passes() {
+            noticed.into_iter().for_each(|number| found[number] = Some(scenario.name.clone()));
+        }
+    }
+    found
+}
+
+/// None if it could not be followed.
+fn fails(scene: &Scene, scenario: &Scenario, fault: Option<usize>) -> Option<bool> {
+    let number = fault.map(|number| number.to_string()).unwrap_or_default();
+    scene.say(&format!(
+        "Following `{}`{}",
+        scenario.name,
+        if fault.is_some() { " with a function emptied" } else { "" }
+    ));
+    fs::write(scene.folder.join(FAULT), &number).ok()?;
+    let mut player = Player::new(scene);
+    player.is_hasty = fault.is_some();
+    player.fault = number;
+    let played = player.play(scenario, &mut Account::default());
+    played.unknown.is_none().then_some(played.sight.failure.is_some())
+}
