@@ -220,6 +220,15 @@ fn an_old_test_that_fails_in_the_copy_blinds_only_what_it_may_check() {
 }
 
 #[test]
+fn a_function_far_from_all_that_the_tests_load_is_untested() {
+    let function = |name: &str| format!("exports.{name} = (n) => n * 2;\n");
+    let (tax, view, row) = (function("tax"), function("view"), function("row"));
+    let test = "require('node:test')('taxes', () => { require('./tax.js').tax(1) });";
+    let base = [("lib/tax.js", &*tax), ("lib/tax.test.js", test), ("views/view.js", &view)];
+    expect(&Project::new("node --test", &base).write(&[("views/row.js", &row)]).prove(&[]), "row unproved", "");
+}
+
+#[test]
 fn what_cannot_be_told_is_unknown_and_says_why() {
     let unknown_because = |why: &str, spoil: &dyn Fn(&mut Project)| {
         let mut project = with_cap(&[("test_cap", "shop.cap(15)")]);
