@@ -12,7 +12,7 @@ use crate::world::World;
 
 #[derive(Default)]
 pub struct Edit {
-    /// Each with the name of the check that it is about, if it is about one.
+    /// Each with the name of the check, or the key of the app, that it is about.
     softened: Vec<(Option<String>, Item)>,
     new: Config,
 }
@@ -51,6 +51,13 @@ impl Edit {
             let at = line(&["checks", heir.map_or(name, |it| &it.name)[folder.len()..].trim_start_matches('/')]);
             (!how.is_empty()).then(|| (Some(name.into()), finding(path, at, &message, &identity(heir))))
         });
+        let apps = old.apps.iter().filter_map(|old| {
+            let (heir, key) = (heir_of_an_app(old, &new), key_of(old));
+            let how = heir.map_or_else(|| vec!["is removed".into()], |new| softer_app(old, new));
+            let (message, at) = (format!("`{key}` {}", how.join(", and ")), line(&["app", &old.name]));
+            let commands = serde_json::json!(heir.map(|it| [&it.prepare, &it.start, &it.run])).to_string();
+            (!how.is_empty()).then(|| (Some(key), finding(path, at, &message, &commands)))
+        });
         let unknown = new.unknown.iter().filter(|key| !old.unknown.contains(key));
         let unknown = unknown.map(|key| {
             (key.clone(), "is not known to this version of lockgate; upgrade it, or correct the name".to_owned())
@@ -58,13 +65,14 @@ impl Edit {
         let settings = settings(&old, &new).into_iter().chain(unknown).map(|(key, how)| {
             (None, finding(path, line(&key.split('.').collect::<Vec<_>>()), &format!("`{key}` {how}"), ""))
         });
-        Self { softened: checks.chain(settings).collect(), new }
+        Self { softened: checks.chain(apps).chain(settings).collect(), new }
     }
 
     /// This change and one to another file.
     fn and(mut self, other: Self) -> Self {
         self.softened.extend(other.softened);
         self.new.checks.extend(other.new.checks);
+        self.new.apps.extend(other.new.apps);
         self
     }
 
@@ -82,12 +90,17 @@ impl Edit {
         self.softened.iter().filter(move |_| level != Level::Off).map(move |(_, item)| Item { level, ..item.clone() })
     }
 
-    /// The base's `check`, or what the change makes of it once that is accepted: the old command may be gone for good.
-    pub fn in_force<'a>(&'a self, check: &'a Check, accepted: &[Acceptance]) -> Option<&'a Check> {
-        let is_accepted = |(name, item): &(Option<String>, Item)| {
-            name.as_ref() == Some(&check.name) && accepted.iter().any(|it| it.id == item.id)
+    /// The base's `config`, with what the change makes of a check or an app once that is accepted: the old command may be
+    /// gone for good.
+    pub fn in_force(&self, config: &Config, accepted: &[Acceptance]) -> Config {
+        let is_accepted = |subject: &str| {
+            let mut own = self.softened.iter().filter(|(name, _)| name.as_deref() == Some(subject));
+            own.any(|(_, item)| accepted.iter().any(|it| it.id == item.id))
         };
-        if self.softened.iter().any(is_accepted) { heir(check, &self.new) } else { Some(check) }
+        let check = |it: &Check| if is_accepted(&it.name) { heir(it, &self.new) } else { Some(it) }.cloned();
+        let app = |it: &App| if is_accepted(&key_of(it)) { heir_of_an_app(it, &self.new) } else { Some(it) }.cloned();
+        let (checks, apps) = (config.checks.iter().filter_map(check), config.apps.iter().filter_map(app));
+        Config { checks: checks.collect(), apps: apps.collect(), ..config.clone() }
     }
 }
 
@@ -116,6 +129,21 @@ fn identity(check: Option<&Check>) -> String {
 /// The check of that name, or else the same command under another.
 fn heir<'a>(old: &Check, new: &'a Config) -> Option<&'a Check> {
     new.checks.iter().find(|it| it.name == old.name).or_else(|| new.checks.iter().find(|it| it.run == old.run))
+}
+
+fn heir_of_an_app<'a>(old: &App, new: &'a Config) -> Option<&'a App> {
+    new.apps.iter().find(|it| it.name == old.name || it.command() == old.command())
+}
+
+fn key_of(app: &App) -> String {
+    format!("app.{}", app.name)
+}
+
+fn softer_app(old: &App, new: &App) -> Vec<String> {
+    let as_check = |app: &App| Check { when: app.when, ..app.as_check() };
+    let fewer = old.pages.iter().filter(|page| !new.pages.contains(page)).map(|page| format!("no longer opens {page}"));
+    let prepared = (new.prepare != old.prepare).then(|| "is prepared in another way".to_owned());
+    softer(&as_check(old), &as_check(new)).into_iter().chain(fewer).chain(prepared).collect()
 }
 
 /// The ways in which `new` may pass where `old` would not.
@@ -173,22 +201,6 @@ fn settings(old: &Config, new: &Config) -> Vec<(String, String)> {
         (old.plan.review && !new.plan.review, "plan.review", "is now off".into()),
         (old.judge.command != new.judge.command, "judge.command", format!("is now `{}`", new.judge.command)),
     ];
-    for app in &old.apps {
-        let how = match new.apps.iter().find(|it| it.name == app.name || it.command() == app.command()) {
-            None => vec!["is removed".to_owned()],
-            Some(heir) => {
-                let as_check = |app: &App| Check { when: app.when, ..app.as_check() };
-                let fewer = app
-                    .pages
-                    .iter()
-                    .filter(|page| !heir.pages.contains(page))
-                    .map(|page| format!("no longer opens {page}"));
-                let prepared = (heir.prepare != app.prepare).then(|| "is prepared in another way".to_owned());
-                softer(&as_check(app), &as_check(heir)).into_iter().chain(fewer).chain(prepared).collect()
-            }
-        };
-        found.extend((!how.is_empty()).then(|| (format!("app.{}", app.name), how.join(", and "))));
-    }
     let allowed = new.scratch.allowed_beyond(&old.scratch).into_iter().filter(|(key, _)| *key != "env");
     found.extend(allowed.map(|(key, what)| (format!("scratch.{key}"), format!("means that faulty code {what}"))));
     found.extend(others.into_iter().filter_map(|(applies, key, how)| applies.then(|| (key.into(), how))));

@@ -75,8 +75,7 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
     let of_tasks = tasks::findings(&world, &fork, &tree, request.tasks)?;
     let claims = proof::claims(&world, &tree, request.tasks)?;
 
-    let in_force = config.checks.iter().filter_map(|check| edit.in_force(check, accepted)).cloned().collect();
-    world.put_in_force(Config { checks: in_force, ..config });
+    world.put_in_force(edit.in_force(&config, accepted));
     let scan = ScanState::default();
     let task_list = claims.first().map(|claim| claim.path.as_str());
     let subject = Subject { claims: Some(&claims), task_list, ..Subject::bare(Work::Branch, &tree, &scan) };

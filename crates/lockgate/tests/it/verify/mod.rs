@@ -141,6 +141,20 @@ fn a_changed_check_runs_only_once_it_is_accepted() {
 }
 
 #[test]
+fn a_changed_app_runs_once_it_is_accepted() {
+    let config = |script: &str, prepare: &str| format!("[app.cli]\nrun = 'sh {script}'\nprepare = '{prepare}'\n");
+    let shop = branched(&[("lockgate.toml", &config("old.sh", "true")), ("old.sh", "echo usage: shop\n")]);
+    shop.sh("git mv old.sh new.sh").ok();
+    shop.put("lockgate.toml", &config("new.sh", "true"));
+    let findings = shop.json(VERIFY.trim_start_matches("lockgate "))["findings"].take();
+    assert_eq!([&findings[0]["kind"], &findings[1]["kind"]], ["softened-check", "app-fault"]);
+    let accept = format!("{VERIFY} --accept {}", findings[0]["id"].as_str().unwrap());
+    shop.sh(&accept).ok();
+    shop.put("lockgate.toml", &config("new.sh", "date"));
+    assert_has(&shop.sh(&accept).exits(10), "is prepared in another way");
+}
+
+#[test]
 fn a_config_that_is_dropped_broken_or_softened_holds() {
     for (edit, said) in [
         ("rm lockgate.toml", "check `test` is removed"),
