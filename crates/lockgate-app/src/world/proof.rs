@@ -92,6 +92,7 @@ impl World {
         // Django's tests load all that its settings name. An app may load all but a new file that nothing uses.
         let has_run = |file: &str| match ran {
             _ if path::is_test(file) || path::name(file) == "manage.py" => true,
+            _ if file.contains("setup") && graph.users_of(file).any(path::sets_a_runner_up) => true,
             Ran::Tests => false,
             Ran::AppToo => {
                 is_old(file)
