@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lockgate_core::app::{Fault, Question};
-use lockgate_core::config::{App, ScratchSettings, When};
-use lockgate_core::facts::Effort;
+use lockgate_core::config::{App, Config, ScratchSettings, When};
+use lockgate_core::facts::{Effort, Facts};
 use lockgate_core::message::app as message;
 use lockgate_core::text::{self, count};
 use toml_edit::{Array, Table, value};
@@ -62,6 +62,18 @@ pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(S
     }
     let unseen: String = message::not_seen(&visit).iter().map(|line| format!("\n  {line}")).collect();
     Ok((format!("\n{}", table(app)), note + &unseen))
+}
+
+/// What the person is told of the apps that were `found`, where the file names none.
+pub fn to_add(found: &[App], world: &World) -> String {
+    let mut configs = world.config_files_around().filter_map(|path| Config::parse(&world.read(&path).ok()??).ok());
+    if found.is_empty() || configs.any(|config| !config.apps.is_empty()) {
+        return String::new();
+    }
+    let tables: Vec<String> = found.iter().map(table).collect();
+    let advice =
+        "To have your product started and used after a change, add this, trust the file, and run `lockgate try`:";
+    format!("\n{advice}\n\n{}", tables.join("\n"))
 }
 
 fn table(app: &App) -> String {

@@ -54,29 +54,35 @@ const PROOF_IS_OFF: &str = "The proof is off, since no check starts a test runne
 /// Tries each check that it finds for `trial` seconds, writes the file and trusts it. Gives what the person is told.
 pub fn run(trial: u16, world: &World) -> Result<String> {
     let head = match world.config_files_around().find(|path| world.exists(path)) {
-        Some(path) => format!("{path} is there already, and is left as it is."),
+        Some(path) => {
+            format!("{path} is there already, and is left as it is.{}", apps::to_add(&detect(world)?.apps, world))
+        }
         None => write(trial, world)?,
     };
     Ok(format!("{head}\n{}", crate::trust::trust(world)?))
 }
 
-fn write(trial: u16, world: &World) -> Result<String> {
+fn detect(world: &World) -> Result<stack::Detection> {
     let mut files = world.repo.files()?;
     // A part with a file of its own has its checks already.
     let parts: Vec<String> = files.iter().filter_map(|path| Some(format!("{}/", parts::folder_of(path)?))).collect();
     files.retain(|path| !parts.iter().any(|part| path.starts_with(part)));
     let texts = RefCell::new(HashMap::new());
     let read = |path: &str| texts.borrow_mut().entry(path.to_owned()).or_insert_with(|| world.read(path).ok()?).clone();
-    let mut found = stack::detect(&files, &read);
+    Ok(stack::detect(&files, &read))
+}
 
+fn write(trial: u16, world: &World) -> Result<String> {
+    let mut found = detect(world)?;
     let mut lines = String::new();
     let mut notes = Vec::new();
     // The code is as the person has it, and hooks will run it unconfined. So no machine has to do without the trial.
     let why_unconfined = lockgate_scratch::why_unconfined(&std::env::current_exe()?);
     let settings = ScratchSettings { confine: why_unconfined.is_none(), ..ScratchSettings::default() };
+    let mut left_out = Vec::new();
     if why_unconfined.is_some() {
         // Hooks could not run these.
-        found.apps.clear();
+        left_out.extend(found.apps.drain(..).map(|app| app.name));
         found.proposals.retain(|proposal| !proposal.is_for_a_copy());
     }
     if !found.proposals.is_empty() {
@@ -128,6 +134,9 @@ fn write(trial: u16, world: &World) -> Result<String> {
         tables.push_str(&table);
         notes.push(format!("  {note}"));
     }
+    notes.extend(
+        left_out.iter().map(|name| format!("  the app `{name}` is left out, since code cannot be confined here")),
+    );
     notes.extend(found.rewriting.iter().map(|run| format!("  `{run}` rewrites files, so it is left out")));
     if !found.untested.is_empty() {
         notes.push(format!("No tests were found for {}. Add a check for each.", names(&found.untested, 1000)));

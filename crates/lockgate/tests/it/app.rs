@@ -107,6 +107,7 @@ fn a_turn_is_held_for_a_new_fault_alone_until_it_is_mended_or_waived() {
     shop.put("public/index.html", &format!("{INDEX}<a href='/gone'>Gone</a>"));
     shop.commit();
     let chat = shop.trusted();
+    shop.set_env("LOCKGATE_LOG", shop.scratch.join("log").to_str().unwrap());
     chat.prompt("Tidy the orders");
     chat.write("public/orders.html", "throw");
     let hold = chat.held("/orders gives 500");
@@ -288,6 +289,36 @@ fn init_keeps_a_slow_app_out_of_small_edits() {
     let chat = shop.chat();
     chat.write("public/orders.html", "throw");
     assert_has(&chat.released(), "not started on this change, since it is slow");
+}
+
+#[test]
+fn init_prints_the_app_that_an_existing_file_lacks() {
+    let shop = Shop::new();
+    let before = shop.read("lockgate.toml");
+    shop.put("package.json", r#"{"scripts": {"start": "node server.js"}, "dependencies": {"express": "5"}}"#);
+    assert_has(&shop.sh("lockgate init").ok(), "[app.web]\nstart = ");
+    assert_eq!(shop.read("lockgate.toml"), before);
+    shop.put("lockgate.toml", CONFIG);
+    assert!(!shop.sh("lockgate init").ok().contains("[app.web]"));
+}
+
+#[test]
+fn a_small_edit_that_is_held_anyway_starts_no_app() {
+    let Some(shop) = shop(CONFIG) else { return };
+    shop.put(
+        "shop.test.js",
+        "const test = require('node:test');\ntest('pays', () => { require('assert').ok(pay()) });\n",
+    );
+    shop.commit();
+    let chat = shop.trusted();
+    shop.set_env("LOCKGATE_LOG", shop.scratch.join("log").to_str().unwrap());
+    chat.prompt("Tidy the orders");
+    chat.write("public/orders.html", "throw");
+    chat.shell("sed -i.old 's/^test(/test.skip(/' shop.test.js").ok();
+    chat.held("pays");
+    assert!(!shop.read("../log").contains("the app was visited"));
+    chat.shell("mv shop.test.js.old shop.test.js").ok();
+    chat.held("/orders gives 500");
 }
 
 #[test]
