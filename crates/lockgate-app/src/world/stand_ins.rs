@@ -22,7 +22,7 @@ impl World {
         if seen.is_empty() || untested.is_empty() {
             return Ok(());
         }
-        // Following the scenarios three times more pays only where a start is slow.
+        // Following the scenarios so often pays only where a start is slow.
         let shares_a_start = untested.len() > 1 && question.apps.iter().any(|app| app.when == When::Done);
         self.with_the_apps(question, |request, copy| {
             let known = if shares_a_start { self.in_one_start(&untested, &seen, request, copy) } else { Vec::new() };

@@ -1,7 +1,7 @@
 //! Many faults in one start of the apps. Their code asks which one is on, and the scenarios are followed again for each.
 //!
 //! What one round leaves in the app may fail the next. So a scenario counts only if it passes with no fault on: twice
-//! before the others, and once after them.
+//! at first, and once after each failure.
 
 use std::fs;
 
@@ -20,10 +20,11 @@ pub fn noticing(scene: &Scene) -> Vec<Option<String>> {
         if open.is_empty() || !passes() || !passes() {
             continue;
         }
-        let noticed: Vec<usize> =
-            open.into_iter().filter(|it| fails(scene, scenario, Some(*it)) == Some(true)).collect();
-        if !noticed.is_empty() && passes() {
-            noticed.into_iter().for_each(|number| found[number] = Some(scenario.name.clone()));
+        for number in open.into_iter().filter(|number| fails(scene, scenario, Some(*number)) == Some(true)) {
+            if !passes() {
+                break;
+            }
+            found[number] = Some(scenario.name.clone());
         }
     }
     found

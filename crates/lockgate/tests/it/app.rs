@@ -228,9 +228,13 @@ fn the_functions_that_a_slow_app_runs_share_one_start_in_its_pages_and_on_its_se
 
 #[test]
 fn a_scenario_that_fails_on_what_its_last_round_left_notices_nothing_by_that() {
-    let scenario = "  - request: POST /toggle\n    has: 'On'\n  - open: /\n  - see: 'Page: 10'\n";
-    let Some((verdicts, _)) = proved_in_a_slow_app(CAP_AND_FEE, scenario) else { return };
-    assert_eq!(verdicts, "proved unproved");
+    let toggle = |state: &str| format!("  - request: POST /toggle\n    has: '{state}'\n");
+    let once = format!("{}  - open: /\n  - see: 'Page: 10'\n", toggle("On"));
+    // The second is itself again after a pass, but not after a failure halfway.
+    for scenario in [once.clone(), once + &toggle("Off")] {
+        let Some((verdicts, _)) = proved_in_a_slow_app(CAP_AND_FEE, &scenario) else { return };
+        assert_eq!(verdicts, "proved unproved");
+    }
 }
 
 #[test]
