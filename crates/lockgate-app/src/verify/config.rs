@@ -15,6 +15,8 @@ pub struct Edit {
     /// Each with the name of the check, or the key of the app, that it is about.
     softened: Vec<(Option<String>, Item)>,
     new: Config,
+    /// The names of those that the changed files had.
+    old_apps: Vec<String>,
 }
 
 impl Edit {
@@ -55,8 +57,9 @@ impl Edit {
             let (heir, key) = (heir_of_an_app(old, &new), key_of(old));
             let how = heir.map_or_else(|| vec!["is removed".into()], |new| softer_app(old, new));
             let (message, at) = (format!("`{key}` {}", how.join(", and ")), line(&["app", &old.name]));
-            let commands = serde_json::json!(heir.map(|it| [&it.prepare, &it.start, &it.run])).to_string();
-            (!how.is_empty()).then(|| (Some(key), finding(path, at, &message, &commands)))
+            let commands = Vec::from_iter(new.apps.iter().map(|it| [&it.prepare, &it.start, &it.run]));
+            (!how.is_empty())
+                .then(|| (Some(key), finding(path, at, &message, &serde_json::json!(commands).to_string())))
         });
         let unknown = new.unknown.iter().filter(|key| !old.unknown.contains(key));
         let unknown = unknown.map(|key| {
@@ -65,7 +68,11 @@ impl Edit {
         let settings = settings(&old, &new).into_iter().chain(unknown).map(|(key, how)| {
             (None, finding(path, line(&key.split('.').collect::<Vec<_>>()), &format!("`{key}` {how}"), ""))
         });
-        Self { softened: checks.chain(apps).chain(settings).collect(), new }
+        Self {
+            softened: checks.chain(apps).chain(settings).collect(),
+            old_apps: old.apps.iter().map(|it| it.name.clone()).collect(),
+            new,
+        }
     }
 
     /// This change and one to another file.
@@ -73,6 +80,7 @@ impl Edit {
         self.softened.extend(other.softened);
         self.new.checks.extend(other.new.checks);
         self.new.apps.extend(other.new.apps);
+        self.old_apps.extend(other.old_apps);
         self
     }
 
@@ -98,9 +106,15 @@ impl Edit {
             own.any(|(_, item)| accepted.iter().any(|it| it.id == item.id))
         };
         let check = |it: &Check| if is_accepted(&it.name) { heir(it, &self.new) } else { Some(it) }.cloned();
-        let app = |it: &App| if is_accepted(&key_of(it)) { heir_of_an_app(it, &self.new) } else { Some(it) }.cloned();
-        let (checks, apps) = (config.checks.iter().filter_map(check), config.apps.iter().filter_map(app));
-        Config { checks: checks.collect(), apps: apps.collect(), ..config.clone() }
+        let mut config = Config { checks: config.checks.iter().filter_map(check).collect(), ..config.clone() };
+        // Apps need each other, so they change together.
+        let is_softened = |key: &String| self.softened.iter().any(|(name, _)| name.as_ref() == Some(key));
+        let changed: Vec<String> = config.apps.iter().map(key_of).filter(is_softened).collect();
+        if !changed.is_empty() && changed.iter().all(|key| is_accepted(key)) {
+            config.apps.retain(|app| !self.old_apps.contains(&app.name));
+            config.apps.extend(self.new.apps.iter().cloned());
+        }
+        config
     }
 }
 
@@ -132,7 +146,7 @@ fn heir<'a>(old: &Check, new: &'a Config) -> Option<&'a Check> {
 }
 
 fn heir_of_an_app<'a>(old: &App, new: &'a Config) -> Option<&'a App> {
-    new.apps.iter().find(|it| it.name == old.name || it.command() == old.command())
+    new.apps.iter().find(|it| it.name == old.name).or_else(|| new.apps.iter().find(|it| it.command() == old.command()))
 }
 
 fn key_of(app: &App) -> String {

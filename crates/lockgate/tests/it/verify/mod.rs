@@ -152,6 +152,12 @@ fn a_changed_app_runs_once_it_is_accepted() {
     shop.sh(&accept).ok();
     shop.put("lockgate.toml", &config("new.sh", "date"));
     assert_has(&shop.sh(&accept).exits(10), "is prepared in another way");
+
+    // An app under a new name, with a new command, takes the old one's place.
+    shop.put("lockgate.toml", &config("new.sh", "true").replace("app.cli", "app.shop"));
+    let id = shop.json(VERIFY.trim_start_matches("lockgate "))["findings"][0]["id"].take();
+    let accepted = shop.json(&format!("{} --accept {}", VERIFY.trim_start_matches("lockgate "), id.as_str().unwrap()));
+    assert_eq!(accepted["app"]["started"][0], "shop");
 }
 
 #[test]
