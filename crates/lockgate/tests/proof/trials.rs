@@ -77,6 +77,18 @@ fn a_test_that_only_works_long_notices_nothing() {
 }
 
 #[test]
+fn a_quick_attempt_with_the_work_taken_out_sets_no_limit_for_a_mutant() {
+    let total = "import time\ndef total(n):\n    if n == 7:\n        return 1\n    work(time.process_time() + n)\n    return 5\n";
+    let total = &format!("from work import work\n{total}");
+    let work = "import time\ndef work(end):\n    while time.process_time() < end: sum(range(99999))\n";
+    let old = unittests("import shop", &[("test_old", "getattr(shop, 'to' + 'tal', int)(2.5)")]);
+    let new = unittests("import shop", &[("test_new", "assert shop.total(0)")]);
+    let mut project = Project::quick(&[("shop.py", ""), ("work.py", work), ("test_old.py", &old)]);
+    let proof = project.write(&[("shop.py", total), ("test_new.py", &new)]).prove(&[]);
+    assert!(proof.mutants.iter().any(|it| it.line == 4 && it.verdict == MutantVerdict::Survived), "{proof:?}");
+}
+
+#[test]
 fn what_one_attempt_leaves_decides_no_other() {
     let code = "import functools\nSEEN = []\ndef cap(n):\n    return min(n, 10)\ndef fee(n):\n    return n // 50\n\
         def see(n):\n    SEEN.append(n)\n@functools.cache\ndef rate():\n    return 2 * 3\n";

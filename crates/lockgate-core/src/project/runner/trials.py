@@ -26,7 +26,7 @@ IN_A_TEST = "LOCKGATE_IN_A_TEST"
 # With a fault, a test may work this many times as long as it did before, and `SLACK` seconds more.
 PATIENCE = 10
 SLACK = 2.0
-# The seconds for a test that has not run yet.
+# The seconds for a test that has not yet run with no fault.
 FIRST_ATTEMPT = 5.0
 
 with open(os.path.join(FOLDER, "plan.json"), encoding="utf-8") as plan_file:
@@ -135,7 +135,7 @@ def examine(file: str, outer: list[str], name: str, run: Callable[[], str]) -> N
     if test in FINISHED:
         return
     os.environ[IN_A_TEST] = "1"
-    # The seconds of its longest attempt that ended by itself: on the clock, and of the processor.
+    # The seconds of its longest attempt that ended by itself, and the processor's in its longest with no fault.
     took = worked = None
 
     def attempt(on: list[int]) -> tuple[bool, set[int]]:
@@ -148,9 +148,11 @@ def examine(file: str, outer: list[str], name: str, run: Callable[[], str]) -> N
         if cuts:
             outcome = "Skipped" if worked is None else "Failed"
         else:
-            took, worked = max(took or 0, time.monotonic() - started), max(worked or 0, process_time() - had_worked)
+            took = max(took or 0, time.monotonic() - started)
+        if not among(on, entered):
+            worked = max(worked or 0, process_time() - had_worked)
         note(ends={"test": test, "outcome": outcome, "entered": sorted(entered)})
-        if worked is None:
+        if cuts and worked is None:
             # It may only be a slow test.
             attempt([])
             return attempt(on)
