@@ -1,7 +1,6 @@
 //! Questions about the project's files as they are today, beyond the change.
 
 use std::cell::OnceCell;
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -212,21 +211,27 @@ impl<'a> Sources<'a> {
         with_it.flat_map(|file| 0..mentions(file)).nth(1).is_some()
     }
 
-    /// The product's files that tests are likeliest to load, in the language of `path` and in its own package or project.
+    /// The product's other files in the language of `path` that are nearest to it, within its own package or project.
     pub fn neighbours(&self, path: &str) -> Vec<(&str, &Source)> {
+        let folders = path::upwards(path::folder(path));
+        let beside = |folder| self.alike(path, |other| other != path && path::within(folder, other).is_some());
+        folders.map(beside).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    /// In the same way, those that tests import.
+    pub fn imported_by_tests(&self, path: &str) -> Vec<(&str, &Source)> {
+        let steps = self.graph().reached_from(self.test_files());
+        self.alike(path, |other| steps.contains_key(other))
+    }
+
+    fn alike(&self, path: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<(&str, &Source)> {
         let is_python = |path: &str| Language::of(path) == Some(Language::Python);
         let is_alike = |file: &&File| {
             let is_of_its_kind = functions::supports(file.path) && is_python(file.path) == is_python(path);
             file.role == Role::Code && is_of_its_kind && path::within(self.project_of(path), file.path).is_some()
         };
-        let steps = self.graph().reached_from(self.test_files());
-        let mut files: Vec<&File> = self.files.values().filter(is_alike).collect();
-        if files.iter().any(|file| steps.contains_key(file.path)) {
-            files.retain(|file| steps.contains_key(file.path));
-        }
-        let shared = |file: &File| path.split('/').zip(file.path.split('/')).take_while(|(a, b)| a == b).count();
-        files.sort_by_key(|file| steps.get(file.path).ok_or(Reverse(shared(file))));
-        let sources = files.into_iter().filter_map(|file| Some((file.path, self.source(file)?)));
+        let files = self.files.values().filter(|file| is_wanted(file.path)).filter(is_alike);
+        let sources = files.filter_map(|file| Some((file.path, self.source(file)?)));
         sources.filter(|(_, source)| !source.functions.is_empty()).take(NEIGHBOURS).collect()
     }
 }

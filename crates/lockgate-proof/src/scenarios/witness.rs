@@ -1,7 +1,7 @@
 //! Showing that the copy is what the tests run, before a scenario that survives is believed.
 
 use lockgate_syntax::Language;
-use lockgate_syntax::functions::{apply, words};
+use lockgate_syntax::functions::{Source, apply, words};
 
 use super::Session;
 use super::probe::overlay;
@@ -67,7 +67,8 @@ impl<'a> Session<'a> {
         let is_known_to_be_unloaded =
             self.has_loaded_all && self.mark_of(function).is_some() && function.source.can_mark_loading();
         let is_shown = (!is_known_to_be_unloaded && self.lab.fails_with(&broken, likely, &focus)?)
-            || (is_loaded_on_demand && self.neighbours_run(path)?);
+            || (is_loaded_on_demand && self.is_far_from_the_tests(function)?)
+            || (is_loaded_on_demand && self.any_runs(self.sources.neighbours(path))?);
         if !is_shown {
             return Err(format!(
                 "the tests pass even when `{}` in {path} is broken, so they do not run the copy of it",
@@ -96,7 +97,7 @@ impl<'a> Session<'a> {
             self.change.product().map(|file| (file.path.to_owned(), Some(b"(\"lockgate broke this\0".to_vec())));
         let focus = self.focus()?;
         match self.lab.fails_with(&garbled.collect(), None, &focus)?
-            || (file.role == Role::Code && self.neighbours_run(file.path)?)
+            || (file.role == Role::Code && self.any_runs(self.sources.neighbours(file.path))?)
         {
             true => Ok(()),
             false => {
@@ -105,9 +106,16 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn neighbours_run(&mut self, path: &str) -> Answer<bool> {
+    /// Whether the tests load the copy of what they import. One that names `function` may reach it through a build instead.
+    fn is_far_from_the_tests(&mut self, of: Changed) -> Answer<bool> {
+        let mut tests = self.change.files.iter().filter(|file| file.role == Role::Test);
+        let is_named = tests.any(|file| self.sources.mentions(file.path, &of.function.name));
+        Ok(!is_named && self.any_runs(self.sources.imported_by_tests(of.path))?)
+    }
+
+    fn any_runs(&mut self, files: Vec<(&str, &Source)>) -> Answer<bool> {
         let mut broken = Overlay::new();
-        for (path, source) in self.sources.neighbours(path) {
+        for (path, source) in files {
             let breakage: Vec<_> = source.functions.iter().take(1).map(|function| function.breakage.clone()).collect();
             broken.insert(path.to_owned(), Some(apply(&source.text, &breakage).into_bytes()));
         }

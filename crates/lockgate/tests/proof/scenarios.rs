@@ -226,6 +226,12 @@ fn a_function_far_from_all_that_the_tests_load_is_untested() {
     let test = "require('node:test')('taxes', () => { require('./tax.js').tax(1) });";
     let base = [("lib/tax.js", &*tax), ("lib/tax.test.js", test), ("views/view.js", &view)];
     expect(&Project::new("node --test", &base).write(&[("views/row.js", &row)]).prove(&[]), "row unproved", "");
+
+    // This test reaches it through a build that the copy does not make again.
+    let test = "require('node:test')('rows', () => { require('../dist/row.js').row(1) });";
+    let mut project = Project::new("node --test", &base);
+    project.write(&[("dist/row.js", &row)]).commit();
+    expect(&project.write(&[("views/row.js", &row), ("lib/row.test.js", test)]).prove(&[]), "row unknown", "");
 }
 
 #[test]
