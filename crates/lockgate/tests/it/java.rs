@@ -31,6 +31,10 @@ fn shop(check: &str) -> Option<Shop> {
         let text = format!("package {module};\npublic class {class} {{\n{test}\n}}\n");
         shop.put(&format!("{module}/src/test/java/{module}/{class}.java"), &text);
     }
+    // It is related, and has nothing to run.
+    let base =
+        "package bank;\npublic abstract class BaseTest { /* Limits.cap */ @org.junit.Test public void holds() {} }\n";
+    shop.put("bank/src/test/java/bank/BaseTest.java", base);
     Some(shop)
 }
 
@@ -70,6 +74,13 @@ fn maven() {
     }
     shop.put(".mvn/maven.config", &format!("-o\n-Dmaven.repo.local={LIBRARIES}\n"));
     only_what_the_change_reaches_is_run_and_then_proved(&shop);
+
+    let suite = "@org.junit.runner.RunWith(org.junit.runners.Suite.class) @org.junit.runners.Suite.SuiteClasses(TillTest.class)";
+    shop.put("shop/src/test/java/shop/All.java", &format!("package shop;\n{suite}\npublic class All {{}}\n"));
+    let only_it = "<includes><include>**/All.java</include></includes><excludes>";
+    shop.put("pom.xml", &shop.read("pom.xml").replace("<excludes>", only_it));
+    shop.sh("git add pom.xml shop/src/test && git commit -qm suite").ok();
+    assert_has(&shop.sh("lockgate prove").ok(), "1 of 1 function");
 }
 
 #[test]

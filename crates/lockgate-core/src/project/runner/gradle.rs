@@ -76,12 +76,18 @@ impl Driver for Gradle {
         let Some(others) = junit::other_classes(ask) else { return };
         call.attached = Some(format!(
             "allprojects {{
-                tasks.withType(Test).configureEach {{ exclude {{ !it.directory && it.path.matches('{}') }} }}
+                tasks.withType(Test).configureEach {{ task ->
+                    task.exclude {{ !it.directory && it.path.matches('{}') }}
+                    task.filter.failOnNoMatchingTests = false
+                    if (task.hasProperty('failOnNoDiscoveredTests')) task.failOnNoDiscoveredTests = false
+                }}
                 tasks.withType(JacocoCoverageVerification).configureEach {{ enabled = false }}
             }}",
             others.replace('\\', r"\\")
         ));
         call.arguments.extend(["--init-script".into(), ATTACHED.into()]);
+        // This script would spoil what is kept for the user's own runs.
+        call.add(["-Dorg.gradle.configuration-cache=false"]);
     }
 
     fn prepare(&self, call: &mut Call, ask: &Ask) {

@@ -5,6 +5,8 @@ use crate::parse::junit::{self, Case};
 use crate::project::path;
 use crate::text;
 
+const SUITES: &[&str] = &["@Suite", "Suite.class", "Suite::class", "TestSuite", "Categories.class"];
+
 /// The cases in a report. One that is malformed has none.
 pub fn cases(xml: &str) -> Vec<(Case, Outcome)> {
     let outcome = |case: &Case| match case.outcome {
@@ -53,12 +55,19 @@ pub fn of_java(ask: &Ask, pattern: &str, is_unloadable: bool, is_cut_short: bool
 /// A regular expression of Java for the compiled classes that have none of the picks, such as `shop/YearTest.class`.
 pub fn other_classes(ask: &Ask) -> Option<String> {
     let is_plain = |name: &&str| name.chars().all(text::is_of_a_word);
-    let classes = ask.each(|pick| {
+    let mut classes = ask.each(|pick| {
         let reported = pick.unit.split('$').next().and_then(|class| class.rsplit('.').next());
         // A file of Kotlin may have classes of other names.
         let written = || Some(path::stem(&pick.file)).filter(|_| pick.name.is_empty() || pick.file.ends_with(".java"));
         reported.filter(|class| !class.is_empty()).or_else(written).filter(is_plain).map(str::to_owned)
     })?;
+    // A build may run its tests only through a suite, whose members it reports by their own names.
+    let is_a_suite = |file: &&String| {
+        let is_a_test = ["java", "kt"].contains(&path::extension(file)) && path::is_test(file);
+        let has_a_sign = |text: String| SUITES.iter().any(|sign| text.contains(sign));
+        is_a_test && ask.machine.read(&ask.root.join(file)).is_some_and(has_a_sign)
+    };
+    classes.extend(ask.files.iter().filter(is_a_suite).map(|it| path::stem(it)).filter(is_plain).map(str::to_owned));
     // Surefire refuses the `!` of a look-ahead. So the first group takes the whole of a picked path, and gives nothing back.
     Some(format!(r"(?>(.*\W)?({})[$.].*|).+", classes.join("|")))
 }
