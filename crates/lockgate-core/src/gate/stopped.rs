@@ -20,7 +20,10 @@ const SIGNS: &[&str] = &[
     "todo", "m.run()",
 ];
 /// A manifest's line with one of these names a dependency.
-const DEPENDENCIES: &[&str] = &["^", "~", ">", "==", "Implementation", "RuntimeOnly", "CompileOnly"];
+const DEPENDENCIES: &[&str] =
+    &["^", "~", ">=", "==", "Implementation", "RuntimeOnly", "CompileOnly", "<scope>", "<artifactId>", "<groupId>"];
+/// Any other with one of these may choose tests.
+const CHOICES: &[&str] = &["test", "Test", "spec", "jest", "mocha", "ignore", "exclude", "enabled"];
 /// In Go, what a package's tests share is among them.
 const MAIN: &str = "func TestMain(";
 /// How the lines begin that declare a test.
@@ -134,7 +137,7 @@ impl Case<'_> {
         let file = change.path.as_str();
         let is_about_tests = |line: &str| {
             let is_a_dependency = DEPENDENCIES.iter().any(|sign| line.contains(sign));
-            ["test", "Test", "spec", "jest", "mocha", "ignore"].iter().any(|it| line.contains(it)) && !is_a_dependency
+            CHOICES.iter().any(|it| line.contains(it)) && !is_a_dependency
         };
         match self.config.paths.role(file) {
             _ if config::is_own(file) || path::name(file) == config::FILE => false,
@@ -142,11 +145,19 @@ impl Case<'_> {
                 changed_lines(change).iter().any(|line| line.contains("m.Run()") || line.contains(MAIN))
             }
             // `./...` leaves out a folder that has become a module.
-            _ if path::name(file) == "go.mod" => change.before.is_none(),
+            _ if path::name(file) == "go.mod" => change.before.is_none() && self.had_tests_of_go(path::folder(file)),
+            _ if path::stem(file) == "settings" && file.contains(".gradle") => {
+                !words_of_code(&change.before).is_subset(&words_of_code(&change.after))
+            }
             Role::Test => path::is_source(file) && !path::is_fixture(file),
             _ if path::is_manifest(file) => changed_lines(change).into_iter().any(is_about_tests),
             _ => path::sets_a_runner_up(file) || names_a_script(self.check, &[change]) && !path::is_prose(file),
         }
+    }
+
+    fn had_tests_of_go(&self, folder: &str) -> bool {
+        let is_new = |file: &String| self.changes.iter().any(|it| it.path == *file && it.before.is_none());
+        !self.facts.list(&path::join(folder, "**/*_test.go")).iter().all(is_new)
     }
 
     /// Today's count.
@@ -197,4 +208,9 @@ fn lines(text: &Option<String>) -> HashSet<&str> {
 
 fn changed_lines(change: &FileChange) -> Vec<&str> {
     lines(&change.before).symmetric_difference(&lines(&change.after)).copied().collect()
+}
+
+fn words_of_code(text: &Option<String>) -> HashSet<&str> {
+    let code = lines(text).into_iter().filter_map(|line| line.split("//").next());
+    code.flat_map(|line| line.split(|c: char| !text::is_of_a_word(c))).collect()
 }

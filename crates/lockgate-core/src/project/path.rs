@@ -236,7 +236,7 @@ pub fn sets_a_runner_up(path: &str) -> bool {
     const NAMES: &[&str] = &[
         "vite.config.", "vitest.", "jest.", "playwright.config.", "cypress.config.", "karma.conf.", ".mocharc", "bunfig.toml",
         "pytest.", ".pytest.", "tox.", "setup.cfg", "noxfile.py", "phpunit", ".rspec", "nextest.toml", "turbo.json",
-        "pnpm-workspace.yaml", "settings.gradle", "Makefile", "justfile", "test.sh", "tests.sh",
+        "pnpm-workspace.yaml", "Makefile", "justfile", "test.sh", "tests.sh",
     ];
     NAMES.iter().any(|start| name(path).starts_with(start))
 }

@@ -112,6 +112,7 @@ fn a_test_of_go_that_stops_running_holds_though_go_prints_no_count() {
         ("mv shop/cap_test.go shop/cap_plan9_test.go", true),
         (&main("_ = m"), true),
         (&main("m.Run()"), false),
+        ("mkdir sdk && cp shop/*.go sdk && echo 'module example.com/sdk' > sdk/go.mod", false),
         ("mv shop/cap_test.go shop/limit_test.go", false),
     ];
     for (way, holds) in ways {
