@@ -140,9 +140,15 @@ fn link(target: &Path, path: &Path) -> io::Result<()> {
 /// Without Developer Mode, Windows lets only an administrator make a symbolic link.
 #[cfg(windows)]
 fn link(target: &Path, path: &Path) -> io::Result<()> {
+    /// What a disk answers that has no junctions: an invalid function, or a request that is not supported.
+    const NO_JUNCTIONS: [Option<i32>; 2] = [Some(1), Some(50)];
     match std::path::absolute(path.parent().unwrap_or(path).join(target))? {
         file if file.is_file() => fs::copy(file, path).map(drop),
-        folder => junction::create(folder, path),
+        // Most projects need nothing from around them.
+        folder => match junction::create(folder, path) {
+            Err(error) if target.is_absolute() && NO_JUNCTIONS.contains(&error.raw_os_error()) => Ok(()),
+            made => made,
+        },
     }
 }
 
