@@ -43,7 +43,11 @@ impl Trees {
 
     /// Whether work still lies in `place`, and not in the worktree, which was `then` and is `now`.
     pub fn is_away(&self, place: &Place, then: &Snapshot, now: &Snapshot) -> Result<bool> {
-        let is_unmerged = |name: &str| self.repo.commit(name).is_some_and(|tip| !self.repo.is_ancestor_of_head(&tip));
+        // A commit that was picked or rebased has another id.
+        let lacking =
+            |tip| self.repo.text(&["rev-list", "--cherry-pick", "--right-only", "-1", &format!("HEAD...{tip}")]);
+        let is_unmerged =
+            |name: &str| self.repo.commit(name).is_some_and(|tip| !lacking(tip).is_ok_and(|it| it.is_empty()));
         Ok(match place {
             Place::Branch(name) => is_unmerged(&format!("refs/heads/{name}")),
             Place::Commit(id) => is_unmerged(id) && !self.has_back(id, then, now)?,

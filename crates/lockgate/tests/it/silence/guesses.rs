@@ -83,7 +83,9 @@ fn an_edit_that_python_takes_for_its_cached_source_is_checked() {
 fn owed_work_survives_a_stash_and_a_detached_head() {
     let detach =
         "git switch -q --detach && git add -A && git commit -qm a && git rev-parse HEAD > ../id && git switch -q main";
-    for (away, back) in [("git stash -uq", "git stash pop"), (detach, "git cherry-pick $(cat ../id)")] {
+    for (away, back) in
+        [("git stash -uq", "git stash pop"), (detach, "GIT_COMMITTER_NAME=Ann git cherry-pick $(cat ../id)")]
+    {
         let shop = Shop::new();
         let chat = shop.trusted();
         chat.write("src/new.py", BROKEN);
