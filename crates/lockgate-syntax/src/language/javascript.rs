@@ -153,13 +153,16 @@ impl Dialect for Script {
     }
 
     /// It is in a string, which no type checker and no bundler reads. `void` keeps it from joining the line before it.
-    /// It makes a link, since tests replace `writeFileSync` and its like with mocks.
+    /// It makes a link, since tests replace `writeFileSync` and its like with mocks. Not every disk has links.
     fn mark(&self, number: usize, file: &str) -> String {
-        let make =
-            format!("(globalThis.process.getBuiltinModule || require)('fs').symlinkSync({file}, {file}, 'junction')");
+        let fs = "(globalThis.process.getBuiltinModule || require)('fs')";
+        let (make, or_else) = (
+            format!("{fs}.symlinkSync({file}, {file}, 'junction')"),
+            format!("{fs}.mkdirSync({file}, {{ recursive: true }})"),
+        );
         let done = format!("globalThis.process._lockgate_{number}");
         let once =
-            format!("if (!{done}) {{ try {{ {make} }} catch (e) {{ if (e.code != 'EEXIST') throw e }} {done} = 1 }}");
+            format!("if (!{done}) {{ try {{ {make} }} catch (e) {{ if (e.code != 'EEXIST') {or_else} }} {done} = 1 }}");
         format!("void eval({})", quoted(&once))
     }
 

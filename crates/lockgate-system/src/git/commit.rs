@@ -110,7 +110,8 @@ impl Worktree {
         let folder = files::private::temporary_folder()?;
         let link = folder.path().join("git");
         let has_a_space = self.repo.git_dir.to_string_lossy().contains(' ');
-        let git = match has_a_space && crate::platform::link_folder(&self.repo.git_dir, &link).is_ok() {
+        let git = match has_a_space && crate::platform::link_folder(&self.repo.git_dir, &link).is_ok() && link.exists()
+        {
             true => make(&link).env("GIT_DIR", &link),
             false => make(&self.repo.git_dir),
         };
