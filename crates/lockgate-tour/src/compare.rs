@@ -21,7 +21,11 @@ struct Outcome<'a> {
 
 pub fn visit(request: &Request, copy: &mut Scratch) -> Visit {
     let (question, bare) = (request.question, side::plan(request, copy));
-    let tour = Tour { signed_in: question.signed_in.clone(), words: request.new_words.to_vec(), sought: Vec::new() };
+    let tour = Tour {
+        signed_in: question.signed_in.clone(),
+        words: [request.old_names, request.new_words].concat(),
+        sought: Vec::new(),
+    };
     let plan = Plan { scenarios: question.scenarios.clone(), tour: Some(tour.clone()), ..bare.clone() };
     let mut now = side::run(request, &plan, &Overlay::new(), copy)
         .unwrap_or_else(|why| Account { unknown: vec![why], ..Account::default() });
@@ -144,7 +148,8 @@ fn tried(
         let was_missing = earlier.is_some_and(|it| it.opened.iter().any(|(old, status)| old == path && *status == 404));
         // An app that routes in the browser answers every path, so there the scenario gets no further than that page.
         let was_the_end = earlier.is_some_and(|it| it.sight.page == path);
-        was_missing || was_the_end && request.new_words.iter().any(|word| word == last)
+        let is_among = |words: &[String]| words.iter().any(|word| word == last);
+        was_missing || was_the_end && is_among(request.new_words) && !is_among(request.old_names)
     };
     let is_a_start = |path: &str| request.question.apps.iter().any(|app| app.pages.iter().any(|page| page == path));
     let opened = after.iter().filter(|_| verdict == Verdict::Seen).flat_map(|it| &it.opened).map(|(path, _)| path);

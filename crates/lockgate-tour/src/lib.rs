@@ -21,8 +21,10 @@ pub struct Request<'a> {
     pub question: &'a Question<'a>,
     /// The changed files.
     pub changed: &'a [String],
-    /// The names of the changed files, and the words that are new in them. Pages whose paths end in one are opened first.
+    /// The names of the new files, and the words that are new in any. Pages whose paths end in one are opened first.
     pub new_words: &'a [String],
+    /// The names of the other changed files. Their pages are opened first too, and are not new.
+    pub old_names: &'a [String],
     /// The keys of the faults that the base is known to have.
     pub old_faults: &'a [String],
     /// What takes the change out, or why nothing does. It is asked for only when there is something to compare.

@@ -87,12 +87,13 @@ impl World {
                 text.split(|c: char| !text::is_of_a_word(c)).filter(|it| it.len() > 2).map(String::from),
             )
         };
-        let mut new_words = Vec::new();
+        let (mut new_words, mut old_names) = (Vec::new(), Vec::new());
         for change in self.texts(question.since)?.iter().filter(|it| undone.contains_key(&it.path)) {
             let [old, new] = [&change.before, &change.after].map(|side| words(side.as_deref().unwrap_or_default()));
             // A file router names a page after its folder.
             let names = [path::stem(&change.path), path::name(path::folder(&change.path))];
-            new_words.extend(names.into_iter().flat_map(text::words_of_a_name));
+            let list = if change.before.is_some() { &mut old_names } else { &mut new_words };
+            list.extend(names.into_iter().flat_map(text::words_of_a_name));
             new_words.extend(new.difference(&old).take(NEW_WORDS.saturating_sub(new_words.len())).cloned());
         }
         let check = question.apps.first().map_or_else(|| Check::new("", ""), config::App::as_check);
@@ -102,6 +103,7 @@ impl World {
             question,
             changed: &undone.keys().cloned().collect::<Vec<_>>(),
             new_words: &new_words,
+            old_names: &old_names,
             old_faults: &self.old_faults(question).unwrap_or_default(),
             before: &before,
             pictures: &self.pictures()?,

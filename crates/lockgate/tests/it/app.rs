@@ -182,6 +182,17 @@ fn scenarios_keep_answers_and_cookies_and_one_that_needs_a_fresh_app_gets_it() {
 }
 
 #[test]
+fn an_old_page_that_gets_a_control_needs_no_link() {
+    let Some(shop) = shop(CONFIG) else { return };
+    shop.put("public/index.html", "<h1>Shop</h1>");
+    shop.commit();
+    shop.put("public/orders.html", &format!("<h1>Your orders</h1>{REFUND}"));
+    shop.put(SCENARIOS, BY_HAND);
+    let scenario = &tried(&shop)["scenarios"][0];
+    assert!(scenario["verdict"] == "seen" && scenario["unlinked"][0].is_null(), "{scenario:#}");
+}
+
+#[test]
 fn a_function_that_a_scenario_notices_needs_no_test() {
     let config = "[checks]\ntest = 'node --test'\n[proof]\n[app.cli]\nrun = 'node cli.js'\n";
     let Some(shop) = shop(config) else { return };
