@@ -257,10 +257,14 @@ impl Scratch {
         if !is_closed || !inputs::notes_followed_links(&self.folder) {
             return None;
         }
-        // The dot folders of a home are toolchains and their caches, which change with every use.
+        // The dot folders of a home are toolchains and their caches, which change with every use. One may be a link.
+        let home = self.home.as_ref().map(|home| self.mirror.of(home));
+        let is_a_dot_folder = |link: &Path| {
+            let in_home = home.as_ref().and_then(|home| link.strip_prefix(home).ok());
+            in_home.is_some_and(|name| name.as_os_str().as_encoded_bytes().starts_with(b"."))
+        };
         let is_a_tool = |place: &PathBuf| {
-            let in_home = self.home.as_ref().and_then(|home| place.strip_prefix(home).ok());
-            in_home.is_some_and(|name| name.as_os_str().as_encoded_bytes().starts_with(b".")) && place.is_dir()
+            place.is_dir() && self.links_out.iter().any(|(link, target)| target == place && is_a_dot_folder(link))
         };
         let mut places: Vec<PathBuf> = self.followed.iter().filter(|place| !is_a_tool(place)).cloned().collect();
         let imported = std::env::var_os("PYTHONPATH").unwrap_or_default();
