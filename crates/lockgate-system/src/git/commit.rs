@@ -43,6 +43,8 @@ impl Repo {
     /// Does `work`, and then puts the repository's hooks back as they were. All worktrees share them, and an installer
     /// would point the user's at a folder that is about to go.
     pub fn keeping_hooks<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        // Two at once would each take what the other's installer wrote for the user's.
+        let _turn = files::private::lock(&self.common_dir.join("lockgate/hooks.lock"))?;
         let folder = self.common_dir.join("hooks");
         let read = || -> Result<BTreeMap<PathBuf, Vec<u8>>> {
             Ok(files::list(&folder)?

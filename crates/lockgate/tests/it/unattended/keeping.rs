@@ -167,7 +167,7 @@ fn a_project_environment_is_one_for_the_agent_and_the_checks_even_where_setup_bo
 
 #[test]
 fn setup_leaves_the_persons_hooks_and_follows_the_packages_of_a_merged_task() {
-    let setup = "cp package.json installed; echo false > \"$(git rev-parse --git-path hooks)/post-merge\"";
+    let setup = "cp package.json installed; echo false > \"$(git rev-parse --git-path hooks)/post-merge\"; sleep 0.3";
     let config = format!("same = 'cmp package.json installed'\n[run]\nsetup = '{setup}'\n");
     let script = "agent() { work; [ $task != a ] || echo 2 | tee package.json > installed; }";
     let shop = shop(&["[P] a", "[P] b", "c", "[P] d", "[P] e"], &config, script);
