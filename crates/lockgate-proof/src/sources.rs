@@ -226,9 +226,10 @@ impl<'a> Sources<'a> {
 
     fn alike(&self, path: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<(&str, &Source)> {
         let is_python = |path: &str| Language::of(path) == Some(Language::Python);
+        let project = self.project_of(path);
         let is_alike = |file: &&File| {
             let is_of_its_kind = functions::supports(file.path) && is_python(file.path) == is_python(path);
-            file.role == Role::Code && is_of_its_kind && path::within(self.project_of(path), file.path).is_some()
+            file.role == Role::Code && is_of_its_kind && path::within(project, file.path).is_some()
         };
         let files = self.files.values().filter(|file| is_wanted(file.path)).filter(is_alike);
         let sources = files.filter_map(|file| Some((file.path, self.source(file)?)));

@@ -64,16 +64,16 @@ pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(S
     Ok((format!("\n{}", table(app)), note + &unseen))
 }
 
-/// What the person is told of the apps that were `found`, where the file names none.
-pub fn to_add(found: &[App], world: &World) -> String {
+/// What the person is told of the project's apps, where the file names none.
+pub fn to_add(world: &World) -> Result<String> {
     let mut configs = world.config_files_around().filter_map(|path| Config::parse(&world.read(&path).ok()??).ok());
-    if found.is_empty() || configs.any(|config| !config.apps.is_empty()) {
-        return String::new();
+    if configs.any(|config| !config.apps.is_empty()) {
+        return Ok(String::new());
     }
-    let tables: Vec<String> = found.iter().map(table).collect();
+    let tables: Vec<String> = super::detect(world)?.apps.iter().map(table).collect();
     let advice =
         "To have your product started and used after a change, add this, trust the file, and run `lockgate try`:";
-    format!("\n{advice}\n\n{}", tables.join("\n"))
+    Ok(if tables.is_empty() { String::new() } else { format!("\n{advice}\n\n{}", tables.join("\n")) })
 }
 
 fn table(app: &App) -> String {

@@ -54,9 +54,7 @@ const PROOF_IS_OFF: &str = "The proof is off, since no check starts a test runne
 /// Tries each check that it finds for `trial` seconds, writes the file and trusts it. Gives what the person is told.
 pub fn run(trial: u16, world: &World) -> Result<String> {
     let head = match world.config_files_around().find(|path| world.exists(path)) {
-        Some(path) => {
-            format!("{path} is there already, and is left as it is.{}", apps::to_add(&detect(world)?.apps, world))
-        }
+        Some(path) => format!("{path} is there already, and is left as it is.{}", apps::to_add(world)?),
         None => write(trial, world)?,
     };
     Ok(format!("{head}\n{}", crate::trust::trust(world)?))

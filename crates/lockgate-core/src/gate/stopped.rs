@@ -95,8 +95,12 @@ impl Case<'_> {
         let declares = |line: &&str| DECLARATIONS.iter().any(|start| line.starts_with(start));
         let added = tests().flat_map(|it| lines(&it.after).difference(&lines(&it.before)).copied().collect::<Vec<_>>());
         let at_the_base = self.without(self.changes, Effort::Look)?;
-        let is_short = at_the_base.as_ref().zip(self.now(Effort::Look)?);
-        let is_short = is_short.map(|(base, now)| ran(&now) < ran(base) + added.filter(declares).count() as u64);
+        let is_short = match &at_the_base {
+            Some(base) => {
+                self.now(Effort::Look)?.map(|now| ran(&now) < ran(base) + added.filter(declares).count() as u64)
+            }
+            None => None,
+        };
 
         let set_up: Vec<&FileChange> = self.changes.iter().copied().filter(|it| self.sets_tests_up(it)).collect();
         let has_a_sign = |change: &&FileChange| {
