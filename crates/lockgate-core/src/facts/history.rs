@@ -59,9 +59,7 @@ pub trait History {
     /// runs in a scratch copy.
     fn check_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before>;
     /// The same for a check that prints no count: its runner is asked to name each test. None if that is not known.
-    fn roll_call(&self, _check: &Check, _undoing: &Undoing, _effort: Effort) -> Result<Option<Reading>> {
-        Ok(None)
-    }
+    fn roll_call(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Option<Reading>>;
 
     /// Each place in which this worktree has left code since `base`, which was at the time `since`, with its tree.
     fn work_left(&self, base: &TreeId, since: i64) -> Result<Vec<(Place, TreeId)>>;

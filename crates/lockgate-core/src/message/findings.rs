@@ -32,7 +32,7 @@ pub fn with_code(findings: &[Finding], budget: usize) -> String {
     lines(all, budget)
 }
 
-/// `before` is the result of `check` with the changes to `paths` undone.
+/// `failed_before` are the tests that `check` fails with the changes to `paths` undone.
 pub fn stopped_tests(check: &str, tests: usize, paths: &[String], failed_before: &[String]) -> String {
     let failing = match failed_before {
         [] => String::new(),

@@ -355,6 +355,10 @@ impl History for World {
         Ok(self.check_on(&self.trees.borrow()[tree], check, Effort::Look))
     }
 
+    fn roll_call(&self, _: &Check, _: &Undoing, _: Effort) -> Result<Option<lockgate_core::project::output::Reading>> {
+        Ok(None)
+    }
+
     fn check_without(&self, check: &Check, undoing: &Undoing, effort: Effort) -> Result<Before> {
         let Undoing { base, paths, .. } = undoing;
         let (mut files, old) = (self.files.clone(), self.trees.borrow().get(*base).cloned().unwrap_or_default());

@@ -67,8 +67,8 @@ impl<'a> Session<'a> {
         let is_known_to_be_unloaded =
             self.has_loaded_all && self.mark_of(function).is_some() && function.source.can_mark_loading();
         let is_shown = (!is_known_to_be_unloaded && self.lab.fails_with(&broken, likely, &focus)?)
-            || (is_loaded_on_demand && self.is_far_from_the_tests(function)?)
-            || (is_loaded_on_demand && self.any_runs(self.sources.neighbours(path))?);
+            || (is_loaded_on_demand
+                && (self.is_far_from_the_tests(function)? || self.any_runs(self.sources.neighbours(path))?));
         if !is_shown {
             return Err(format!(
                 "the tests pass even when `{}` in {path} is broken, so they do not run the copy of it",
@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Whether the tests load the copy of what they import. One that names `function` may reach it through a build instead.
+    /// Whether the tests load the copy of what they import. One that names the function may reach it through a build instead.
     fn is_far_from_the_tests(&mut self, of: Changed) -> Answer<bool> {
         let mut tests = self.change.files.iter().filter(|file| file.role == Role::Test);
         let is_named = tests.any(|file| self.sources.mentions(file.path, &of.function.name));

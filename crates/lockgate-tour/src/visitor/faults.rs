@@ -32,16 +32,15 @@ pub fn noticing(scene: &Scene) -> Vec<Option<String>> {
 
 /// None if it could not be followed.
 fn fails(scene: &Scene, scenario: &Scenario, fault: Option<usize>) -> Option<bool> {
-    let number = fault.map(|number| number.to_string()).unwrap_or_default();
     scene.say(&format!(
         "Following `{}`{}",
         scenario.name,
         if fault.is_some() { " with a function emptied" } else { "" }
     ));
-    fs::write(scene.folder.join(FAULT), &number).ok()?;
+    fs::write(scene.folder.join(FAULT), fault.map(|number| number.to_string()).unwrap_or_default()).ok()?;
     let mut player = Player::new(scene);
     player.is_hasty = fault.is_some();
-    player.fault = number;
+    player.fault = fault;
     let played = player.play(scenario, &mut Account::default());
     played.unknown.is_none().then_some(played.sight.failure.is_some())
 }

@@ -39,8 +39,8 @@ pub struct Player<'a> {
     is_on_a_page: bool,
     /// A step gives up as soon as its page is at rest, and does not wait out its time.
     pub is_hasty: bool,
-    /// The number of the fault that is on in its pages. It is mostly empty.
-    pub fault: String,
+    /// The number of the fault that is on in its pages.
+    pub fault: Option<usize>,
 }
 
 /// Why a step did not go through.
@@ -71,7 +71,7 @@ impl<'a> Player<'a> {
             exchange: Vec::new(),
             is_on_a_page: false,
             is_hasty: scene.plan.is_expected_to_fail,
-            fault: String::new(),
+            fault: None,
         }
     }
 
@@ -185,7 +185,7 @@ impl<'a> Player<'a> {
     fn open(&mut self, app: &App, path: &str, played: &mut Played) -> Result<(), Stop> {
         let (address, cookies) = (self.scene.apps.address(app), std::mem::take(&mut self.client.cookies));
         self.typed.clear();
-        let script = (!self.fault.is_empty()).then(|| format!("globalThis.{FAULT} = '{}'", self.fault));
+        let script = self.fault.map(|number| format!("globalThis.{FAULT} = '{number}'"));
         let tab = self.tab().map_err(Stop::Unknown)?;
         script.iter().try_for_each(|script| tab.begin_pages_with(script))?;
         cookies.iter().for_each(|(name, value)| tab.set_cookie(&address, name, value));

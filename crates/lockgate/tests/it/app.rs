@@ -107,7 +107,6 @@ fn a_turn_is_held_for_a_new_fault_alone_until_it_is_mended_or_waived() {
     shop.put("public/index.html", &format!("{INDEX}<a href='/gone'>Gone</a>"));
     shop.commit();
     let chat = shop.trusted();
-    shop.set_env("LOCKGATE_LOG", shop.scratch.join("log").to_str().unwrap());
     chat.prompt("Tidy the orders");
     chat.write("public/orders.html", "throw");
     let hold = chat.held("/orders gives 500");
@@ -209,8 +208,8 @@ fn a_function_that_a_scenario_notices_needs_no_test() {
     assert_eq!(verdicts, ["proved", "proved", "unproved"], "{proof:#}");
 }
 
-/// The verdicts on the functions of `shop.js`, which has this `code`, and how often the server was started.
-fn proved_in_a_slow_app(code: &str, scenario: &str) -> Option<(String, usize)> {
+/// The verdicts on `cap`, which the page runs, and `fee`, which the server runs, and how often the server was started.
+fn proved_in_a_slow_app(scenario: &str) -> Option<(String, usize)> {
     let shop = shop("[checks]\ntest = 'node --test'\n[proof]\n[app.web]\nstart = 'node both.js'\nwhen = 'done'\n")?;
     let server = "const fs = require('fs'), shop = require('./shop.js'); let isOn = false;
         require('http').createServer((asked, answer) => answer.writeHead(200, {'content-type': 'text/html'}).end(
@@ -220,7 +219,7 @@ fn proved_in_a_slow_app(code: &str, scenario: &str) -> Option<(String, usize)> {
     shop.put("shop.js", "");
     shop.put("shop.test.js", "require('./shop.js'); require('node:test')('loads', () => {});");
     shop.commit();
-    shop.put("shop.js", code);
+    shop.put("shop.js", "exports.cap = (n) => Math.min(n, 10);\nexports.fee = (n) => n / 50;\n");
     shop.put(SCENARIOS, &format!("refund:\n  - open: /\n{scenario}"));
     shop.put(".lifecycle/refunds/tasks.md", "- [x] Refund (proof: refund)\n");
     shop.set_env("LOCKGATE_LOG", shop.scratch.join("log").to_str().unwrap());
@@ -229,11 +228,9 @@ fn proved_in_a_slow_app(code: &str, scenario: &str) -> Option<(String, usize)> {
     Some((verdicts.join(" "), shop.read("../log").matches("the app was visited").count()))
 }
 
-const CAP_AND_FEE: &str = "exports.cap = (n) => Math.min(n, 10);\nexports.fee = (n) => n / 50;\n";
-
 #[test]
 fn the_functions_that_a_slow_app_runs_share_one_start_in_its_pages_and_on_its_server() {
-    let Some(found) = proved_in_a_slow_app(CAP_AND_FEE, "  - see: 'Page: 10'\n  - see: 'Server: 2'\n") else { return };
+    let Some(found) = proved_in_a_slow_app("  - see: 'Page: 10'\n  - see: 'Server: 2'\n") else { return };
     assert_eq!(found, ("proved proved".into(), 3));
 }
 
@@ -243,7 +240,7 @@ fn a_scenario_that_fails_on_what_its_last_round_left_notices_nothing_by_that() {
     let once = format!("{}  - open: /\n  - see: 'Page: 10'\n", toggle("On"));
     // The second is itself again after a pass, but not after a failure halfway.
     for scenario in [once.clone(), once + &toggle("Off")] {
-        let Some((verdicts, _)) = proved_in_a_slow_app(CAP_AND_FEE, &scenario) else { return };
+        let Some((verdicts, _)) = proved_in_a_slow_app(&scenario) else { return };
         assert_eq!(verdicts, "proved unproved");
     }
 }

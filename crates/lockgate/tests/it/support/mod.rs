@@ -115,8 +115,7 @@ impl Shop {
     /// Puts Node.js on `PATH`. Wine has its own.
     pub fn add_node(&self) {
         if !platform::is_windows() {
-            let node = which::which("node").expect("this test needs Node.js");
-            self.program("node", &format!("exec '{}' \"$@\"", node.display()));
+            assert!(self.add("node"), "this test needs Node.js");
         }
     }
 
