@@ -2,15 +2,15 @@
 //!
 //! Verdicts are always worked out anew from the runs. So with or without this file they are the same.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use lockgate_core::project::runner::driver::Pick;
 use lockgate_scratch::{Outside, Scratch};
 use serde::{Deserialize, Serialize};
 
+use crate::lab::Memory;
 use crate::suite::Ran;
 
 /// A run may have read what lockgate cannot see, such as the date. So none is used for longer than this.
@@ -23,7 +23,7 @@ pub struct Cache {
     /// How long each whole suite took, by its command.
     pub suite_millis: BTreeMap<String, u64>,
     kept: Option<Kept>,
-    pub reach: Option<Reach>,
+    pub memory: Memory,
     #[serde(skip)]
     file: PathBuf,
 }
@@ -37,18 +37,6 @@ struct Kept {
     outside: Outside,
     since: SystemTime,
     runs: BTreeMap<u64, Ran>,
-}
-
-/// Which tests ran the changed functions, when all were last run.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Reach {
-    /// Of all that this rests on in the copy.
-    pub key: u64,
-    /// No file has changed since, so that run is still kept.
-    pub is_of_a_kept_run: bool,
-    /// The marks of the functions that ran outside any test.
-    pub outside: BTreeSet<usize>,
-    pub picks: Vec<Pick>,
 }
 
 impl Cache {
@@ -66,7 +54,7 @@ impl Cache {
                 && kept.outside.is_unchanged()
         };
         let mut kept = self.kept.take().filter(stands).unwrap_or_else(|| {
-            self.reach = None;
+            self.memory = Memory::default();
             Kept {
                 fingerprint,
                 toolchains,
@@ -77,7 +65,6 @@ impl Cache {
         });
         if std::mem::replace(&mut kept.fingerprint, fingerprint) != fingerprint {
             kept.runs.clear();
-            self.reach.iter_mut().for_each(|reach| reach.is_of_a_kept_run = false);
         }
         self.kept = Some(kept);
     }

@@ -90,9 +90,7 @@ impl<'a> Bench<'a> {
         // A hang, or a failure of the unchanged copy, may be the machine's fault.
         let has_failed =
             ran.report.is_unloadable || tests.is_empty() || tests.iter().any(|(_, it)| *it == Outcome::Failed);
-        // What a journal has up to the end of the budget is where the next proof goes on.
-        let has_got_somewhere = ran.is_out_of_time && ran.journal.tests.values().any(|test| test.is_finished);
-        if has_got_somewhere || ran.succeeded.is_some() && !(overlay.is_empty() && has_failed) {
+        if ran.succeeded.is_some() && !(overlay.is_empty() && has_failed) {
             self.cache.set(key, &ran);
         }
         Ok(ran)

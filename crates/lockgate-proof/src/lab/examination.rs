@@ -1,22 +1,15 @@
-//! Many faults in one start of the runner, and what its journal shows of each.
+//! What a journal shows of each fault.
 //!
 //! A test runs again and again in one process there, so one attempt may change how the next goes. A failure counts only
 //! if the test has passed with no fault afterwards. Whatever the journal leaves in doubt is tried in the plain way.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lockgate_core::project::runner::driver::{Outcome, Pick, Test};
+use lockgate_core::project::runner::driver::{Outcome, Test};
 use lockgate_core::project::runner::trials::{Attempt, Examined, Journal, Plan};
 
-use super::{Answer, Health, Lab};
-use crate::Overlay;
-use crate::suite::{Suite, Wanted};
-
-/// How often the runner is started again after a fault has hung it or taken it down.
-const RESTARTS: usize = 20;
-
 pub struct Examination {
-    plan: Plan,
+    pub(super) plan: Plan,
     pub journal: Journal,
     /// For each form that a test has noticed, that test.
     pub noticed: BTreeMap<usize, Test>,
@@ -26,91 +19,23 @@ pub struct Examination {
     pub is_complete: bool,
 }
 
-impl Lab<'_> {
-    /// Whether every suite that may test the file at `path` can run a test again.
-    pub fn can_examine(&self, path: &str) -> bool {
-        let mut suites = self.suites.iter().filter(|suite| suite.may_test(path)).peekable();
-        suites.peek().is_some() && suites.all(Suite::repeats)
-    }
-
-    /// Follows `plan` on `picks`, or on all the tests. `overlay` has its forms.
-    pub fn examine(&mut self, overlay: &Overlay, plan: Plan, picks: Option<&[Pick]>) -> Answer<Examination> {
-        let mut found = Examination {
-            plan: plan.clone(),
-            journal: Journal::default(),
-            noticed: BTreeMap::new(),
-            unsound: Vec::new(),
-            is_complete: false,
-        };
-        let mut rest = plan;
-        let mut others = BTreeMap::new();
-        for start in 0..=RESTARTS {
-            let wanted = Wanted { picks: picks.map(<[Pick]>::to_vec), plan: Some(rest.clone()), ..Wanted::default() };
-            let run = match self.ask(overlay, wanted) {
-                Err(why) if start == 0 => return Err(why),
-                Err(_) => break,
-                Ok(run) => run,
-            };
-            others.extend(run.tests.iter().cloned());
-            found.journal.extend(run.journal.clone());
-            for examined in run.journal.tests.values().filter(|it| self.health(&it.test) != Health::Unreliable) {
-                found
-                    .noticed
-                    .extend(found.forms_noticed_by(examined).into_iter().map(|it| (it, examined.test.clone())));
-            }
-            let is_open = |it: &Examined| it.attempts.last().is_some_and(|last| last.outcome.is_none());
-            let is_cut = run.has_hung || run.journal.tests.values().any(is_open);
-            found.is_complete = !is_cut && run.unloadable.is_none() && !run.is_cut_short;
-            let before = rest.clone();
-            for (key, examined) in &run.journal.tests {
-                let last = examined.attempts.last().filter(|_| is_open(examined) && !run.is_out_of_time);
-                found.journal.unfit.extend(last.iter().flat_map(|last| &last.on));
-                if examined.is_finished || last.is_some_and(|last| last.on.is_empty()) {
-                    rest.finished.push(key.clone());
-                }
-            }
-            let answered: BTreeSet<usize> = found.noticed.keys().map(|form| rest.forms[*form].question).collect();
-            for group in &mut rest.groups {
-                group.retain(|it| !found.journal.unfit.contains(it) && !answered.contains(&rest.forms[*it].question));
-            }
-            rest.hollow.retain(|form| !found.journal.unfit.contains(form));
-            if !is_cut || rest == before {
-                break;
-            }
-        }
-        // The runner's own report has the tests that ran before any changed file was loaded.
-        found.journal.tests.values().for_each(|examined| _ = others.remove(&examined.test));
-        let plain = others.into_iter().map(|(test, outcome)| Examined {
-            test,
-            attempts: vec![Attempt { outcome: Some(outcome), ..Attempt::default() }],
-            is_finished: true,
-        });
-        found.journal.tests.extend(plain.map(|it| (format!("{} {}", it.test.suite, it.test.id), it)));
-        for examined in found.journal.tests.values() {
-            let outcomes: Vec<Outcome> = found.unchanged(examined).filter_map(|attempt| attempt.outcome).collect();
-            if !examined.is_finished || outcomes.first() == Some(&Outcome::Failed) {
-                found.unsound.push(examined.test.clone());
-            }
-            // A test that fails here may only mind the forms, or running twice.
-            let record = self.records.entry(examined.test.clone()).or_default();
-            if outcomes.iter().all(|outcome| *outcome == Outcome::Passed) {
-                record.passes += outcomes.len();
-                record.passes_alone |= picks.is_some() && !outcomes.is_empty();
-            }
-        }
-        Ok(found)
-    }
-}
-
 impl Examination {
+    pub(super) fn of(plan: Plan) -> Self {
+        Self { plan, journal: Journal::default(), noticed: BTreeMap::new(), unsound: Vec::new(), is_complete: true }
+    }
+
     /// The forms that were on in `attempt`, and whose functions it entered.
-    fn met(&self, attempt: &Attempt) -> Vec<usize> {
+    pub(super) fn met(&self, attempt: &Attempt) -> Vec<usize> {
         attempt.on.iter().copied().filter(|form| attempt.entered.contains(&self.plan.forms[*form].mark)).collect()
     }
 
     /// The attempts that met no fault.
-    fn unchanged<'e>(&self, examined: &'e Examined) -> impl Iterator<Item = &'e Attempt> {
+    pub(super) fn unchanged<'e>(&self, examined: &'e Examined) -> impl Iterator<Item = &'e Attempt> {
         examined.attempts.iter().filter(|attempt| attempt.outcome.is_some() && self.met(attempt).is_empty())
+    }
+
+    pub(super) fn has_failed_unchanged(&self, examined: &Examined) -> bool {
+        self.unchanged(examined).any(|attempt| attempt.outcome == Some(Outcome::Failed))
     }
 
     /// What each attempt that failed had met, if the test is seen to pass without: twice, and once after it.
@@ -127,9 +52,52 @@ impl Examination {
             .collect()
     }
 
-    fn forms_noticed_by(&self, examined: &Examined) -> Vec<usize> {
-        let alone = self.failures(examined).into_iter().filter(|met| met.len() == 1);
-        alone.flatten().filter(|form| !self.journal.unfit.contains(form)).collect()
+    /// Fills `noticed` from the journal, with the tests that can be a `witness`.
+    pub(super) fn note_what_is_noticed(&mut self, witness: impl Fn(&Test) -> bool) {
+        for examined in self.journal.tests.values().filter(|it| witness(&it.test)) {
+            let alone = self.failures(examined).into_iter().filter(|met| met.len() == 1).flatten();
+            let fit = alone.filter(|form| !self.journal.unfit.contains(form));
+            self.noticed.extend(fit.map(|form| (form, examined.test.clone())));
+        }
+    }
+
+    /// The forms that are still to be tried.
+    pub(super) fn open_forms(&self) -> BTreeSet<usize> {
+        let (forms, Journal { unfit, spent, .. }) = (&self.plan.forms, &self.journal);
+        let answered: BTreeSet<usize> = self.noticed.keys().map(|form| forms[*form].question).collect();
+        let is_open =
+            |it: &usize| !unfit.contains(it) && !spent.contains(it) && !answered.contains(&forms[*it].question);
+        (0..forms.len()).filter(is_open).collect()
+    }
+
+    /// Whether the plan has an attempt for a test that `examined` lacks, while these forms are `open`.
+    pub(super) fn has_more_for(&self, examined: &Examined, open: &BTreeSet<usize>) -> bool {
+        if self.unchanged(examined).any(|attempt| attempt.outcome != Some(Outcome::Passed)) {
+            return false;
+        }
+        // Only an attempt with no fault shows all that a test runs.
+        let unchanged: Vec<&Attempt> = self.unchanged(examined).collect();
+        let may_meet = |form: &&usize| {
+            unchanged.is_empty() || unchanged.iter().any(|it| it.entered.contains(&self.plan.forms[**form].mark))
+        };
+        let first_group = self.plan.groups.first().map_or(&[][..], Vec::as_slice);
+        let has_tried = |form: &usize| {
+            examined.attempts.iter().any(|it| it.on.contains(form) && (it.is_first || !first_group.contains(form)))
+        };
+        let hollow = || self.plan.hollow.iter().filter(|it| !self.journal.unfit.contains(it)).filter(may_meet);
+        let has_met_the_hollow = examined.attempts.iter().any(|it| hollow().all(|form| it.on.contains(form)))
+            || self.failures(examined).iter().flatten().any(|form| self.plan.hollow.contains(form));
+        let lacks_its_reach = unchanged.is_empty() && first_group.is_empty();
+        lacks_its_reach || !open.iter().filter(may_meet).all(has_tried) || !has_met_the_hollow
+    }
+
+    /// Whether `form` has come to its limit of tests, with more that reach it.
+    pub(super) fn is_spent(&self, form: usize) -> bool {
+        let has_met_it = |it: &&Examined| it.attempts.iter().any(|attempt| self.met(attempt).contains(&form));
+        let (mark, limit) = (self.plan.forms[form].mark, self.plan.forms[form].limit);
+        self.journal.tests.len() > limit
+            && self.journal.tests.values().filter(has_met_it).count() >= limit
+            && !self.reaching(mark, Some(form)).is_empty()
     }
 
     /// The tests that fail with some of `forms`, alone or together.

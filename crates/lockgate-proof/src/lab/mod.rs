@@ -2,7 +2,9 @@
 
 mod bench;
 mod examination;
+mod examine;
 mod judge;
+mod memory;
 mod record;
 mod switchboard;
 mod toolchains;
@@ -15,13 +17,13 @@ use std::time::{Duration, Instant};
 use bench::Bench;
 pub use examination::Examination;
 pub use judge::{Trial, picks};
+pub use memory::{Basis, Memory};
 use record::Record;
 pub use record::{Health, Run};
 use switchboard::Switchboard;
 
 use crate::Overlay;
 use crate::Request;
-use crate::cache::Reach;
 use crate::change::Change;
 use crate::names;
 use crate::suite::{Project, Suite, Wanted};
@@ -82,12 +84,6 @@ impl<'a> Lab<'a> {
     /// The folder in which a run leaves its marks.
     pub fn reports(&mut self) -> Answer<PathBuf> {
         Ok(self.bench.copy(&self.suites)?.reports.clone())
-    }
-
-    /// Which tests ran the change, as an earlier survey has left it.
-    pub fn reach(&mut self) -> Answer<&mut Option<Reach>> {
-        self.bench.copy(&self.suites)?;
-        Ok(&mut self.bench.cache.reach)
     }
 
     /// Of the commands and the copy, less the files at `paths`.

@@ -1,5 +1,6 @@
 //! What is tried on the copy, and in which order. What can hold comes first, in case the budget runs out.
 
+mod basis;
 mod functions;
 mod mutants;
 mod notes;
@@ -47,6 +48,8 @@ pub struct Session<'a> {
     /// The files whose copy was loaded there, and whether that was by all the tests.
     loaded: HashSet<&'a str>,
     has_loaded_all: bool,
+    /// The lab has been told what has been edited since the last proof.
+    has_remembered: bool,
     /// The functions whose copy is known to be what runs, by their places.
     seen_to_run: HashSet<(&'a str, usize)>,
     /// For each function, by its place, which form of its removal can be built.
@@ -76,6 +79,7 @@ impl<'a> Session<'a> {
             entered: HashMap::new(),
             loaded: HashSet::new(),
             has_loaded_all: false,
+            has_remembered: false,
             seen_to_run: HashSet::new(),
             fits: HashMap::new(),
             marked: None,

@@ -8,6 +8,7 @@ use lockgate_core::project::runner::trials::{Form, Plan};
 use lockgate_syntax::functions::Forms;
 
 use super::Session;
+use super::basis::digest;
 use super::probe::{Fault, Probe};
 use crate::Overlay;
 use crate::change::Changed;
@@ -55,15 +56,15 @@ impl<'a> Session<'a> {
     pub(super) fn survey(&mut self, mut probes: Vec<&mut Probe<'a>>) {
         probes.retain(|probe| probe.answer.is_none() && !probe.is_surveyed && self.mark_of(probe.of).is_some());
         probes.iter_mut().for_each(|probe| probe.is_surveyed = true);
+        if probes.is_empty() {
+            return;
+        }
         let picks = self.tests_that_may_reach(&probes);
-        if probes.is_empty() || picks.as_ref().is_some_and(Vec::is_empty) {
+        if picks.as_ref().is_some_and(Vec::is_empty) {
             return probes.into_iter().for_each(|probe| self.survive(probe));
         }
         self.say("Seeing which tests run the change, and trying on them what is left");
         let Some((found, numbers)) = self.examine(&mut probes, picks.as_deref(), Pass::Survey) else { return };
-        if picks.is_none() && found.is_complete {
-            self.keep_the_reach(&found);
-        }
         for (probe, number) in probes.into_iter().zip(numbers).filter(|(probe, _)| probe.answer.is_none()) {
             // What a test's first attempt has done may let it pass the next. So no hold rests on such a pass.
             let believed = number.filter(|_| !matches!(probe.fault, Fault::Emptied(_)));
@@ -101,6 +102,7 @@ impl<'a> Session<'a> {
         pass: Pass,
     ) -> Option<(Examination, Vec<Option<usize>>)> {
         probes.iter().find_map(|probe| self.mark_of(probe.of))?;
+        self.remember().ok()?;
         let (plan, numbers) = self.plan(probes, pass);
         let (overlay, loading) = self.with_forms(probes, &numbers)?;
         let found = self.lab.examine(&overlay, plan, picks).ok()?;
@@ -134,9 +136,10 @@ impl<'a> Session<'a> {
             if pass == Pass::Focus && has_tasks && matches!(probe.fault, Fault::OldBody | Fault::Emptied(0)) {
                 plan.hollow.push(number);
             }
+            let digest = digest((mark, is_a_mutant, of.source.body_with(of.function, edits)));
             plan.forms.push(match is_a_mutant {
-                true => Form { mark, question: self.marks.len() + number, limit: TESTS_FOR_A_MUTANT },
-                false => Form { mark, question: mark, limit: u32::MAX as usize },
+                true => Form { mark, digest, question: self.marks.len() + number, limit: TESTS_FOR_A_MUTANT },
+                false => Form { mark, digest, question: mark, limit: u32::MAX as usize },
             });
         }
         plan.groups = groups.into_values().collect();

@@ -61,6 +61,11 @@ impl Source {
         self.outline(is_new) != old.map(|old| old.outline(|_| false)).unwrap_or_default()
     }
 
+    /// The body of `function`, with `edits` made. They must all be in it.
+    pub fn body_with(&self, function: &Function, edits: &[Edit]) -> String {
+        function.body_with(&self.text, edits)
+    }
+
     /// The text less the bodies of `functions`.
     pub fn without_bodies<'f>(&self, functions: impl Iterator<Item = &'f Function>) -> String {
         apply(&self.text, &functions.map(|function| Edit::replace(function.body.clone(), "")).collect::<Vec<_>>())

@@ -5,6 +5,7 @@ mod confinement;
 mod copy;
 mod cost;
 mod kept;
+mod memory;
 mod project;
 mod related;
 mod runners;

@@ -166,30 +166,6 @@ fn a_spent_budget_goes_on_where_it_stopped() {
 }
 
 #[test]
-fn after_an_edit_only_the_tests_that_ran_the_change_are_run_again() {
-    let mut project = Project::quick(&[
-        ("shop.py", "def cap(n):\n    return min(n, 10)\n"),
-        ("test_near.py", &unittests("import shop", &[("test_cap", "assert shop.cap(15) == 10")])),
-        ("test_far.py", &unittests("import shop", &[("test_far", "pass")])),
-    ]);
-    let tests_run = |project: &Project| {
-        expect(&project.prove(&[]), "cap unproved", "");
-        let kept = std::fs::read_to_string(project.folder.path().join("scratch/runs.json")).unwrap();
-        ["test_cap", "test_far"].map(|name| kept.contains(name))
-    };
-    project.write(&[("shop.py", "def cap(n):\n    return min(10, n)\n")]);
-    if tests_run(&project) == [true, true] {
-        assert_eq!(tests_run(project.write(&[("shop.py", "def cap(n):\n    return min([n, 10])\n")])), [true, false]);
-        assert_eq!(
-            tests_run(project.write(&[("shop.py", "A = 1\ndef cap(n):\n    return min([n, 10])\n")])),
-            [true, true]
-        );
-    } else {
-        assert!(!project.keeps_runs());
-    }
-}
-
-#[test]
 fn a_wrong_note_starts_no_runner() {
     let tests = unittests("import shop", &[("test_cap", "assert shop.cap(15) == 10")]);
     let mut project = Project::quick(&[]);

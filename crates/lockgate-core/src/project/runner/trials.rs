@@ -30,6 +30,9 @@ pub struct Plan {
 pub struct Form {
     /// Of its function.
     pub mark: usize,
+    /// Tells it from other forms, from one plan to the next.
+    #[serde(skip)]
+    pub digest: u64,
     /// Once a test has noticed one form of a question, no form of it is tried again.
     pub question: usize,
     /// How many tests it is tried on at most, in one process.
@@ -62,6 +65,8 @@ pub struct Examined {
 pub struct Attempt {
     pub on: Vec<usize>,
     pub entered: Vec<usize>,
+    /// No earlier attempt of its test can have left anything behind.
+    pub is_first: bool,
     /// None if it never ended.
     pub outcome: Option<Outcome>,
 }
@@ -92,6 +97,14 @@ enum Line {
 pub struct Named(pub String, pub Vec<String>, pub String);
 
 impl Plan {
+    /// What is left of it: the `open` forms, on the tests that are not `finished`.
+    pub fn rest(&self, open: &BTreeSet<usize>, unfit: &BTreeSet<usize>, finished: &[String]) -> Self {
+        let mut rest = Self { finished: finished.to_vec(), ..self.clone() };
+        rest.groups.iter_mut().for_each(|group| group.retain(|form| open.contains(form)));
+        rest.hollow.retain(|form| !unfit.contains(form));
+        rest
+    }
+
     /// Puts itself and the runtimes where the copy's files look for them.
     pub fn prepare(&self, call: &mut Call, ask: &Ask) {
         let mut plan = serde_json::json!(self);
@@ -120,7 +133,11 @@ impl Journal {
                     };
                     let new = Examined { test, attempts: Vec::new(), is_finished: false };
                     let examined = journal.tests.entry(key).or_insert(new);
-                    examined.attempts.push(Attempt { on, ..Attempt::default() });
+                    examined.attempts.push(Attempt {
+                        on,
+                        is_first: examined.attempts.is_empty(),
+                        ..Attempt::default()
+                    });
                     examined.is_finished = false;
                 }
                 Line::Ends { test, outcome, entered } => {
