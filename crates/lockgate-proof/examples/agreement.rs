@@ -101,6 +101,7 @@ fn main() -> Result<()> {
             claims: &[],
             needs_a_test: has_tests,
             stops_at_a_wrong_note: false,
+            stand_ins: &[],
             checks: &[Check::new("test", command)],
             passed: &[("test".into(), plain)],
             budget: LIMIT,

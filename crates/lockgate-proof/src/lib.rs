@@ -6,6 +6,7 @@ mod cache;
 mod change;
 mod lab;
 mod names;
+mod new_function;
 pub mod related;
 mod renames;
 mod roll_call;
@@ -18,11 +19,11 @@ use std::time::Duration;
 
 use lockgate_core::config::{Check, Paths};
 pub use lockgate_core::project::FileChange;
+use lockgate_core::proof::Proof;
 use lockgate_core::proof::notes::Claim;
-use lockgate_core::proof::{FunctionProof, Proof};
 use lockgate_scratch::{Overlay, Setup};
-use lockgate_syntax::functions::{Edit, Source, apply};
 
+pub use self::new_function::{NewFunction, emptied_while};
 pub use self::roll_call::roll_call;
 
 pub struct Request<'a> {
@@ -38,6 +39,8 @@ pub struct Request<'a> {
     pub needs_a_test: bool,
     /// Whether a note that is plainly wrong is all the answer that is wanted.
     pub stops_at_a_wrong_note: bool,
+    /// The new functions that a scenario of the app notices, each with its name. Only the changed tests are tried on them.
+    pub stand_ins: &'a [(NewFunction, String)],
     /// The checks that run the tests.
     pub checks: &'a [Check],
     /// Those of them that have passed on these very files at the first try, by name, and how long each took.
@@ -52,25 +55,6 @@ pub struct Request<'a> {
 pub fn prove(request: &Request) -> Proof {
     let sources = sources::Sources::new(request.scratch.root, request.scratch.files, request.paths);
     scenarios::Session::new(request, &change::Change::read(request.changes, &sources), &sources).prove()
-}
-
-/// The ways to empty the new `function`, whose file has this `text`.
-pub fn emptied(function: &FunctionProof, text: &str) -> Vec<Overlay> {
-    let Some(Ok(source)) = Source::read(&function.path, text, false) else { return Vec::new() };
-    let own = source.functions.iter().filter(|it| it.name == function.name && it.line == function.line);
-    let overlay = |edits: &[Edit]| Overlay::from([(function.path.clone(), Some(apply(text, edits).into_bytes()))]);
-    own.flat_map(|it| &it.emptied).map(|way| overlay(&way[..1])).collect()
-}
-
-/// `text` with each of its new `functions` emptied while the expression beside it is true. None unless it is a script.
-pub fn emptied_while(path: &str, text: &str, functions: &[(&FunctionProof, String)]) -> Option<Vec<u8>> {
-    let source = Source::read(path, text, false)?.ok()?;
-    let edit = |(function, condition): &(&FunctionProof, String)| {
-        let own = source.functions.iter().find(|it| it.name == function.name && it.line == function.line)?;
-        source.emptied_while(own, condition)
-    };
-    let edits: Vec<Edit> = functions.iter().filter_map(edit).collect();
-    (!edits.is_empty()).then(|| apply(text, &edits).into_bytes())
 }
 
 /// The Python environment that `check` runs in, in the worktree at `root`.

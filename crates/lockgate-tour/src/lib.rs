@@ -9,6 +9,7 @@ mod plan;
 mod side;
 pub mod visitor;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use lockgate_core::app::scenario::Scenario;
@@ -34,9 +35,21 @@ pub struct Request<'a> {
     pub progress: &'a dyn Fn(&str),
 }
 
-/// It never fails: whatever goes wrong is `unknown`, with the reason.
-pub fn visit(request: &Request, copy: &mut Scratch) -> Visit {
-    compare::visit(request, copy)
+/// Faults that the running apps can turn on, one at a time.
+#[derive(Default)]
+pub struct Faults {
+    /// Today's files, with code that asks [`is_on`].
+    pub files: Overlay,
+    pub numbers: Vec<usize>,
+}
+
+/// By the number of a fault, the name of a scenario that is seen to notice it. Of any other fault, only a start of its
+/// own can tell.
+pub type Noticing = BTreeMap<usize, String>;
+
+/// It never fails: whatever goes wrong is `unknown`, with the reason. The `faults` are tried if that takes no other start.
+pub fn visit(request: &Request, faults: &Faults, copy: &mut Scratch) -> (Visit, Noticing) {
+    compare::visit(request, faults, copy)
 }
 
 /// The name of the first of `scenarios` that fails with `overlay`, in an app that still starts.
@@ -62,15 +75,17 @@ pub fn is_on(number: usize, copy: &Scratch) -> String {
     format!("((Reflect.get(globalThis, '{}') ?? {on_a_server}) === '{number}')", plan::FAULT)
 }
 
-/// For each of so many `faults` in `overlay`, the name of one of `scenarios` that is seen to notice it in a single start.
-/// Where there is none, only a start of its own can tell.
+/// Tries all the `faults` on `scenarios`, in a single start.
 pub fn noticing_in_one_start(
     request: &Request,
     scenarios: &[Scenario],
-    overlay: &Overlay,
-    faults: usize,
+    faults: &Faults,
     copy: &mut Scratch,
-) -> Vec<Option<String>> {
-    let plan = plan::Plan { scenarios: scenarios.to_vec(), faults, ..side::plan(request, copy) };
-    side::run(request, &plan, overlay, copy).map(|account| account.noticing).unwrap_or_default()
+) -> Noticing {
+    if faults.numbers.is_empty() {
+        return Noticing::new();
+    }
+    let plan =
+        plan::Plan { scenarios: scenarios.to_vec(), faults: faults.numbers.clone(), ..side::plan(request, copy) };
+    side::run(request, &plan, &faults.files, copy).map(|account| account.noticing).unwrap_or_default()
 }

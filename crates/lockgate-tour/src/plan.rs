@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use lockgate_core::app::scenario::Scenario;
 use lockgate_core::app::{Fault, Sight};
 use lockgate_core::config::App;
+use lockgate_scratch::Overlay;
 use serde::{Deserialize, Serialize};
 
 /// These are in the folder of the copy's reports.
@@ -23,9 +24,22 @@ pub struct Plan {
     pub tour: Option<Tour>,
     /// A step gives up as soon as its page is at rest, and does not wait out its time.
     pub is_expected_to_fail: bool,
-    /// How many faults the code can turn on. With any, the scenarios are followed only to see which notices each.
-    pub faults: usize,
+    /// The numbers of the faults that the code can turn on. The scenarios are followed to see which notices each: after
+    /// the `swaps`, or with none, for that alone.
+    pub faults: Vec<usize>,
+    pub swaps: Option<Swaps>,
     pub browser: Option<PathBuf>,
+}
+
+/// What is put into the running apps, if all is well with the change.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Swaps {
+    /// What takes the change out.
+    pub before: Overlay,
+    /// The files that can turn the faults on.
+    pub switched: Overlay,
+    /// The keys of the faults that the base is known to have.
+    pub old_faults: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -51,8 +65,10 @@ pub struct Account {
     pub linked: BTreeSet<String>,
     /// One for each scenario, if the apps started.
     pub played: Vec<Played>,
-    /// For each fault of the plan, the name of a scenario that notices it.
-    pub noticing: Vec<Option<String>>,
+    /// The same without the change, if the swaps have shown it.
+    pub without: Vec<Played>,
+    /// By the number of a fault, the name of a scenario that notices it.
+    pub noticing: BTreeMap<usize, String>,
     pub unknown: Vec<String>,
     pub notes: Vec<String>,
 }

@@ -16,7 +16,7 @@ use lockgate_scratch::Scratch;
 use lockgate_system::env;
 use lockgate_system::git::Snapshot;
 use lockgate_system::progress::Progress;
-use lockgate_tour::Request;
+use lockgate_tour::{Noticing, Request};
 
 use super::World;
 
@@ -27,8 +27,7 @@ impl World {
     /// With `Look` there is none unless it is on record. `RunAll` does not take the record.
     pub(crate) fn visit_of(&self, question: &Question, effort: Effort) -> Result<Option<Visit>> {
         let (trees, now) = (self.trees()?, self.snapshot()?);
-        let name =
-            format!("visit-{}", text::digest(format!("{} {}", question.fingerprint(), self.content(question, &now)?)));
+        let name = self.name_of_visit(question)?;
         if let Some(visit) = self.visits.borrow().get(&name) {
             return Ok(Some(visit.clone()));
         }
@@ -37,9 +36,14 @@ impl World {
         if !effort.runs() || (kept.is_some() && effort != Effort::RunAll) {
             return Ok(kept.map(|(_, visit)| visit));
         }
-        let visit = self
-            .with_the_apps(question, lockgate_tour::visit)
-            .unwrap_or_else(|error| unknown(question, &format!("{error:#}")));
+        let functions = self.likely_to_be_untested(question)?;
+        let (visit, noticing) = self
+            .with_the_apps(question, |request, copy| {
+                lockgate_tour::visit(request, &self.switches_for(&functions, copy), copy)
+            })
+            .unwrap_or_else(|error| (unknown(question, &format!("{error:#}")), Noticing::new()));
+        let with_its_scenario = |(number, name): (usize, String)| Some((functions.get(number)?.clone(), name));
+        self.keep_stand_ins(question, &noticing.into_iter().filter_map(with_its_scenario).collect())?;
         trees.cache(&name, &(env::now(), &visit))?;
         // Today's files are the next turn's base.
         let keys = |faults: &mut dyn Iterator<Item = &Fault>| (env::now(), Vec::from_iter(faults.map(Fault::key)));
@@ -55,6 +59,11 @@ impl World {
     /// The next visit with `RunAll` is then made anew.
     pub(crate) fn forget_visits(&self) {
         self.visits.take();
+    }
+
+    pub(super) fn name_of_visit(&self, question: &Question) -> Result<String> {
+        let content = self.content(question, &*self.snapshot()?)?;
+        Ok(format!("visit-{}", text::digest(format!("{} {content}", question.fingerprint()))))
     }
 
     /// Of the apps' files in `snapshot`.

@@ -45,6 +45,7 @@ impl World {
         let unread: Vec<String> = changed.into_keys().collect();
         let visit = question.app.as_ref().map(|app| self.visit_of(app, Effort::Run)).transpose()?.flatten();
         let is_shown = visit.iter().flat_map(|visit| &visit.scenarios).any(|it| it.verdict == app::Verdict::Seen);
+        let stand_ins = question.app.as_ref().map(|app| self.stand_ins(app)).transpose()?.unwrap_or_default();
         let mut proof = self.with_setup(question.scratch, |scratch| {
             lockgate_proof::prove(&Request {
                 scratch,
@@ -54,6 +55,7 @@ impl World {
                 claims: question.claims,
                 needs_a_test: question.needs_a_test && !is_shown,
                 stops_at_a_wrong_note: question.stops_at_a_wrong_note,
+                stand_ins: &stand_ins,
                 checks: question.checks,
                 passed: &passed,
                 budget: question.budget,

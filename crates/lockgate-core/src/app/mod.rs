@@ -27,6 +27,11 @@ impl Question<'_> {
         let all = serde_json::json!([self.since, self.apps, self.scenarios, self.signed_in, self.scratch]);
         Fingerprint::of_text(&all.to_string())
     }
+
+    /// Whether one of its servers takes too long to start for a small edit.
+    pub fn starts_slowly(&self) -> bool {
+        self.apps.iter().any(|app| app.start.is_some() && app.when == crate::config::When::Done)
+    }
 }
 
 /// A visit, with what it is about. This is a stored format.

@@ -12,6 +12,8 @@ use crate::lab::Trial;
 pub struct Tried<'a> {
     pub of: Changed<'a>,
     probes: Vec<Probe<'a>>,
+    /// The scenario of the app that notices it, in the place of a test.
+    stand_in: Option<&'a str>,
 }
 
 impl<'a> Tried<'a> {
@@ -25,7 +27,7 @@ impl<'a> Tried<'a> {
                     of.function.error_line.map(|line| Err(format!("{} does not parse at line {line}", of.path)));
                 probe
             };
-            Self { of, probes: removals(of).into_iter().enumerate().map(probe).collect() }
+            Self { of, probes: removals(of).into_iter().enumerate().map(probe).collect(), stand_in: None }
         };
         changed.iter().copied().filter(Changed::needs_proof).map(tried).collect()
     }
@@ -72,6 +74,15 @@ impl<'a> Session<'a> {
         all.iter().for_each(|tried| self.note_the_fit(tried));
     }
 
+    /// Ends the search for a test of each function that a scenario notices. That may spare a run of the whole suite.
+    pub(super) fn let_scenarios_stand_in(&self, all: &mut [Tried<'a>]) {
+        for tried in all.iter_mut().filter(|tried| tried.noticed_by().is_none()) {
+            if let Some((_, name)) = self.request.stand_ins.iter().find(|(it, _)| *it == tried.of.into()) {
+                (tried.stand_in, tried.probes) = (Some(name.as_str()), Vec::new());
+            }
+        }
+    }
+
     pub(super) fn try_functions_on_all_tests(&mut self, all: &mut [Tried<'a>]) {
         // New and changed functions are never tried together: an old body does not call the helper that was cut out of it.
         for (is_new, turn) in [(true, 0), (true, 1), (false, 0)] {
@@ -103,12 +114,19 @@ impl<'a> Session<'a> {
             path: tried.of.path.to_owned(),
             line: function.line,
             new: is_new,
-            verdict: match (tests, &reason) {
-                (Some(_), _) => Verdict::Proved,
-                (None, Some(_)) => Verdict::Unknown,
-                (None, None) => Verdict::Unproved,
+            verdict: match (tests.is_some() || tried.stand_in.is_some(), &reason) {
+                (true, _) => Verdict::Proved,
+                (false, Some(_)) => Verdict::Unknown,
+                (false, None) => Verdict::Unproved,
             },
-            tests: tests.into_iter().flatten().take(3).map(|test| test.id.clone()).collect(),
+            tests: tests
+                .into_iter()
+                .flatten()
+                .take(3)
+                .map(|test| &*test.id)
+                .chain(tried.stand_in)
+                .map(String::from)
+                .collect(),
             only_tests_use: is_new
                 && tests.is_some()
                 && !function.is_exported

@@ -3,6 +3,7 @@
 //! What one round leaves in the app may fail the next. So a scenario counts only if it passes with no fault on: twice
 //! at first, and once after each failure.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use lockgate_core::app::scenario::Scenario;
@@ -11,23 +12,26 @@ use super::Scene;
 use super::play::Player;
 use crate::plan::{Account, FAULT};
 
-/// For each fault of the plan, the name of a scenario that notices it.
-pub fn noticing(scene: &Scene) -> Vec<Option<String>> {
-    let mut found = vec![None; scene.plan.faults];
+/// By the number of a fault, the name of a scenario that notices it. Each has `passed` so many times in a row.
+pub fn noticing(scene: &Scene, passed: usize) -> BTreeMap<usize, String> {
+    let mut found = BTreeMap::new();
     for scenario in &scene.plan.scenarios {
-        let open: Vec<usize> = (0..found.len()).filter(|number| found[*number].is_none()).collect();
-        let passes = || fails(scene, scenario, None) == Some(false);
-        if open.is_empty() || !passes() || !passes() {
+        let open: Vec<usize> = scene.plan.faults.iter().copied().filter(|it| !found.contains_key(it)).collect();
+        if open.is_empty() || !(passed..2).all(|_| passes(scene, scenario)) {
             continue;
         }
         for number in open.into_iter().filter(|number| fails(scene, scenario, Some(*number)) == Some(true)) {
-            if !passes() {
+            if !passes(scene, scenario) {
                 break;
             }
-            found[number] = Some(scenario.name.clone());
+            found.insert(number, scenario.name.clone());
         }
     }
     found
+}
+
+pub fn passes(scene: &Scene, scenario: &Scenario) -> bool {
+    fails(scene, scenario, None) == Some(false)
 }
 
 /// None if it could not be followed.

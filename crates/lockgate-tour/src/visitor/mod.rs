@@ -5,6 +5,7 @@ mod browser;
 mod faults;
 mod http;
 mod play;
+mod swaps;
 mod tab;
 mod tour;
 
@@ -54,9 +55,13 @@ fn visit(folder: &Path) -> io::Result<()> {
     if apps.start(&mut account) {
         let browser = starting.unwrap_or(Err(NO_BROWSER.into())).and_then(Browser::once_it_answers);
         let scene = Scene { plan: &plan, folder, apps: &apps, browser: &browser };
-        match plan.faults {
-            0 => look_around(&scene, &mut account),
-            _ => account.noticing = faults::noticing(&scene),
+        match &plan.swaps {
+            None if plan.faults.is_empty() => look_around(&scene, &mut account),
+            None => account.noticing = faults::noticing(&scene, 0),
+            Some(swaps) => {
+                look_around(&scene, &mut account);
+                swaps::go_on(&scene, swaps, &mut account);
+            }
         }
     }
     let mut seen = std::collections::HashSet::new();

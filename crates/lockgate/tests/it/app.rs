@@ -18,13 +18,13 @@ require('http').createServer((asked, answer) => {
   send(200, text, file.endsWith('.js') ? 'text/javascript' : undefined);
 }).listen(process.env.PORT);";
 const INDEX: &str = "<h1>Shop</h1><a href='/orders'>Orders</a>";
-const SCENARIOS: &str = ".lifecycle/refunds/scenarios.yaml";
+pub const SCENARIOS: &str = ".lifecycle/refunds/scenarios.yaml";
 const REFUND: &str = "<label>Amount <input></label><label>Why <select><option>Late<option>Broken</select></label>
 <p>Tea <button>Refund</button></p><p>Milk <button onclick='setTimeout(() => done.innerText = `Refunded ${document.querySelector(`input`).value} as ${document.querySelector(`select`).value}`, 300)'>Refund</button></p><b id=done></b>";
 const BY_HAND: &str = "refund:\n  - open: /orders\n  - fill: {Amount: 15}\n  - select: {Why: Broken}\n  - click: Refund\n    in: Milk\n  - see: Refunded 15 as Broken\n";
 
 /// None, and a line that says so, where there is no Chromium.
-fn shop(config: &str) -> Option<Shop> {
+pub fn shop(config: &str) -> Option<Shop> {
     let shop = Some(Shop::new()).filter(Shop::add_browser)?;
     shop.add_node();
     shop.set_env("DB_PASSWORD", "hunter2-Zq81xv");
@@ -206,43 +206,6 @@ fn a_function_that_a_scenario_notices_needs_no_test() {
     let proof = shop.json("prove --base HEAD");
     let verdicts = [&proof["tasks"][0], &proof["functions"][0], &proof["functions"][1]].map(|it| &it["verdict"]);
     assert_eq!(verdicts, ["proved", "proved", "unproved"], "{proof:#}");
-}
-
-/// The verdicts on `cap`, which the page runs, and `fee`, which the server runs, and how often the server was started.
-fn proved_in_a_slow_app(scenario: &str) -> Option<(String, usize)> {
-    let shop = shop("[checks]\ntest = 'node --test'\n[proof]\n[app.web]\nstart = 'node both.js'\nwhen = 'done'\n")?;
-    let server = "const fs = require('fs'), shop = require('./shop.js'); let isOn = false;
-        require('http').createServer((asked, answer) => answer.writeHead(200, {'content-type': 'text/html'}).end(
-          asked.url == '/toggle' ? ((isOn = !isOn) ? 'On' : 'Off') : `<p>Server: ${shop.fee?.(100)}.<p id=own></p><script>const exports = {};
-           ${fs.readFileSync('shop.js')}; own.innerText = 'Page: ' + exports.cap?.(15)</script>`)).listen(process.env.PORT)";
-    shop.put("both.js", server);
-    shop.put("shop.js", "");
-    shop.put("shop.test.js", "require('./shop.js'); require('node:test')('loads', () => {});");
-    shop.commit();
-    shop.put("shop.js", "exports.cap = (n) => Math.min(n, 10);\nexports.fee = (n) => n / 50;\n");
-    shop.put(SCENARIOS, &format!("refund:\n  - open: /\n{scenario}"));
-    shop.put(".lifecycle/refunds/tasks.md", "- [x] Refund (proof: refund)\n");
-    shop.set_env("LOCKGATE_LOG", shop.scratch.join("log").to_str().unwrap());
-    let proof = shop.json("prove --base HEAD");
-    let verdicts: Vec<&str> = proof["functions"].as_array()?.iter().flat_map(|it| it["verdict"].as_str()).collect();
-    Some((verdicts.join(" "), shop.read("../log").matches("the app was visited").count()))
-}
-
-#[test]
-fn the_functions_that_a_slow_app_runs_share_one_start_in_its_pages_and_on_its_server() {
-    let Some(found) = proved_in_a_slow_app("  - see: 'Page: 10'\n  - see: 'Server: 2'\n") else { return };
-    assert_eq!(found, ("proved proved".into(), 3));
-}
-
-#[test]
-fn a_scenario_that_fails_on_what_its_last_round_left_notices_nothing_by_that() {
-    let toggle = |state: &str| format!("  - request: POST /toggle\n    has: '{state}'\n");
-    let once = format!("{}  - open: /\n  - see: 'Page: 10'\n", toggle("On"));
-    // The second is itself again after a pass, but not after a failure halfway.
-    for scenario in [once.clone(), once + &toggle("Off")] {
-        let Some((verdicts, _)) = proved_in_a_slow_app(&scenario) else { return };
-        assert_eq!(verdicts, "proved unproved");
-    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The binary's tests: through the command line and the hook, and end to end in the real hosts.
 #![cfg(unix)]
 
+mod slow_apps;
 mod support;
 
 mod agents;

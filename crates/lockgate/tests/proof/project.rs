@@ -95,6 +95,7 @@ impl Project {
                 claims: &notes::claims("tasks.md", &list),
                 needs_a_test: self.needs_a_test,
                 stops_at_a_wrong_note: self.stops_at_a_wrong_note,
+                stand_ins: &[],
                 checks: std::slice::from_ref(&self.check),
                 passed: &Vec::from_iter(self.passed_in.map(|time| (self.check.name.clone(), time))),
                 budget: self.budget,
