@@ -36,7 +36,7 @@ pub fn judge_all<'g>(
 ) -> Result<Judgements> {
     let mut judged = Judgements::default();
     for (id, gate) in gates {
-        if judged.has_a_failing_check() && matches!(gate, Gate::App {} | Gate::Proof { .. }) {
+        if gate.needs_passing_checks() && judged.gates.iter().any(|(_, it)| it.is_of_a_failing_check()) {
             continue;
         }
         let judgement = super::judge(gate, id, subject, facts, effort)?;
@@ -59,10 +59,6 @@ pub fn in_step(step: usize, gates: &[Gate]) -> impl Iterator<Item = (GateId, &Ga
 }
 
 impl Judgements {
-    pub fn has_a_failing_check(&self) -> bool {
-        self.gates.iter().any(|(_, it)| matches!(it.result, GateResult::Unmet(Need::Check { .. })))
-    }
-
     pub fn into_need(self) -> Option<Need> {
         self.unmet.map(|unmet| unmet.need)
     }

@@ -20,7 +20,7 @@ pub mod proof;
 pub mod review;
 pub mod scan;
 pub mod step;
-mod stopped;
+pub mod stopped;
 mod subject;
 pub mod tasks;
 
@@ -63,7 +63,7 @@ pub enum Report {
 }
 
 /// Judges `gate`, whose place in its workflow is `id`.
-fn judge(gate: &Gate, id: GateId, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
+pub fn judge(gate: &Gate, id: GateId, subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Judgement> {
     if subject.waives(gate.kind().name(), id.step) {
         return Ok(Judgement::MET);
     }
@@ -122,5 +122,9 @@ impl Judgement {
 
     fn reporting(self, report: Report) -> Self {
         Self { report, ..self }
+    }
+
+    pub fn is_of_a_failing_check(&self) -> bool {
+        matches!(self.result, GateResult::Unmet(Need::Check { .. }))
     }
 }

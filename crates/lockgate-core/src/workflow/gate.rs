@@ -149,6 +149,11 @@ impl Gate {
         self.into()
     }
 
+    /// Whether it is too slow to ask of work whose checks fail.
+    pub fn needs_passing_checks(&self) -> bool {
+        matches!(self, Self::App {} | Self::Proof { .. })
+    }
+
     /// Its turn among the gates that must still be met on the final tree, if it is one of them.
     pub fn final_rank(&self) -> Option<u8> {
         match self {

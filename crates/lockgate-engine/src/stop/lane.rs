@@ -9,7 +9,7 @@ use lockgate_core::event::Effect;
 use lockgate_core::facts::{Effort, Result};
 use lockgate_core::finding::Finding;
 use lockgate_core::gate::scan::ScanReport;
-use lockgate_core::gate::{self, CheckReport, Judgement, Need, Report, Subject, Until, Work};
+use lockgate_core::gate::{self, CheckReport, Judgement, Need, Report, Subject, Work};
 use lockgate_core::message::{self, hold, next};
 use lockgate_core::owed::{Debtor, Owed};
 use lockgate_core::project::path;
@@ -153,7 +153,7 @@ impl Engine<'_> {
         case.may_hold &= case.owed.why.is_none() || self.turn.holds > 0 || self.turn_changes()?.iter().any(counts);
         let Authors { own, doubtful, .. } = self.authors_of(case.owed)?;
         let scan = self.lane().scan;
-        let outcomes = self.ask_lanes_gates(&case)?;
+        let outcomes = self.ask_lanes_gates(&case, &[])?;
         if outcomes.is_empty() && case.runs.is_empty() {
             if case.is_own
                 && let Some(hold) = self.ask_for_a_test(&own, &case)?
@@ -183,38 +183,27 @@ impl Engine<'_> {
 
     /// Every gate is asked, so that a finding is carried forward even from a turn that ends on a failing check. Only
     /// the app is not started for work that goes back to the agent anyway.
-    fn ask_lanes_gates(&mut self, case: &Case) -> Result<Vec<Outcome>> {
+    fn ask_lanes_gates(&mut self, case: &Case, passed_over: &[String]) -> Result<Vec<Outcome>> {
         let workflow = self.facts.workflow(QUICK)?;
-        let gates = || workflow.gates().filter(|(_, gate)| case.runs.is_empty() || matches!(gate, Gate::Checks { .. }));
-        let waivers = Waiver::of_whole_runs(case.runs);
-        let mut passed_over = Vec::new();
-        'again: loop {
-            let scan = self.lane().scan;
-            let subject = Subject {
-                waivers: &waivers,
-                passed_over: &passed_over,
-                ..Subject::bare(Work::Turn, &case.owed.base, &scan)
-            };
-            let mut outcomes = Vec::new();
-            let (apps, others): (Vec<_>, Vec<_>) = gates().partition(|(_, gate)| matches!(gate, Gate::App {}));
-            for gates in [others, apps] {
-                let judged = gate::judge_all(gates, &subject, self.facts, Effort::Run, Until::End)?;
-                let has_a_failing_check = judged.has_a_failing_check();
-                for (id, judgement) in judged.gates {
-                    match self.outcome_of(workflow.gate(id).kind(), judgement, case)? {
-                        Some(Outcome::PassOver(check)) => {
-                            passed_over.push(check);
-                            continue 'again;
-                        }
-                        outcome => outcomes.extend(outcome),
-                    }
-                }
-                if has_a_failing_check || outcomes.iter().any(|it| matches!(it, Outcome::Hold(_))) {
-                    break;
-                }
+        let mut gates: Vec<_> = workflow.gates().collect();
+        gates.retain(|(_, gate)| case.runs.is_empty() || matches!(gate, Gate::Checks { .. }));
+        gates.sort_by_key(|(_, gate)| gate.kind() == GateKind::App);
+        let (waivers, scan) = (Waiver::of_whole_runs(case.runs), self.lane().scan);
+        let subject = Subject { waivers: &waivers, passed_over, ..Subject::bare(Work::Turn, &case.owed.base, &scan) };
+        let (mut outcomes, mut has_a_failing_check) = (Vec::new(), false);
+        for (id, gate) in gates {
+            let goes_back = outcomes.iter().any(|it| matches!(it, Outcome::Hold(_)));
+            if has_a_failing_check && gate.needs_passing_checks() || goes_back && gate.kind() == GateKind::App {
+                continue;
             }
-            return Ok(outcomes);
+            let judgement = gate::judge(gate, id, &subject, self.facts, Effort::Run)?;
+            has_a_failing_check |= judgement.is_of_a_failing_check();
+            match self.outcome_of(gate.kind(), judgement, case)? {
+                Some(Outcome::PassOver(check)) => return self.ask_lanes_gates(case, &[passed_over, &[check]].concat()),
+                outcome => outcomes.extend(outcome),
+            }
         }
+        Ok(outcomes)
     }
 
     fn outcome_of(&mut self, kind: GateKind, judgement: Judgement, case: &Case) -> Result<Option<Outcome>> {

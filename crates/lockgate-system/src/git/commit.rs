@@ -44,7 +44,7 @@ impl Repo {
     /// would point the user's at a folder that is about to go.
     pub fn keeping_hooks<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         // Two at once would each take what the other's installer wrote for the user's.
-        let _turn = files::private::lock(&self.common_dir.join("lockgate/hooks.lock"))?;
+        let _turn = files::private::lock(&self.common_dir.join(crate::store::FOLDER).join("hooks.lock"))?;
         let folder = self.common_dir.join("hooks");
         let read = || -> Result<BTreeMap<PathBuf, Vec<u8>>> {
             Ok(files::list(&folder)?

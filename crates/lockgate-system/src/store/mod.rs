@@ -13,6 +13,9 @@ use anyhow::Result;
 
 pub use self::ledger::{Ledger, Query};
 
+/// In the folder that git shares between worktrees.
+pub(crate) const FOLDER: &str = "lockgate";
+
 pub struct Store {
     folder: PathBuf,
     /// The folder has been seen.
@@ -25,7 +28,7 @@ pub struct Store {
 impl Store {
     pub fn of(common_dir: &Path) -> Self {
         Self {
-            folder: common_dir.join("lockgate"),
+            folder: common_dir.join(FOLDER),
             is_there: Cell::new(false),
             ledger: OnceCell::new(),
             trees: OnceCell::new(),
