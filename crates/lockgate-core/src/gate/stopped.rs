@@ -9,9 +9,9 @@ use super::{Subject, checks};
 use crate::config::{self, Check, Config};
 use crate::facts::{Before, Effort, Facts, Result, Undoing};
 use crate::finding::{Finding, Kind, Level};
-use crate::project::FileChange;
 use crate::project::output::Reading;
 use crate::project::path::{self, Role};
+use crate::project::{FileChange, lines, runner};
 use crate::{message, text};
 
 /// A changed line of the tests' own helpers gives cause if it has one of these.
@@ -24,18 +24,12 @@ const DEPENDENCIES: &[&str] =
     &["^", "~", ">=", "==", "Implementation", "RuntimeOnly", "CompileOnly", "<scope>", "<artifactId>", "<groupId>"];
 /// Any other with one of these may choose tests.
 const CHOICES: &[&str] = &["test", "Test", "spec", "jest", "mocha", "ignore", "exclude", "enabled"];
-/// In Go, what a package's tests share is among them.
-const MAIN: &str = "func TestMain(";
 /// How the lines begin that declare a test.
 const DECLARATIONS: &[&str] = &["def test", "async def test", "it(", "it ", "test(", "func Test", "#[test", "@Test"];
 
-/// `known` are the scan's other findings. One that holds has said it already.
-pub(super) fn findings(
-    known: &[Finding],
-    subject: &Subject,
-    facts: &dyn Facts,
-    effort: Effort,
-) -> Result<Vec<Finding>> {
+/// Only a check that has passed is compared, so a scan that comes before the checks must ask again after them. `known`
+/// are the scan's other findings. One that holds has said it already.
+pub fn findings(known: &[Finding], subject: &Subject, facts: &dyn Facts, effort: Effort) -> Result<Vec<Finding>> {
     let says_it =
         |it: &Finding| it.level == Level::Hold && (it.kind.weakens_a_test() || it.kind == Kind::SoftenedCheck);
     if known.iter().any(says_it) {
@@ -105,7 +99,7 @@ impl Case<'_> {
         let set_up: Vec<&FileChange> = self.changes.iter().copied().filter(|it| self.sets_tests_up(it)).collect();
         let has_a_sign = |change: &&FileChange| {
             let has_one = |line: &str| SIGNS.iter().any(|sign| line.to_lowercase().contains(sign));
-            self.config.paths.role(&change.path) != Role::Test || changed_lines(change).into_iter().any(has_one)
+            self.config.paths.role(&change.path) != Role::Test || change.changed_lines().into_iter().any(has_one)
         };
         if !set_up.is_empty()
             && (has_failed || is_short.unwrap_or_else(|| set_up.iter().any(has_a_sign)))
@@ -145,23 +139,17 @@ impl Case<'_> {
         };
         match self.config.paths.role(file) {
             _ if config::is_own(file) || path::name(file) == config::FILE => false,
-            _ if self.has_tests(file) => {
-                changed_lines(change).iter().any(|line| line.contains("m.Run()") || line.contains(MAIN))
-            }
-            // `./...` leaves out a folder that has become a module.
-            _ if path::name(file) == "go.mod" => change.before.is_none() && self.had_tests_of_go(path::folder(file)),
-            _ if path::stem(file) == "settings" && file.contains(".gradle") => {
-                !words_of_code(&change.before).is_subset(&words_of_code(&change.after))
-            }
+            _ if let Some(it_may) = runner::may_choose_tests(change, &|pattern| self.had_any(pattern)) => it_may,
+            _ if self.has_tests(file) => false,
             Role::Test => path::is_source(file) && !path::is_fixture(file),
-            _ if path::is_manifest(file) => changed_lines(change).into_iter().any(is_about_tests),
+            _ if path::is_manifest(file) => change.changed_lines().into_iter().any(is_about_tests),
             _ => path::sets_a_runner_up(file) || names_a_script(self.check, &[change]) && !path::is_prose(file),
         }
     }
 
-    fn had_tests_of_go(&self, folder: &str) -> bool {
+    fn had_any(&self, pattern: &str) -> bool {
         let is_new = |file: &String| self.changes.iter().any(|it| it.path == *file && it.before.is_none());
-        !self.facts.list(&path::join(folder, "**/*_test.go")).iter().all(is_new)
+        !self.facts.list(pattern).iter().all(is_new)
     }
 
     /// Today's count.
@@ -204,17 +192,4 @@ impl Case<'_> {
 
 fn ran(reading: &Reading) -> u64 {
     reading.tests.unwrap_or(0).saturating_sub(reading.skipped)
-}
-
-fn lines(text: &Option<String>) -> HashSet<&str> {
-    text.iter().flat_map(|text| text.lines()).map(str::trim).collect()
-}
-
-fn changed_lines(change: &FileChange) -> Vec<&str> {
-    lines(&change.before).symmetric_difference(&lines(&change.after)).copied().collect()
-}
-
-fn words_of_code(text: &Option<String>) -> HashSet<&str> {
-    let code = lines(text).into_iter().filter_map(|line| line.split("//").next());
-    code.flat_map(|line| line.split(|c: char| !text::is_of_a_word(c))).collect()
 }

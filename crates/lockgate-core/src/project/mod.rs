@@ -22,3 +22,15 @@ pub struct FileChange {
     pub before: Option<String>,
     pub after: Option<String>,
 }
+
+impl FileChange {
+    /// The lines that only one side has, without their indentation.
+    pub(crate) fn changed_lines(&self) -> Vec<&str> {
+        lines(&self.before).symmetric_difference(&lines(&self.after)).copied().collect()
+    }
+}
+
+/// Those of one side of a change, without their indentation.
+pub(crate) fn lines(text: &Option<String>) -> std::collections::HashSet<&str> {
+    text.iter().flat_map(|text| text.lines()).map(str::trim).collect()
+}

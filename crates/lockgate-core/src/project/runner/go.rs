@@ -1,16 +1,21 @@
 //! `go test`. It prints no count, and only `-v` shows a skipped test.
 
-use super::Runner;
+use std::env::consts::EXE_SUFFIX;
+use std::path::PathBuf;
+
 use super::driver::{Ask, Call, Driver, Outcome, Report, Test, owned};
+use super::{HadAny, Runner};
 use crate::project::output::Gap;
 use crate::project::output::tally::{Tally, up_to};
-use crate::project::path;
 use crate::project::shell::{quoted, unquoted};
 use crate::project::stack::{Check, Folder, Kind, Stack};
+use crate::project::{FileChange, path};
+use crate::text;
 
 pub const RUNNER: Runner = Runner {
     commands: &["go test"],
     narrowing: &["-run", "-skip", "-short", "-list", "-c"],
+    may_choose_tests,
     tally,
     stack: Some(Stack { name: "go", manifests: &["go.mod"], propose }),
     driver: Some(&Go),
@@ -24,6 +29,15 @@ fn propose(folder: &Folder) -> Vec<Check> {
     let settings = [".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"];
     let lint = if folder.has_any(&settings) { "golangci-lint run --fix=false" } else { "go vet ./..." };
     vec![Check::new(Kind::Test, "go test ./..."), Check::new(Kind::Lint, lint)]
+}
+
+fn may_choose_tests(change: &FileChange, had_any: HadAny) -> Option<bool> {
+    // `./...` leaves out a folder that has become a module.
+    if path::name(&change.path) == "go.mod" {
+        return Some(change.before.is_none() && had_any(&path::join(path::folder(&change.path), "**/*_test.go")));
+    }
+    let is_of_main = |line: &&str| line.contains("m.Run()") || line.contains("func TestMain(");
+    change.path.ends_with("_test.go").then(|| change.changed_lines().iter().any(is_of_main))
 }
 
 fn tally(lines: &[&str]) -> Tally {
@@ -58,6 +72,8 @@ fn tally(lines: &[&str]) -> Tally {
     tally
 }
 
+const VALUED: &[&str] = &["-C", "-p", "-parallel", "-run", "-skip", "-tags", "-timeout"];
+
 struct Go;
 
 impl Driver for Go {
@@ -70,26 +86,20 @@ impl Driver for Go {
     }
 
     fn narrow(&self, call: &mut Call, ask: &Ask) {
-        let folder = path::join(
-            ask.folder,
-            &unquoted(call.arguments[..own_folder(call)].concat().trim_start_matches("-C").trim_start_matches('=')),
-        );
-        let packages = ask.each(|pick| match pick.unit.as_str() {
-            "" => path::within(&folder, &pick.file).map(|file| format!("./{}", path::folder(file))),
-            package => Some(package.to_owned()),
-        });
-        if let Some((at, packages)) = call.arguments.iter().position(|word| word == "./...").zip(packages) {
+        if let Some((at, packages)) = narrowing(call, ask) {
             call.arguments.splice(at..=at, packages.iter().map(|package| quoted(package)));
         }
     }
 
     fn prepare(&self, call: &mut Call, ask: &Ask) {
         call.remove(&["-json", "-failfast", "-cover"], &["-count", "-coverprofile", "-covermode", "-coverpkg"]);
+        let program = kept_program(call, ask);
         self.narrow(call, ask);
         let names = ask.names().filter(|_| !call.has(&["-run"]));
         let own = call.arguments.split_off(own_folder(call));
         call.add(["-v", "-vet=off", "-count=1"].into_iter().chain(ask.stop_at_first.then_some("-failfast")));
         call.add(names.map(|names| format!("-run=^({})$", names.join("|"))));
+        call.add(program.map(|program| format!("-o={}", program.display())));
         call.arguments.extend(own);
     }
 
@@ -120,6 +130,31 @@ impl Driver for Go {
         report.is_cut_short |= has_begun;
         report
     }
+}
+
+/// The place of `./...` among the arguments, and the packages of the picks, which can stand there.
+fn narrowing(call: &Call, ask: &Ask) -> Option<(usize, Vec<String>)> {
+    let folder = path::join(
+        ask.folder,
+        &unquoted(call.arguments[..own_folder(call)].concat().trim_start_matches("-C").trim_start_matches('=')),
+    );
+    let packages = ask.each(|pick| match pick.unit.as_str() {
+        "" => path::within(&folder, &pick.file).map(|file| format!("./{}", path::folder(file))),
+        package => Some(package.to_owned()),
+    });
+    call.arguments.iter().position(|word| word == "./...").zip(packages)
+}
+
+/// Go links a test program for each run, unless `-o` names one that is up to date. It takes `-o` for one package alone.
+fn kept_program(call: &Call, ask: &Ask) -> Option<PathBuf> {
+    let (_, packages) = narrowing(call, ask)?;
+    let names_others = call.has(&["-o"]) || call.operands(VALUED).len() > 1;
+    let [package] = &packages[..] else { return None };
+    // A test may print its program's name, so that stays what Go would choose.
+    let is_a_version = |part: &str| part.strip_prefix('v').is_some_and(|it| it.parse().is_ok_and(|it: u32| it > 1));
+    let name = package.rsplit('/').find(|part| !is_a_version(part)).filter(|it| !matches!(*it, "" | "."))?;
+    let file = format!("go-tests/{}/{name}.test{EXE_SUFFIX}", &text::digest(package)[..12]);
+    (!names_others).then(|| ask.cache.join(file))
 }
 
 /// How many of the arguments are `-C FOLDER`, which must come first.

@@ -1,16 +1,20 @@
 //! Gradle. The proof reads the JUnit reports that it writes by itself.
 
-use super::Runner;
+use std::collections::HashSet;
+
 use super::driver::{ATTACHED, Ask, Call, Driver, Report};
 use super::junit;
+use super::{HadAny, Runner};
 use crate::project::output::Gap;
 use crate::project::output::tally::{Tally, before, past_number};
-use crate::project::path;
 use crate::project::stack::{Check, Folder, Stack};
+use crate::project::{FileChange, lines, path};
+use crate::text;
 
 pub const RUNNER: Runner = Runner {
     commands: &["gradle", "gradlew"],
     narrowing: &["-x", "--exclude-task", "--tests", "--dry-run"],
+    may_choose_tests,
     tally,
     stack: Some(Stack { name: "gradle", manifests: MANIFESTS, propose }),
     driver: Some(&Gradle),
@@ -28,6 +32,16 @@ fn propose(folder: &Folder) -> Vec<Check> {
         return Vec::new();
     }
     Check::test(if folder.has("gradlew") { "./gradlew --continue test" } else { "gradle --continue test" })
+}
+
+/// Settings that lose a word may have lost a module.
+fn may_choose_tests(change: &FileChange, _: HadAny) -> Option<bool> {
+    fn words(text: &Option<String>) -> HashSet<&str> {
+        let code = lines(text).into_iter().filter_map(|line| line.split("//").next());
+        code.flat_map(|line| line.split(|c: char| !text::is_of_a_word(c))).collect()
+    }
+    let is_settings = path::name(&change.path).starts_with("settings.gradle");
+    is_settings.then(|| !words(&change.before).is_subset(&words(&change.after)))
 }
 
 fn tally(lines: &[&str]) -> Tally {
@@ -98,5 +112,21 @@ impl Driver for Gradle {
 
     fn read(&self, output: &str, ask: &Ask) -> Report {
         junit::of_java(ask, REPORTS, output.contains("Compilation failed"), false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_settings_that_lose_a_module_give_cause() {
+        let gives_cause = |path: &str, after: &str| {
+            let [before, after] = ["include 'shop', 'bank'", after].map(|text| Some(text.to_owned()));
+            may_choose_tests(&FileChange { path: path.into(), before, after }, &|_| true)
+        };
+        let afters = ["include 'shop'", "include 'shop' //, 'bank'", "include 'shop', 'bank', 'post'"];
+        assert_eq!(afters.map(|it| gives_cause("a/settings.gradle.kts", it)), [Some(true), Some(true), Some(false)]);
+        assert_eq!(gives_cause("build.gradle", ""), None);
     }
 }

@@ -27,9 +27,9 @@ use self::driver::Driver;
 use self::javascript::GREP;
 pub use self::wrapped::Wrapped;
 use super::output::tally::Tally;
-use super::path;
 use super::shell::unquoted;
 use super::stack::Stack;
+use super::{FileChange, path};
 
 pub const ALL: &[Runner] = &[
     cargo::RUNNER,
@@ -68,12 +68,22 @@ pub struct Runner {
     /// The short options that stop it at the first failure. The long ones are the same for all runners.
     pub stopping: &'static [&'static str],
     pub stopping_settings: &'static [Setting],
+    /// Its part of [`may_choose_tests`].
+    pub may_choose_tests: fn(&FileChange, HadAny) -> Option<bool>,
     /// Reads a check's output. Every runner sees every output, since one check may start several.
     pub tally: fn(&[&str]) -> Tally,
     /// What `init` proposes, where a stack has this one usual runner.
     pub stack: Option<Stack>,
     /// How the proof asks it for some of its tests.
     pub driver: Option<&'static dyn Driver>,
+}
+
+/// Whether any of today's files that match a pattern was there before the change.
+pub type HadAny<'a> = &'a dyn Fn(&str) -> bool;
+
+/// Whether `change` may alter which tests run. None unless some runner gives its file a meaning of its own.
+pub fn may_choose_tests(change: &FileChange, had_any: HadAny) -> Option<bool> {
+    ALL.iter().find_map(|runner| (runner.may_choose_tests)(change, had_any))
 }
 
 /// A key in one of a runner's settings files. `sign` is a part of its output that shows that it ran.
@@ -99,6 +109,7 @@ impl Runner {
         narrowing: &[],
         stopping: &[],
         stopping_settings: &[],
+        may_choose_tests: |_, _| None,
         tally: |_| Tally::default(),
         stack: None,
         driver: None,
