@@ -5,7 +5,7 @@ use lockgate_core::check::Exit;
 use lockgate_core::command::Actor;
 use lockgate_core::config::When;
 use lockgate_core::facts::{Effort, Facts};
-use lockgate_core::finding::{Finding, Kind};
+use lockgate_core::finding::{Finding, Kind, Level};
 use lockgate_core::gate::{self, Need, Subject, Until};
 use lockgate_core::message::{self, Wording};
 use lockgate_core::proof::notes;
@@ -75,6 +75,16 @@ fn softened_settings(subject: &Subject, step: usize, world: &World) -> Result<Ve
         after,
     };
     Ok(open.map(finding).collect())
+}
+
+/// The part of the scan that needs the checks' results, less what a person has waived.
+fn stopped_tests(subject: &Subject, step: usize, world: &World) -> Result<Vec<Finding>> {
+    if subject.waives(GateKind::Scan.name(), step) {
+        return Ok(Vec::new());
+    }
+    let mut found = gate::stopped::findings(&[], subject, world, Effort::Run)?;
+    found.retain(|it| it.level == Level::Hold && !subject.scan.waived.contains(&it.key));
+    Ok(found)
 }
 
 impl Runner<'_> {
@@ -147,6 +157,10 @@ impl Runner<'_> {
         let judged = judge(&gates, Effort::Run)?;
         if let Some(unmet) = judged.unmet {
             return Ok(Err(unmet.need));
+        }
+        let stopped = stopped_tests(&subject, run.step, &world)?;
+        if !stopped.is_empty() {
+            return Ok(Err(Need::Findings(stopped)));
         }
         let shown = judged.gates.into_iter().filter(|(id, _)| gates[id.index].kind() != GateKind::Scan);
         let mut evidence: Vec<String> = shown.filter_map(|(_, judgement)| Some(judgement.observed?.1)).collect();

@@ -80,10 +80,13 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
     let task_list = claims.first().map(|claim| claim.path.as_str());
     let subject = Subject { claims: Some(&claims), task_list, ..Subject::bare(Work::Branch, &tree, &scan) };
     let mut checks: Vec<Checked> = Vec::new();
-    let (mut proof, mut app) = (None, None);
+    let (mut proof, mut app, mut of_the_scan) = (None, None, Vec::new());
     for judgement in judge(&gate::of_a_change(Gate::Checks { fast: false }), &subject, &world)? {
         match judgement.report {
-            Report::Scan(report) => findings.extend(scanned(report).chain(of_tasks.clone())),
+            Report::Scan(report) => {
+                of_the_scan.clone_from(&report.state.shown);
+                findings.extend(scanned(report).chain(of_tasks.clone()));
+            }
             Report::Checks(reports) => {
                 checks.extend(reports.into_iter().map(|it| checked(it, &world, request.with_logs)))
             }
@@ -104,6 +107,7 @@ fn against(name: &str, request: &Request, call: &Call, repo: &Repo, accepted: &[
             _ => {}
         }
     }
+    findings.extend(gate::stopped::findings(&of_the_scan, &subject, &world, Effort::Run)?.into_iter().map(Item::from));
     let note = (checks.is_empty() && app.is_none()).then(|| match found {
         None => format!("No check ran: {name} has no {FILE}."),
         Some(config) if config.checks.is_empty() => format!("No check ran: {FILE} at {name} names none."),

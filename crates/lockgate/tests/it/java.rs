@@ -81,6 +81,21 @@ fn maven() {
     shop.put("pom.xml", &shop.read("pom.xml").replace("<excludes>", only_it));
     shop.sh("git add pom.xml shop/src/test && git commit -qm suite").ok();
     assert_has(&shop.sh("lockgate prove").ok(), "1 of 1 function");
+
+    shop.put("lockgate.toml", "[checks]\ntest = 'mvn -B test'\n");
+    shop.put("shop/pom.xml", &shop.read("shop/pom.xml").replace("</project>", "\n</project>"));
+    shop.put(
+        "bank/src/test/java/bank/All.java",
+        &shop
+            .read("shop/src/test/java/shop/TillTest.java")
+            .replace("shop;", "bank;")
+            .replace("TillTest", "All")
+            .replace("Limits.cap(15)", "10"),
+    );
+    shop.commit();
+    let elsewhere = "\n<build><testSourceDirectory>checks</testSourceDirectory></build></project>";
+    shop.put("shop/pom.xml", &shop.read("shop/pom.xml").replace("\n</project>", elsewhere));
+    assert_has(&shop.sh("rm -r shop/target; lockgate verify --base HEAD").exits(10), "runs 1 test fewer");
 }
 
 #[test]

@@ -81,6 +81,18 @@ fn a_test_that_stops_running_holds_however_it_was_left_out() {
 }
 
 #[test]
+fn verify_holds_for_a_test_that_stops_running() {
+    let shop = shop("'. ./files.txt.sh; node --test $FILES'");
+    shop.put("files.txt.sh", "FILES=\n");
+    shop.put("year.test.js", &test("sums the year", "assert.ok(new Date().getFullYear())"));
+    shop.commit();
+    shop.put("files.txt.sh", "FILES=*.test.js\n");
+    shop.sh("lockgate verify --base HEAD").ok();
+    shop.put("files.txt.sh", "FILES=year.test.js\n");
+    assert_has(&shop.sh("lockgate verify --base HEAD").exits(10), "runs 1 test fewer");
+}
+
+#[test]
 fn a_test_of_go_that_stops_running_holds_though_go_prints_no_count() {
     let shop = Shop::new();
     if !shop.add("go") {

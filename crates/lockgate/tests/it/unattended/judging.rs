@@ -46,6 +46,20 @@ fn a_weakened_test_fails_until_the_person_waives_it_from_their_checkout() {
 }
 
 #[test]
+fn a_task_that_leaves_a_test_out_gets_no_commit() {
+    let check = "unit = '. ./chosen.sh; python3 -m unittest $CHOSEN'\n";
+    let shop = shop(&["cap"], check, "agent() { work; echo CHOSEN=test_a > chosen.sh; }");
+    let test = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self):\n        assert abs(-1) == 1\n";
+    [("test_a.py", test), ("test_b.py", test), ("chosen.sh", "CHOSEN=\n")]
+        .iter()
+        .for_each(|(path, text)| shop.put(path, text));
+    shop.commit();
+    run(&shop, "").exits(10);
+    assert_has(&brief(&shop, 2), "runs 1 test fewer");
+    assert_eq!(commits(&shop), [""; 0]);
+}
+
+#[test]
 fn each_task_needs_a_test_that_notices_its_own_change() {
     let script = r#"agent() {
         printf 'def %s():\n    return 5\n' $task > $task.py
