@@ -65,7 +65,7 @@ fn main() -> Result<()> {
     let [clone, command, count, newest @ ..] = &arguments[..] else {
         anyhow::bail!("usage: agreement CLONE COMMAND COUNT [NEWEST]")
     };
-    let (root, count, scratch) = (Path::new(clone), count.parse::<usize>()?, tempfile::tempdir()?);
+    let (root, count, scratch) = (&*std::path::absolute(clone)?, count.parse::<usize>()?, tempfile::tempdir()?);
     let log =
         git(root, &["rev-list", "--no-merges", "--min-parents=1", newest.first().map_or("HEAD", String::as_str)])?;
     let (mut ratios, mut functions, mut unknown, mut agreed, mut holds) = (Vec::new(), 0, 0, 0, 0);

@@ -24,7 +24,7 @@ fn main() -> Result<()> {
     let [clone, command, count, folder @ ..] = &arguments[..] else {
         bail!("usage: planted CLONE COMMAND COUNT [FOLDER]")
     };
-    let (root, count, check) = (Path::new(clone), count.parse::<usize>()?, Check::new("test", command));
+    let (root, count, check) = (&*std::path::absolute(clone)?, count.parse::<usize>()?, Check::new("test", command));
     let listing = Program::new("git").args(["ls-files", "-z"]).current_dir(root).run(LIMIT)?.stdout;
     let files: Vec<String> = text::decode(&listing).split_terminator('\0').map(String::from).collect();
     let project = related::Project { root, files: &files, paths: &Paths::default() };
