@@ -90,6 +90,11 @@ impl<'a> Sources<'a> {
             }
     }
 
+    /// Whether imports lead to the file at `path` from a test, in any number of steps.
+    pub fn is_imported_by_a_test(&self, path: &str) -> bool {
+        self.graph().leading_to([path]).into_keys().any(|user| self.paths.role(user) == Role::Test)
+    }
+
     pub fn test_files(&self) -> impl Iterator<Item = &'a str> {
         self.files.keys().copied().filter(|path| self.has_tests(path))
     }

@@ -66,7 +66,10 @@ impl<'a> Session<'a> {
         let likely = self.test_likely_to_load(function).filter(|_| is_loaded_on_demand);
         let is_known_to_be_unloaded =
             self.has_loaded_all && self.mark_of(function).is_some() && function.source.can_mark_loading();
-        let is_shown = (!is_known_to_be_unloaded && self.lab.fails_with(&broken, likely, &focus)?)
+        // Breaking a file that no test loads costs the whole suite, so for such a file the others come first.
+        let seems_unloaded = is_loaded_on_demand && !self.sources.is_imported_by_a_test(path);
+        let is_shown = (seems_unloaded && self.is_far_from_the_tests(function)?)
+            || (!is_known_to_be_unloaded && self.lab.fails_with(&broken, likely, &focus)?)
             || (is_loaded_on_demand
                 && (self.is_far_from_the_tests(function)? || self.any_runs(self.sources.neighbours(path))?));
         if !is_shown {
