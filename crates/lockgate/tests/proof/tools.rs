@@ -27,6 +27,12 @@ pub fn node_modules() -> PathBuf {
     installed("node", install).join("node_modules")
 }
 
+/// A `node_modules` that has a later Vitest, whose retries differ.
+pub fn later_vitest() -> PathBuf {
+    installed("vitest", "npm install --prefix . --no-audit --no-fund --save-exact vitest@4.1.12 vite@6.4.1")
+        .join("node_modules")
+}
+
 /// Whether the machine has `program`. `.ci/tools` installs it, so in CI a missing one fails the test.
 pub fn has(program: &str) -> bool {
     let found = Program::shell(&format!("command -v {program}")).run(Duration::from_secs(60)).unwrap().succeeded();

@@ -1,5 +1,6 @@
 //! Many faults in one start of the runner: that it is one start, and that running a test again changes no verdict.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use lockgate_core::proof::MutantVerdict;
@@ -16,9 +17,9 @@ fn python(runner: &str, base: &[(&str, &str)]) -> Project {
     Project::new(&format!("'{}/bin/python' -m {runner}", tools::python().display()), base)
 }
 
-fn script(runner: &str) -> Project {
+fn script(runner: &str, packages: PathBuf) -> Project {
     let project = Project::new(runner, &[("package.json", "{}")]);
-    std::os::unix::fs::symlink(tools::node_modules(), project.root.join("node_modules")).unwrap();
+    std::os::unix::fs::symlink(packages, project.root.join("node_modules")).unwrap();
     project
 }
 
@@ -47,8 +48,14 @@ fn an_honest_change_takes_one_start_of_each_runner() {
     let tests = "const shop = require('./shop.js');\ndescribe('shop', () => {\n\
         it('caps', () => expect([shop.cap(-1), shop.cap(15)]).toEqual([0, 10]));\n\
         it('charges', async () => expect(shop.fee(100)).toBe(2)) });";
-    for runner in ["jest", "vitest --globals --pool=threads --bail 1"] {
-        takes_one_start(script(runner).write(&[("shop.js", SCRIPT), ("shop.test.js", tests)]), &["caps", "charges"]);
+    let vitest = "vitest --globals --pool=threads --bail 1";
+    for (runner, packages) in
+        [("jest", tools::node_modules()), (vitest, tools::node_modules()), (vitest, tools::later_vitest())]
+    {
+        takes_one_start(
+            script(runner, packages).write(&[("shop.js", SCRIPT), ("shop.test.js", tests)]),
+            &["caps", "charges"],
+        );
     }
 }
 

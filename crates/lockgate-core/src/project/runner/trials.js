@@ -106,8 +106,10 @@
       const task = worker.current;
       if (!examinations.has(task)) return;
       const outcome = { pass: "Passed", skip: "Skipped" }[task.result.state] ?? "Failed";
-      task.result.state = examinations.get(task).end(outcome) ? "fail" : "pass";
-      task.result.errors = [];
+      const runsAgain = examinations.get(task).end(outcome);
+      task.result.state = runsAgain ? "fail" : "pass";
+      // Since 4.1 a failure with no error is not retried.
+      task.result.errors = runsAgain ? [{ name: "Error", message: "lockgate runs it again" }] : [];
     });
   }
 
