@@ -90,6 +90,11 @@ impl<'a> Sources<'a> {
             }
     }
 
+    /// As [`Self::has_tests`], by its syntax and not by its looks.
+    pub fn declares_a_test(&self, path: &str) -> bool {
+        self.files.get(path).and_then(|file| self.source(file)).is_some_and(|source| !source.tests.is_empty())
+    }
+
     /// Whether imports lead to the file at `path` from a test, in any number of steps.
     pub fn is_imported_by_a_test(&self, path: &str) -> bool {
         self.graph().leading_to([path]).into_keys().any(|user| self.paths.role(user) == Role::Test)

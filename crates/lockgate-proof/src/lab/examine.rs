@@ -20,9 +20,10 @@ impl Lab<'_> {
     }
 
     /// Keeps of earlier examinations what holds on today's `basis`.
-    pub fn remember(&mut self, basis: Basis, is_imported: impl Fn(&str) -> bool) {
+    pub fn remember(&mut self, basis: Basis, is_shared: impl Fn(&str) -> bool) {
+        let have_passed = (0..self.suites.len()).all(|suite| self.time_in_the_worktree(suite).is_some());
         let memory = &mut self.bench.cache.memory;
-        memory.update(basis, is_imported);
+        memory.update(basis, have_passed, is_shared);
         self.longest.iter_mut().zip(&memory.longest).for_each(|(own, kept)| *own = *kept.max(own));
     }
 

@@ -61,22 +61,25 @@ struct Past {
 }
 
 impl Memory {
-    /// Forgets what does not hold on today's `basis`. Another file may take a test from one that `is_imported`.
-    pub fn update(&mut self, basis: Basis, is_imported: impl Fn(&str) -> bool) {
+    /// Forgets what does not hold on today's `basis`. A test file that `is_shared` may bear on any test.
+    ///
+    /// An edit can also fail a test that never entered it, as through a cache. So unless the checks `have_passed` since,
+    /// only the tests that have nothing to do with the change are kept.
+    pub fn update(&mut self, basis: Basis, have_passed: bool, is_shared: impl Fn(&str) -> bool) {
         let was = &self.basis;
         let is_edited = |mark: &usize| was.bodies.get(*mark) != basis.bodies.get(*mark);
         let all = was.test_files.keys().chain(basis.test_files.keys());
         let edited: BTreeSet<&String> = all.filter(|it| was.test_files.get(*it) != basis.test_files.get(*it)).collect();
-        if was.rest != basis.rest || self.outside.iter().any(is_edited) || edited.iter().any(|it| is_imported(it)) {
+        if was.rest != basis.rest || self.outside.iter().any(is_edited) || edited.iter().any(|it| is_shared(it)) {
             *self = Self::default();
         } else if *was != basis {
             self.tests.retain(|_, known| !edited.contains(&known.test.file));
             for known in self.tests.values_mut() {
                 let may_be_edited = !edited.is_empty() && !basis.test_files.contains_key(&known.test.file);
-                if known.has_failed
-                    || may_be_edited
-                    || known.attempts.iter().flat_map(|it| &it.rest.entered).any(is_edited)
-                {
+                let is_in_doubt = !have_passed && was.bodies != basis.bodies;
+                let mut entered = known.attempts.iter().flat_map(|it| &it.rest.entered);
+                let has_run_it = entered.any(|mark| is_in_doubt || is_edited(mark));
+                if known.has_failed || may_be_edited || has_run_it || is_in_doubt && known.is_vouched {
                     (known.attempts, known.is_vouched, known.has_run_alone) = (Vec::new(), false, false);
                 }
             }

@@ -20,6 +20,8 @@ impl Session<'_> {
 
         let less_the_bodies = others.iter().map(|file| {
             let own = marked.iter().filter(|of| of.path == file.path).map(|of| of.function);
+            // A doctest in a body is a test of its own.
+            let own = own.filter(|function| !file.new.iter().any(|new| new.body_with(function, &[]).contains(">>>")));
             (file.path, file.new.as_ref().map(|new| new.without_bodies(own)).or(file.after.map(str::to_owned)))
         });
         let basis = Basis {
@@ -27,7 +29,9 @@ impl Session<'_> {
             test_files: test_files.iter().map(|path| (path.to_string(), digest(sources.text_of(path)))).collect(),
             rest: digest((self.lab.fingerprint_without(&apart)?, less_the_bodies.collect::<Vec<_>>())),
         };
-        self.lab.remember(basis, |path| sources.graph().users_of(path).next().is_some());
+        // A file with a test's name and no test may be settings that the runner loads.
+        let is_shared = |path: &str| !sources.declares_a_test(path) || sources.graph().users_of(path).next().is_some();
+        self.lab.remember(basis, is_shared);
         Ok(())
     }
 }

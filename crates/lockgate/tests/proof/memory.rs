@@ -1,8 +1,9 @@
 //! A test is run again only after an edit to what it ran, and the verdicts are the same for that.
 
 use std::fs;
+use std::time::Duration;
 
-use lockgate_core::proof::Proof;
+use lockgate_core::proof::{Proof, Verdict};
 
 use crate::project::{Project, expect, unittests};
 
@@ -15,6 +16,7 @@ fn shop() -> Project {
     let noted = "import os\ndef note(name):\n    print(name, file=open(os.environ['GOCACHE'] + '.ran', 'a'))\n";
     let far = unittests("import shop\nfrom noted import note", &[("test_far", "note('far')")]);
     let mut project = Project::quick(&[("shop.py", ""), ("noted.py", noted), ("test_far.py", &far)]);
+    project.passed_in = Some(Duration::from_secs(1));
     project.write(&[("shop.py", &[CAP, FEE, IDLE].concat())]);
     add_a_test(&mut project, "cap", "assert shop.cap(15) == 10");
     add_a_test(&mut project, "fee", "assert shop.fee(100) == 2");
@@ -63,10 +65,46 @@ fn a_test_is_not_remembered_past_an_edit_to_the_file_that_it_is_taken_from() {
 }
 
 #[test]
+fn nor_past_one_to_settings_with_the_name_of_a_test() {
+    let test = "if __import__('test_' + 'settings').CAPPED: assert shop.cap(15) == 10";
+    let settings = |value: &str| format!("KEY = 'test_key'\nCAPPED = {value}\n");
+    let mut project = Project::quick(&[("shop.py", ""), ("test_settings.py", &settings("True"))]);
+    project.write(&[("shop.py", CAP), ("test_shop.py", &unittests("import shop", &[("test_cap", test)]))]);
+    expect(&project.prove(&[]), "cap proved", "");
+    expect(&project.write(&[("test_settings.py", &settings("False"))]).prove(&[]), "cap unproved", "");
+}
+
+#[test]
+fn a_new_doctest_is_run() {
+    let pytest = format!("'{}/bin/python' -m pytest --doctest-modules", crate::tools::python().display());
+    let mut project =
+        Project::new(&pytest, &[("shop.py", ""), ("test_old.py", "import shop\ndef test_old():\n    pass\n")]);
+    project.passed_in = Some(Duration::from_secs(1));
+    expect(&project.write(&[("shop.py", CAP)]).prove(&[]), "cap unproved", "");
+    let code = CAP.replace("    return", "    '''\n    >>> cap(15)\n    10\n    '''\n    return");
+    expect(&project.write(&[("shop.py", &code)]).prove(&[]), "cap proved", "");
+}
+
+#[test]
+fn a_test_that_an_edit_fails_from_afar_proves_nothing() {
+    let code = |value: &str| {
+        format!("import functools\ndef load():\n    return {value}\nrate = functools.cache(lambda: load())\n{FEE}")
+    };
+    let tests = [("test_a", "shop.rate()"), ("test_b", "assert shop.fee(100) == 2 and shop.rate() == 5")];
+    for broken in ["2 + 4", "await 5"] {
+        let mut project = Project::quick(&[("shop.py", "")]);
+        project.write(&[("shop.py", &code("2 + 3")), ("test_shop.py", &unittests("import shop", &tests))]);
+        assert!(project.prove(&["test_b"]).tasks[0].verdict == Verdict::Proved);
+        assert!(project.write(&[("shop.py", &code(broken))]).prove(&["test_b"]).tasks[0].verdict != Verdict::Proved);
+    }
+}
+
+#[test]
 fn a_test_that_needs_a_remembered_one_to_run_first_has_it_run() {
     let tests = [("test_a", "shop.ready = shop.fee(50)"), ("test_b", "assert shop.ready and shop.cap(15) == 10")];
     let mut project = Project::quick(&[("shop.py", "")]);
     project.write(&[("test_shop.py", &unittests("import shop", &tests))]);
+    project.passed_in = Some(Duration::from_secs(1));
     let [first, second] = [CAP.into(), CAP.replace("n, 10", "10, n")]
         .map(|cap: String| verdicts(&project.write(&[("shop.py", &[&cap, FEE].concat())]).prove(&["test_b"])));
     assert!(first == second && first.starts_with("cap Proved"), "{first}\n{second}");
@@ -120,6 +158,9 @@ fn after_any_edits_the_verdicts_are_those_of_a_first_proof() {
         _ = fs::remove_file(fresh.folder.path().join("scratch/runs.json"));
         let [with, without] = [&mut kept, &mut fresh].map(|project| {
             project.write(&[("shop.py", &code(&bodies)), ("test_a.py", &a), ("test_b.py", &b)]);
+            let has_passed =
+                project.sh(&format!("{} 2>&1 || true", project.check.run.replace(" -S", " -B -S"))).ends_with("OK\n");
+            project.passed_in = has_passed.then_some(Duration::from_secs(1));
             verdicts(&project.prove(&["test_a", "test_b"]))
         });
         assert_eq!(with, without, "at step {step}, with {bodies:?} and {lines:?}");
