@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use lockgate_core::app::{Question, Visit};
 use lockgate_core::config::FILE;
-use lockgate_core::facts::{Effort, Facts};
+use lockgate_core::facts::Facts;
 use lockgate_core::gate::app::Shelf;
 use lockgate_core::gate::{self, Subject, Work};
 use lockgate_core::message::names;
@@ -54,5 +54,5 @@ fn visit(scenario: Option<&str>, subject: &Subject, world: &World) -> Result<Vis
     }
     let (apps, signed_in) = (config.apps.clone(), shelf.signed_in());
     let question = Question { since: subject.base, apps, scenarios, signed_in, scratch: &config.scratch };
-    world.visit_of(&question, Effort::RunAll)?.context("The app was not started.")
+    world.visit_anew(&question, &[])
 }

@@ -5,7 +5,7 @@ use lockgate_core::app::{Fault, Pictures, Tried, Verdict, Visit, pattern};
 use lockgate_core::message::app::fault;
 use lockgate_scratch::{Overlay, Scratch};
 
-use crate::plan::{Account, Plan, Played, Swaps, Tour};
+use crate::plan::{Account, Plan, Played, Tour};
 use crate::{Faults, Noticing, Request, side};
 
 const LEFT_OVER: &str =
@@ -26,10 +26,13 @@ pub fn visit(request: &Request, faults: &Faults, copy: &mut Scratch) -> (Visit, 
         words: [request.old_names, request.new_words].concat(),
         sought: Vec::new(),
     };
-    let mut plan = Plan { scenarios: question.scenarios.clone(), tour: Some(tour.clone()), ..bare.clone() };
-    if let Some(swaps) = swaps(request, faults) {
-        (plan.swaps, plan.faults) = (Some(swaps), faults.numbers.clone());
-    }
+    let plan = Plan {
+        scenarios: question.scenarios.clone(),
+        tour: Some(tour.clone()),
+        faults: faults.numbers.clone(),
+        switched: faults.files.clone(),
+        ..bare.clone()
+    };
     let mut now = side::run(request, &plan, &Overlay::new(), copy)
         .unwrap_or_else(|why| Account { unknown: vec![why], ..Account::default() });
 
@@ -63,11 +66,7 @@ pub fn visit(request: &Request, faults: &Faults, copy: &mut Scratch) -> (Visit, 
     let tour = (!sought.is_empty()).then(|| Tour { sought: sought.clone(), ..tour });
     // With no change, there is nothing that the base could lack.
     let is_compared = !request.changed.is_empty() && (tour.is_some() || !together.is_empty());
-    let is_swapped = !now.without.is_empty() && tour.is_none();
-    let before = match is_swapped {
-        true => Some(Ok(Account { played: now.without.clone(), ..Account::default() })),
-        false => is_compared.then(|| without(together.clone(), tour, copy)),
-    };
+    let before = is_compared.then(|| without(together.clone(), tour, copy));
     match &before {
         Some(Ok(before)) => now.faults.iter_mut().for_each(|it| it.new = sought.contains(it) && is_new(it, before)),
         Some(Err(why)) => {
@@ -92,22 +91,14 @@ pub fn visit(request: &Request, faults: &Faults, copy: &mut Scratch) -> (Visit, 
         let alone = is_due.then(|| without(vec![outcome.scenario.clone()], None, copy));
         let before = alone.as_ref().map(|it| (it, 0)).or(before.as_ref().zip(at));
         let mut tried = tried(outcome, before, &now, request);
-        if question.scratch.network && !is_swapped && is_left_over(&tried, outcome.scenario, request, copy) {
+        if question.scratch.network && is_left_over(&tried, outcome.scenario, request, copy) {
             (tried.verdict, tried.reason) = (Verdict::Unknown, Some(LEFT_OVER.into()));
         }
         scenarios.push(tried);
     }
-    let Account { faults, started, pages, unknown, notes, noticing, .. } = now;
+    let Account { faults, started, pages, unknown, notes, mut noticing, .. } = now;
+    noticing.retain(|_, name| scenarios.iter().any(|it| it.name == *name && it.verdict == Verdict::Seen));
     (Visit { faults, scenarios, started, pages, unknown, notes }, noticing)
-}
-
-/// None where another start is quick, or there is no scenario to compare.
-fn swaps(request: &Request, faults: &Faults) -> Option<Swaps> {
-    let scenarios = &request.question.scenarios;
-    let can_be_seen = !scenarios.is_empty() && scenarios.iter().all(|it| it.expects_something);
-    let before = (can_be_seen && request.question.starts_slowly()).then(request.before)?.ok()?;
-    let swaps = Swaps { before, switched: faults.files.clone(), old_faults: request.old_faults.to_vec() };
-    Some(swaps).filter(|it| !it.before.is_empty())
 }
 
 /// Whether `scenario` now fails with the change where it failed without. A database outside the copy keeps what the

@@ -25,21 +25,11 @@ pub struct Plan {
     /// A step gives up as soon as its page is at rest, and does not wait out its time.
     pub is_expected_to_fail: bool,
     /// The numbers of the faults that the code can turn on. The scenarios are followed to see which notices each: after
-    /// the `swaps`, or with none, for that alone.
+    /// the tour, or with none, for that alone.
     pub faults: Vec<usize>,
-    pub swaps: Option<Swaps>,
-    pub browser: Option<PathBuf>,
-}
-
-/// What is put into the running apps, if all is well with the change.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Swaps {
-    /// What takes the change out.
-    pub before: Overlay,
-    /// The files that can turn the faults on.
+    /// The files with that code, to be put into the running apps after the tour.
     pub switched: Overlay,
-    /// The keys of the faults that the base is known to have.
-    pub old_faults: Vec<String>,
+    pub browser: Option<PathBuf>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -65,8 +55,6 @@ pub struct Account {
     pub linked: BTreeSet<String>,
     /// One for each scenario, if the apps started.
     pub played: Vec<Played>,
-    /// The same without the change, if the swaps have shown it.
-    pub without: Vec<Played>,
     /// By the number of a fault, the name of a scenario that notices it.
     pub noticing: BTreeMap<usize, String>,
     pub unknown: Vec<String>,

@@ -71,13 +71,12 @@ pub fn run(request: &Request, plan: &Plan, overlay: &Overlay, copy: &mut Scratch
     let lockgate = std::env::current_exe().map_err(cannot)?;
     let words = [&*lockgate.to_string_lossy(), visitor::WORD, &reports.to_string_lossy()].map(quoted);
     let starts: Duration = plan.apps.iter().map(|app| 2 * app.timeout.unsigned_abs()).sum();
-    let rounds = 1 + plan.faults.len() + usize::from(plan.swaps.is_some());
     let job = Job {
         script: &format!("exec {}", words.join(" ")),
         folder: "",
         changed: request.changed,
         variables: &[("PYTHONUNBUFFERED".into(), "1".into()), ("NEXT_TELEMETRY_DISABLED".into(), "1".into())],
-        deadline: starts + FOR_EACH_PART * (2 + plan.scenarios.len() * rounds) as u32,
+        deadline: starts + FOR_EACH_PART * (2 + plan.scenarios.len() * (1 + plan.faults.len())) as u32,
     };
     let (side, mut shown) =
         (if overlay.is_empty() || !plan.faults.is_empty() { "" } else { ", without the change" }, String::new());
@@ -110,7 +109,7 @@ pub fn run(request: &Request, plan: &Plan, overlay: &Overlay, copy: &mut Scratch
             .or_else(|| Some(format!("a service that it needs is not there ({})", text::line(no_answer()?, 120))))
     };
     account.lacked = account.faults.iter().filter_map(|it| Some((it.key(), lacked(&it.words)?))).collect();
-    for played in account.played.iter_mut().chain(&mut account.without) {
+    for played in &mut account.played {
         let lacked = played.sight.failure.as_ref().and_then(|_| lacked(&played.sight.errors));
         played.unknown = played.unknown.take().or(lacked);
         played.picture =

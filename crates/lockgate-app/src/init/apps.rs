@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use lockgate_core::app::{Fault, Question};
 use lockgate_core::config::{App, Config, ScratchSettings, When};
-use lockgate_core::facts::{Effort, Facts};
+use lockgate_core::facts::Facts;
 use lockgate_core::message::app as message;
 use lockgate_core::text::{self, count};
 use toml_edit::{Array, Table, value};
@@ -24,9 +24,8 @@ pub fn settle(app: &App, settings: &ScratchSettings, world: &World) -> Result<(S
     let question =
         Question { since: &since, apps: vec![app.clone()], scenarios: Vec::new(), signed_in: None, scratch: settings };
     let timed_visit = || {
-        world.forget_visits();
         let started = Instant::now();
-        anyhow::Ok((world.visit_of(&question, Effort::RunAll)?.unwrap_or_default(), started.elapsed()))
+        anyhow::Ok((world.visit_anew(&question, &[])?, started.elapsed()))
     };
     let (visit, took) = timed_visit()?;
     let said = |fault: &Fault| {

@@ -12,6 +12,7 @@ use lockgate_core::config::{self, Check};
 use lockgate_core::facts::{Effort, Undoing};
 use lockgate_core::project::path;
 use lockgate_core::text;
+use lockgate_proof::NewFunction;
 use lockgate_scratch::Scratch;
 use lockgate_system::env;
 use lockgate_system::git::Snapshot;
@@ -26,8 +27,7 @@ const NEW_WORDS: usize = 2000;
 impl World {
     /// With `Look` there is none unless it is on record. `RunAll` does not take the record.
     pub(crate) fn visit_of(&self, question: &Question, effort: Effort) -> Result<Option<Visit>> {
-        let (trees, now) = (self.trees()?, self.snapshot()?);
-        let name = self.name_of_visit(question)?;
+        let (trees, name) = (self.trees()?, self.name_of_visit(question)?);
         if let Some(visit) = self.visits.borrow().get(&name) {
             return Ok(Some(visit.clone()));
         }
@@ -36,10 +36,17 @@ impl World {
         if !effort.runs() || (kept.is_some() && effort != Effort::RunAll) {
             return Ok(kept.map(|(_, visit)| visit));
         }
-        let functions = self.likely_to_be_untested(question)?;
+        let visit = self.visit_anew(question, &self.likely_to_be_untested(question)?)?;
+        self.visits.borrow_mut().insert(name, visit.clone());
+        Ok(Some(visit))
+    }
+
+    /// Makes a visit, and puts it on record. It also sees which of `functions` a scenario notices, if that takes no other start.
+    pub(crate) fn visit_anew(&self, question: &Question, functions: &[NewFunction]) -> Result<Visit> {
+        let (trees, now, name) = (self.trees()?, self.snapshot()?, self.name_of_visit(question)?);
         let (visit, noticing) = self
             .with_the_apps(question, |request, copy| {
-                lockgate_tour::visit(request, &self.switches_for(&functions, copy), copy)
+                lockgate_tour::visit(request, &self.switches_for(functions, copy), copy)
             })
             .unwrap_or_else(|error| (unknown(question, &format!("{error:#}")), Noticing::new()));
         let with_its_scenario = |(number, name): (usize, String)| Some((functions.get(number)?.clone(), name));
@@ -52,13 +59,7 @@ impl World {
             trees
                 .cache(&self.name_of_faults(question, &base)?, &keys(&mut visit.faults.iter().filter(|it| !it.new)))?;
         }
-        self.visits.borrow_mut().insert(name, visit.clone());
-        Ok(Some(visit))
-    }
-
-    /// The next visit with `RunAll` is then made anew.
-    pub(crate) fn forget_visits(&self) {
-        self.visits.take();
+        Ok(visit)
     }
 
     pub(super) fn name_of_visit(&self, question: &Question) -> Result<String> {

@@ -5,7 +5,6 @@ mod browser;
 mod faults;
 mod http;
 mod play;
-mod swaps;
 mod tab;
 mod tour;
 
@@ -55,13 +54,11 @@ fn visit(folder: &Path) -> io::Result<()> {
     if apps.start(&mut account) {
         let browser = starting.unwrap_or(Err(NO_BROWSER.into())).and_then(Browser::once_it_answers);
         let scene = Scene { plan: &plan, folder, apps: &apps, browser: &browser };
-        match &plan.swaps {
-            None if plan.faults.is_empty() => look_around(&scene, &mut account),
-            None => account.noticing = faults::noticing(&scene, 0),
-            Some(swaps) => {
-                look_around(&scene, &mut account);
-                swaps::go_on(&scene, swaps, &mut account);
-            }
+        if plan.tour.is_none() && !plan.faults.is_empty() {
+            account.noticing = faults::noticing(&scene);
+        } else {
+            look_around(&scene, &mut account);
+            account.noticing = faults::noticing_once_reloaded(&scene, &account.played).unwrap_or_default();
         }
     }
     let mut seen = std::collections::HashSet::new();

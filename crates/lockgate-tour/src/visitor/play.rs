@@ -41,8 +41,6 @@ pub struct Player<'a> {
     pub is_hasty: bool,
     /// The number of the fault that is on in its pages.
     pub fault: Option<usize>,
-    /// A server has failed one of its own requests, or has not answered it.
-    pub has_met_an_error: bool,
 }
 
 /// Why a step did not go through.
@@ -74,7 +72,6 @@ impl<'a> Player<'a> {
             is_on_a_page: false,
             is_hasty: scene.plan.is_expected_to_fail,
             fault: None,
-            has_met_an_error: false,
         }
     }
 
@@ -240,7 +237,6 @@ impl<'a> Player<'a> {
         let body = written.json.as_ref().map(|json| format!(" {json}")).unwrap_or_default();
         self.exchange.push(format!("> {} {}{body}", request.method, request.path));
         let answer = self.client.send(&self.scene.apps.address(app), &request, app.timeout.unsigned_abs());
-        self.has_met_an_error |= !answer.as_ref().is_ok_and(|it| it.status < 500);
         let answer = answer.map_err(|why| Stop::Failed(format!("there is no answer ({why})")))?;
         self.exchange.push(format!("< {} {}", answer.status, text::clip(answer.body.trim(), SHOWN)));
         if request.status.map_or(answer.status >= 400, |status| status != answer.status) {

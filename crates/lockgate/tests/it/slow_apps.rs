@@ -15,18 +15,23 @@ fn proved_in_a_slow_app(scenario: &str) -> Option<(String, usize)> {
     shop.put("shop.test.js", "require('./shop.js'); require('node:test')('loads', () => {});");
     shop.commit();
     shop.put("shop.js", "exports.cap = (n) => Math.min(n, 10);\nexports.fee = (n) => n / 50;\n");
+    Some(proved(&shop, scenario))
+}
+
+fn proved(shop: &Shop, scenario: &str) -> (String, usize) {
     shop.put(SCENARIOS, &format!("refund:\n  - open: /\n{scenario}"));
     shop.put(".lifecycle/refunds/tasks.md", "- [x] Refund (proof: refund)\n");
     shop.set_env("LOCKGATE_LOG", shop.scratch.join("log").to_str().unwrap());
     let proof = shop.json("prove --base HEAD");
-    let verdicts: Vec<&str> = proof["functions"].as_array()?.iter().flat_map(|it| it["verdict"].as_str()).collect();
-    Some((verdicts.join(" "), shop.read("../log").matches("the app was visited").count()))
+    let verdicts: Vec<&str> =
+        proof["functions"].as_array().unwrap().iter().flat_map(|it| it["verdict"].as_str()).collect();
+    (verdicts.join(" "), shop.read("../log").matches("the app was visited").count())
 }
 
 #[test]
 fn the_functions_that_a_slow_app_runs_share_one_start_in_its_pages_and_on_its_server() {
     let Some(found) = proved_in_a_slow_app("  - see: 'Page: 10'\n  - see: 'Server: 2'\n") else { return };
-    assert_eq!(found, ("proved proved".into(), 2));
+    assert_eq!(found, ("proved proved".into(), 3));
 }
 
 #[test]
@@ -40,17 +45,15 @@ fn a_scenario_that_fails_on_what_its_last_round_left_notices_nothing_by_that() {
     }
 }
 
-/// A server that reads `page.js` for each request, as a dev server does, after these `lines`. No test imports that file.
-fn reloading(lines: &str) -> Option<Shop> {
+/// The verdicts on `cap` and `fee`, which no test imports, and how often the server was started. It serves the `script`
+/// that has them, and `read` gives that as it is now, as in a dev server.
+fn proved_in_a_dev_server(script: &str, sees: &str) -> Option<(String, usize)> {
     let shop = shop("[checks]\ntest = 'node --test'\n[proof]\n[app.web]\nstart = 'node dev.js'\nwhen = 'done'\n")?;
     let server = format!(
         "const read = () => require('fs').readFileSync('page.js', 'utf8'), first = read(); let visits = 0;
-        require('http').createServer((asked, answer) => {{
-          const send = (status, text) => answer.writeHead(status, {{'content-type': 'text/html'}}).end(text);
-          if (asked.url == '/sign-in') {{ {lines}; return send(200, 'Welcome') }}
-          send(200, `<h1>Shop</h1><p id=own></p><script>const exports = {{}}; ${{read()}};
-            own.innerText = exports.cap?.(15) + ' and ' + exports.fee?.(100)</script>`);
-        }}).listen(process.env.PORT)"
+        require('http').createServer((asked, answer) => answer.writeHead(200, {{'content-type': 'text/html'}}).end(
+          asked.url != '/' ? '' : `<h1>Shop</h1><p id=own></p><script>const exports = {{}}; ${{{script}}};
+            own.innerText = 'Capped at ' + exports.cap?.(15) + ', with ' + exports.fee?.(100)</script>`)).listen(process.env.PORT)"
     );
     shop.put("dev.js", &server);
     shop.put("page.js", "");
@@ -58,40 +61,20 @@ fn reloading(lines: &str) -> Option<Shop> {
     shop.put("other.test.js", "require('./other.js'); require('node:test')('loads', () => {});");
     shop.commit();
     shop.put("page.js", "exports.cap = (n) => Math.min(n, 10);\nexports.fee = (n) => n / 50;\n");
-    shop.put(".lifecycle/refunds/tasks.md", "- [x] Refund (proof: refund)\n");
-    shop.set_env("LOCKGATE_LOG", shop.scratch.join("log").to_str().unwrap());
-    Some(shop)
-}
-
-fn starts(shop: &Shop) -> usize {
-    shop.read("../log").matches("the app was visited").count()
+    Some(proved(&shop, &format!("  - see: {sees}\n")))
 }
 
 #[test]
-fn a_server_that_takes_new_files_in_is_started_once() {
-    let Some(shop) = reloading("") else { return };
-    shop.put(SCENARIOS, "refund:\n  - open: /\n  - see: 10 and 2\n");
-    let proof = shop.json("prove --base HEAD");
-    let verdicts = [&proof["tasks"][0], &proof["functions"][0], &proof["functions"][1]].map(|it| &it["verdict"]);
-    assert_eq!((verdicts.map(|it| it.as_str().unwrap()), starts(&shop)), (["proved"; 3], 1), "{proof:#}");
-
-    let tried = &shop.json("try --base HEAD")["scenarios"][0];
-    assert_eq!(tried["before"]["text"], "Shop\nundefined and undefined", "{tried:#}");
-    assert!(tried["pictures"]["before"].is_string() && tried["pictures"]["before"] != tried["pictures"]["after"]);
-    assert!(shop.read("page.js").contains("cap"));
+fn a_server_that_takes_new_files_in_needs_no_start_for_its_functions() {
+    let Some(found) = proved_in_a_dev_server("read()", "10, with 2") else { return };
+    assert_eq!(found, ("proved proved".into(), 2));
+    assert_eq!(proved_in_a_dev_server("first", "10, with 2"), Some(("proved proved".into(), 3)));
 }
 
 #[test]
-fn a_scenario_that_fails_only_in_a_server_that_has_kept_running_is_not_seen_working() {
-    for lines in [
-        "if (++visits > 1) return send(429, 'Too often')",
-        "if (read() != first) return send(500, 'Lost a module')",
-        "if (read() != first && ++visits == 1) return send(404, 'Building')",
-        "if (++visits % 2 == 0) return send(409, 'Signed in already')",
-    ] {
-        let Some(shop) = reloading(lines) else { return };
-        shop.put(SCENARIOS, "refund:\n  - request: POST /sign-in\n    has: Welcome\n");
-        let tried = &shop.json("try --base HEAD")["scenarios"][0];
-        assert_eq!((tried["verdict"].as_str(), starts(&shop)), (Some("unnoticed"), 2), "{lines}");
-    }
+fn a_round_that_fails_while_the_server_reloads_notices_nothing() {
+    // It has the old files for two rounds, and none for the third.
+    let script = "read() == first || ++visits < 3 ? first : visits == 3 ? '' : read()";
+    let Some((verdicts, _)) = proved_in_a_dev_server(script, "with 2") else { return };
+    assert_eq!(verdicts, "unproved proved");
 }
