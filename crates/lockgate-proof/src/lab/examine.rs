@@ -35,8 +35,11 @@ impl Lab<'_> {
         let mut fresh = self.follow(overlay, &mut found, left.as_deref())?;
 
         let memory = &self.bench.cache.memory;
-        let fails_anew = |it: &Examined| found.has_failed_unchanged(it) && !memory.has_failed(&it.test);
-        if found.plan.vouches && has_recalled && found.journal.tests.values().any(fails_anew) {
+        // Many a suite has old tests that fail in the copy, and those are not worth a second survey.
+        let should_pass = |test: &Test| memory.has_failed(test).map_or(found.plan.vouches, |has_failed| !has_failed);
+        let fails_at_once = |it: &Examined| it.attempts.first().is_some_and(|it| it.outcome == Some(Outcome::Failed));
+        let fails_anew = |it: &Examined| fails_at_once(it) && found.has_failed_unchanged(it) && should_pass(&it.test);
+        if has_recalled && found.journal.tests.values().any(fails_anew) {
             // It may need one of the others to run before it.
             found = Examination::of(found.plan);
             fresh = self.follow(overlay, &mut found, picks)?;

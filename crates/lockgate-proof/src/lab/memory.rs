@@ -152,8 +152,9 @@ impl Memory {
         self.tests.get(&name_of(test)).is_some_and(|known| known.has_run_alone)
     }
 
-    pub fn has_failed(&self, test: &Test) -> bool {
-        self.tests.get(&name_of(test)).is_some_and(|known| known.has_failed)
+    /// None for a test that has never run.
+    pub fn has_failed(&self, test: &Test) -> Option<bool> {
+        self.tests.get(&name_of(test)).map(|known| known.has_failed)
     }
 
     /// Takes in `found`, an examination of `picks` or of all the tests, in which those with the keys `fresh` have run.

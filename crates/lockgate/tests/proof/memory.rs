@@ -111,6 +111,16 @@ fn a_test_that_needs_a_remembered_one_to_run_first_has_it_run() {
 }
 
 #[test]
+fn so_has_an_old_test() {
+    let tests = [("test_a", "shop.ready = True"), ("test_b", "assert shop.ready and shop.pay(15) == 10")];
+    let pay = |body: &str| format!("def pay(n):\n    return {body}\n");
+    let mut project = Project::quick(&[("shop.py", &pay("10")), ("test_shop.py", &unittests("import shop", &tests))]);
+    let [first, second] = [CAP.into(), CAP.replace("n, 10", "10, n")]
+        .map(|cap: String| verdicts(&project.write(&[("shop.py", &(pay("cap(n)") + &cap))]).prove(&[])));
+    assert!(first == second && first.contains("cap Proved"), "{first}\n{second}");
+}
+
+#[test]
 fn an_old_body_meets_a_changed_test_once_before_that_has_left_anything() {
     let see = |body: &str| format!("SEEN = []\ndef see(n):\n    {body}\n");
     let mut project = Project::quick(&[("shop.py", &see("print(n)"))]);
