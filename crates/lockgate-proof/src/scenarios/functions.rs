@@ -1,12 +1,17 @@
 //! One function at a time: a new one emptied, or a changed one given its old body.
 
+use std::collections::HashSet;
+
 use lockgate_core::proof::{FunctionProof, Verdict};
-use lockgate_syntax::functions::Edit;
+use lockgate_syntax::functions::{Edit, words};
 
 use super::Session;
 use super::probe::{Fault, Probe};
 use crate::change::Changed;
 use crate::lab::Trial;
+
+/// New functions that call each other more deeply than this are emptied together even so.
+const LAYERS: usize = 4;
 
 /// The probes of one function. A new predicate has two, and it is enough that a test notices one.
 pub struct Tried<'a> {
@@ -57,6 +62,23 @@ pub fn removals(changed: Changed) -> Vec<Vec<Vec<Edit>>> {
     }
 }
 
+/// An emptied function calls no other. So each open new one goes into a later layer than those that lead to it.
+pub fn put_in_layers(all: &mut [Tried]) {
+    let hides = |tried: &Tried| tried.of.was.is_none() && tried.is_open();
+    let names: Vec<HashSet<&str>> = all.iter().map(|tried| words(&tried.of.function.tokens).collect()).collect();
+    let mut layers = vec![0; all.len()];
+    for _ in 1..2 * LAYERS {
+        let layer = |at: usize| {
+            let callers = (0..all.len()).filter(|it| *it != at && names[*it].contains(&*all[at].of.function.name));
+            callers.map(|it| layers[it] + usize::from(hides(&all[it]))).max().unwrap_or(0).min(LAYERS - 1)
+        };
+        layers = (0..all.len()).map(layer).collect();
+    }
+    for (tried, layer) in all.iter_mut().zip(layers).filter(|(tried, _)| tried.of.was.is_none()) {
+        tried.probes.iter_mut().for_each(|probe| probe.layer = layer);
+    }
+}
+
 pub fn open_probes<'p, 'a>(all: &'p mut [Tried<'a>]) -> impl Iterator<Item = &'p mut Probe<'a>> {
     all.iter_mut().filter(|tried| tried.is_open()).flat_map(|tried| &mut tried.probes).filter(|it| it.answer.is_none())
 }
@@ -86,8 +108,11 @@ impl<'a> Session<'a> {
     pub(super) fn try_functions_on_all_tests(&mut self, all: &mut [Tried<'a>]) {
         // New and changed functions are never tried together: an old body does not call the helper that was cut out of it.
         for (is_new, turn) in [(true, 0), (true, 1), (false, 0)] {
-            let open = all.iter_mut().filter(|tried| tried.of.was.is_none() == is_new && tried.noticed_by().is_none());
-            self.try_on_all_tests(open.filter_map(|tried| tried.probes.get_mut(turn)).collect());
+            for layer in 0..LAYERS {
+                let open = all.iter_mut().filter(|it| it.of.was.is_none() == is_new && it.noticed_by().is_none());
+                let probes = open.filter_map(|tried| tried.probes.get_mut(turn));
+                self.try_on_all_tests(probes.filter(|probe| probe.layer == layer).collect());
+            }
         }
         all.iter().for_each(|tried| self.note_the_fit(tried));
     }

@@ -106,6 +106,7 @@ impl<'a> Session<'a> {
         self.try_functions_on_the_focus(&mut functions);
         proof.tasks = self.prove_tasks(&changed);
         self.let_scenarios_stand_in(&mut functions);
+        functions::put_in_layers(&mut functions);
 
         mutants.keep_to(functions.iter().filter(|tried| tried.noticed_by().is_some()));
         self.survey(functions::open_probes(&mut functions).chain(mutants.probes()).collect());

@@ -39,13 +39,26 @@ pub struct Probe<'a> {
     /// The same of the whole suite.
     pub left: Option<Vec<Test>>,
     pub is_surveyed: bool,
+    /// It is tried together only with those of its own layer, which cannot keep a test from getting to it.
+    pub layer: usize,
     /// What is shown while it is tried.
     pub label: String,
 }
 
 impl<'a> Probe<'a> {
     pub fn new(of: Changed<'a>, fault: Fault, forms: Vec<Vec<Edit>>, label: String) -> Self {
-        Self { of, fault, forms, fit: 0, answer: None, among_the_focus: None, left: None, is_surveyed: false, label }
+        Self {
+            of,
+            fault,
+            forms,
+            fit: 0,
+            answer: None,
+            among_the_focus: None,
+            left: None,
+            is_surveyed: false,
+            layer: 0,
+            label,
+        }
     }
 
     pub fn edits(&self) -> (Changed<'a>, &[Edit]) {

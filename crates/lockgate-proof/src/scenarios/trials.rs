@@ -131,7 +131,7 @@ impl<'a> Session<'a> {
             let (Some(mark), number) = (mark, plan.forms.len()) else { continue };
             let is_a_mutant = probe.fault == Fault::Mutant;
             // A function has one form at a time, and an old body does not call the helper that was cut out of it.
-            let turn = if pass == Pass::Focus || is_a_mutant { number } else { 0 };
+            let turn = if pass == Pass::Focus || is_a_mutant { number } else { probe.layer };
             groups.entry((probe.fault, turn)).or_default().push(number);
             if pass == Pass::Focus && has_tasks && matches!(probe.fault, Fault::OldBody | Fault::Emptied(0)) {
                 plan.hollow.push(number);

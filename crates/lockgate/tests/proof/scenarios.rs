@@ -235,6 +235,21 @@ fn a_function_far_from_all_that_the_tests_load_is_untested() {
 }
 
 #[test]
+fn an_untested_function_does_not_hide_the_helper_that_a_test_notices() {
+    let code = "def total(lines):\n    label(lines)\n    return sum(lines)\n\
+        def label(lines):\n    return 100 / code(lines)\ndef code(lines):\n    return len(lines)\n";
+    expect(&shop(code, &[]).prove(&[]), "total unproved, label unproved, code proved", "");
+
+    let script = |rest: &str| format!("exports.total = function (lines) {{ {rest}");
+    let test = "require('node:test')('total', () => { if (require('./shop.js').total([4]) != 1) throw 1 });";
+    let mut project =
+        Project::new("node --test", &[("shop.js", &script("return lines.length }")), ("shop.test.js", test)]);
+    let code = "label(lines); return lines.length }\n\
+        function label(lines) { return code(lines)[0].toFixed() }\nfunction code(lines) { return lines.slice(0) }";
+    expect(&project.write(&[("shop.js", &script(code))]).prove(&[]), "total unproved, label unproved, code proved", "");
+}
+
+#[test]
 fn what_cannot_be_told_is_unknown_and_says_why() {
     let unknown_because = |why: &str, spoil: &dyn Fn(&mut Project)| {
         let mut project = with_cap(&[("test_cap", "shop.cap(15)")]);
