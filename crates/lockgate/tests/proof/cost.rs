@@ -136,8 +136,10 @@ fn the_faults_of_a_go_change_share_one_build_even_if_a_test_clears_its_variables
     }
     let test = "import (\"os\"; \"testing\")\nfunc TestLimit(t *testing.T) {\n\tos.Clearenv()\n\tn := 0\n\tnote(&n)\n\
                 \tif limit(15) != 5 { t.Fail() }\n}\n";
-    let (proof, mut builds) = prove(&go_shop(GO_CAP, test), &[]);
+    let project = go_shop(GO_CAP, test);
+    let (proof, mut builds) = prove(&project, &[]);
     expect(&proof, "limit proved, note unproved", "");
+    assert!(project.sh("find ../scratch -name '*.test'").ends_with("/m.test\n"), "no test program was kept");
     assert!(proof.survivors().any(|mutant| mutant.line == 3), "{:?}", proof.mutants);
     builds.dedup();
     assert_eq!(builds.len(), 1);

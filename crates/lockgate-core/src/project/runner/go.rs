@@ -1,6 +1,5 @@
 //! `go test`. It prints no count, and only `-v` shows a skipped test.
 
-use std::env::consts::EXE_SUFFIX;
 use std::path::PathBuf;
 
 use super::driver::{Ask, Call, Driver, Outcome, Report, Test, owned};
@@ -153,7 +152,8 @@ fn kept_program(call: &Call, ask: &Ask) -> Option<PathBuf> {
     // A test may print its program's name, so that stays what Go would choose.
     let is_a_version = |part: &str| part.strip_prefix('v').is_some_and(|it| it.parse().is_ok_and(|it: u32| it > 1));
     let name = package.rsplit('/').find(|part| !is_a_version(part)).filter(|it| !matches!(*it, "" | "."))?;
-    let file = format!("go-tests/{}/{name}.test{EXE_SUFFIX}", &text::digest(package)[..12]);
+    let ending = if cfg!(windows) { "test.exe" } else { "test" };
+    let file = format!("go-tests/{}/{name}.{ending}", &text::digest(package)[..12]);
     (!names_others).then(|| ask.cache.join(file))
 }
 
