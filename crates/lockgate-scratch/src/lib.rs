@@ -18,6 +18,7 @@ use std::path::Path;
 pub use confine::Refusal;
 pub use inputs::Outside;
 use lockgate_core::config::ScratchSettings;
+pub use plan::hash;
 pub use scratch::{Job, Ran, Scratch};
 
 /// The files that a scenario replaces. None removes one.

@@ -1,4 +1,4 @@
-//! Judging several gates in their order. Every caller comes through here.
+//! Judging several gates in their order. Only the quick lane, which acts on each answer, asks them one by one.
 
 use super::{GateResult, Judgement, Need, Subject, Unmet};
 use crate::facts::{Effort, Facts, Result};

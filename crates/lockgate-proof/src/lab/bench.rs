@@ -1,10 +1,9 @@
 //! One run of one suite: from an earlier proof, or else in the copy.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::time::{Duration, Instant};
 
-use lockgate_scratch::Scratch;
+use lockgate_scratch::{Scratch, hash};
 
 use super::{Answer, toolchains};
 use crate::cache::Cache;
@@ -67,9 +66,7 @@ impl<'a> Bench<'a> {
         let suite = &suites[at];
         self.copy(suites)?;
         let Some(Ok(copy)) = &mut self.copy else { unreachable!("the copy was just opened") };
-        let mut hasher = DefaultHasher::new();
-        (&suite.check.run, &suite.check.junit, suite.key(), &self.project.changed, overlay, wanted).hash(&mut hasher);
-        let key = hasher.finish();
+        let key = hash((&suite.check.run, &suite.check.junit, suite.key(), &self.project.changed, overlay, wanted));
         if let Some(ran) = self.cache.get(key) {
             return Ok(ran);
         }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lockgate_core::project::runner::driver::{Outcome, Pick, Test};
 use lockgate_core::project::runner::trials::{Attempt, Examined, Plan};
 
+use super::memory::name_of;
 use super::{Answer, Basis, Examination, Health, Lab};
 use crate::Overlay;
 use crate::suite::{Suite, Wanted};
@@ -96,8 +97,7 @@ impl Lab<'_> {
         // The runner's own report has the tests that ran before any changed file was loaded.
         found.journal.tests.values().for_each(|examined| _ = others.remove(&examined.test));
         for (test, outcome) in others {
-            let (key, attempt) =
-                (format!("{} {}", test.suite, test.id), Attempt { outcome: Some(outcome), ..Attempt::default() });
+            let (key, attempt) = (name_of(&test), Attempt { outcome: Some(outcome), ..Attempt::default() });
             fresh.insert(key.clone());
             found.journal.tests.insert(key, Examined { test, attempts: vec![attempt], is_finished: true });
         }

@@ -74,9 +74,9 @@ impl Memory {
             *self = Self::default();
         } else if *was != basis {
             self.tests.retain(|_, known| !edited.contains(&known.test.file));
+            let is_in_doubt = !have_passed && was.bodies != basis.bodies;
             for known in self.tests.values_mut() {
                 let may_be_edited = !edited.is_empty() && !basis.test_files.contains_key(&known.test.file);
-                let is_in_doubt = !have_passed && was.bodies != basis.bodies;
                 let mut entered = known.attempts.iter().flat_map(|it| &it.rest.entered);
                 let has_run_it = entered.any(|mark| is_in_doubt || is_edited(mark));
                 if known.has_failed || may_be_edited || has_run_it || is_in_doubt && known.is_vouched {
@@ -134,12 +134,14 @@ impl Memory {
             let is_known = self.asked.contains(pick)
                 || self.asked.contains(&Pick::file(&pick.file))
                 || self.edited.as_ref().is_some_and(|edited| !edited.contains(&pick.file));
+            if !is_known {
+                return true;
+            }
             let of_its_name = |it: &&Known| it.test.file == pick.file && it.test.name == pick.name;
             // A title may be made as the test runs, and a runner may not say which file has a test.
             let may_be_it =
                 |it: &&Known| it.test.file == pick.file || !self.basis.test_files.contains_key(&it.test.file);
             match self.tests.values().filter(of_its_name).collect::<Vec<_>>() {
-                _ if !is_known => true,
                 none if none.is_empty() => self.tests.values().filter(may_be_it).any(|it| is_due(&it)),
                 own => own.iter().any(is_due),
             }
@@ -208,6 +210,6 @@ impl Known {
     }
 }
 
-fn name_of(test: &Test) -> String {
+pub(super) fn name_of(test: &Test) -> String {
     format!("{} {}", test.suite, test.id)
 }

@@ -1,6 +1,6 @@
 //! What a test's attempts rest on, so that the lab can tell which of them still hold after an edit.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use lockgate_scratch::hash;
 
 use super::Session;
 use crate::change::Changed;
@@ -25,19 +25,13 @@ impl Session<'_> {
             (file.path, file.new.as_ref().map(|new| new.without_bodies(own)).or(file.after.map(str::to_owned)))
         });
         let basis = Basis {
-            bodies: marked.iter().map(|of| digest(of.source.body_with(of.function, &[]))).collect(),
-            test_files: test_files.iter().map(|path| (path.to_string(), digest(sources.text_of(path)))).collect(),
-            rest: digest((self.lab.fingerprint_without(&apart)?, less_the_bodies.collect::<Vec<_>>())),
+            bodies: marked.iter().map(|of| hash(of.source.body_with(of.function, &[]))).collect(),
+            test_files: test_files.iter().map(|path| (path.to_string(), hash(sources.text_of(path)))).collect(),
+            rest: hash((self.lab.fingerprint_without(&apart)?, less_the_bodies.collect::<Vec<_>>())),
         };
         // A file with a test's name and no test may be settings that the runner loads.
         let is_shared = |path: &str| !sources.declares_a_test(path) || sources.graph().users_of(path).next().is_some();
         self.lab.remember(basis, is_shared);
         Ok(())
     }
-}
-
-pub fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }

@@ -66,13 +66,16 @@ pub fn removals(changed: Changed) -> Vec<Vec<Vec<Edit>>> {
 pub fn put_in_layers(all: &mut [Tried]) {
     let hides = |tried: &Tried| tried.of.was.is_none() && tried.is_open();
     let names: Vec<HashSet<&str>> = all.iter().map(|tried| words(&tried.of.function.tokens).collect()).collect();
+    let callers_of = |at: usize| {
+        Vec::from_iter((0..all.len()).filter(|it| *it != at && names[*it].contains(&*all[at].of.function.name)))
+    };
+    let callers: Vec<Vec<usize>> = (0..all.len()).map(callers_of).collect();
     let mut layers = vec![0; all.len()];
     for _ in 1..2 * LAYERS {
-        let layer = |at: usize| {
-            let callers = (0..all.len()).filter(|it| *it != at && names[*it].contains(&*all[at].of.function.name));
-            callers.map(|it| layers[it] + usize::from(hides(&all[it]))).max().unwrap_or(0).min(LAYERS - 1)
+        let layer = |callers: &Vec<usize>| {
+            callers.iter().map(|it| layers[*it] + usize::from(hides(&all[*it]))).max().unwrap_or(0).min(LAYERS - 1)
         };
-        layers = (0..all.len()).map(layer).collect();
+        layers = callers.iter().map(layer).collect();
     }
     for (tried, layer) in all.iter_mut().zip(layers).filter(|(tried, _)| tried.of.was.is_none()) {
         tried.probes.iter_mut().for_each(|probe| probe.layer = layer);

@@ -8,7 +8,6 @@ use lockgate_core::project::runner::trials::{Form, Plan};
 use lockgate_syntax::functions::Forms;
 
 use super::Session;
-use super::basis::digest;
 use super::probe::{Fault, Probe};
 use crate::Overlay;
 use crate::change::Changed;
@@ -136,7 +135,7 @@ impl<'a> Session<'a> {
             if pass == Pass::Focus && has_tasks && matches!(probe.fault, Fault::OldBody | Fault::Emptied(0)) {
                 plan.hollow.push(number);
             }
-            let digest = digest((mark, is_a_mutant, of.source.body_with(of.function, edits)));
+            let digest = lockgate_scratch::hash((mark, is_a_mutant, of.source.body_with(of.function, edits)));
             plan.forms.push(match is_a_mutant {
                 true => Form { mark, digest, question: self.marks.len() + number, limit: TESTS_FOR_A_MUTANT },
                 false => Form { mark, digest, question: mark, limit: u32::MAX as usize },
